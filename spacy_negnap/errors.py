@@ -1,0 +1,23 @@
+"""Errors and warnings that are meant for the user."""
+
+from pathlib import Path
+
+
+class NegnapError(ValueError):
+    """Something that the user can put right. The command prints it without a traceback."""
+
+
+class InputError(NegnapError):
+    """Bad input: names the file, the place in it and the fix, and never quotes a note."""
+
+    def __init__(self, source: str | Path, place: str | None, problem: str, fix: str) -> None:
+        super().__init__(str(source), place, problem, fix)
+        self.source, self.place, self.problem, self.fix = str(source), place, problem, fix
+
+    def __str__(self) -> str:
+        where = f"{self.source}, {self.place}" if self.place else self.source
+        return f"{where}: {self.problem.rstrip('.')}. {self.fix}"
+
+
+class NegnapWarning(UserWarning):
+    """A result may not be what the user expects."""

@@ -1,0 +1,1 @@
+"""Networks, their storage and their runtimes."""

@@ -1,0 +1,78 @@
+"""Inference for small BERTs in int8, without transformers."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..threads import get_threads
+from .weights import SCALE_SUFFIX, Tensors, under, widen
+from .wordpieces import Ints
+
+# Small enough for a batch's activations to stay in a core's cache.
+_PIECES_PER_RUN = 192
+_WORDS = "embeddings.word_embeddings.weight"
+
+
+def supports(config: dict[str, Any]) -> bool:
+    """Whether this is the bundled models' shape, for which the cost of int8 was measured."""
+    return (
+        config["model_type"] == "bert"
+        and config["hidden_size"] <= 384
+        and config["hidden_act"] == "gelu"
+        and config.get("position_embedding_type", "absolute") == "absolute"
+        and not config.get("is_decoder")
+    )
+
+
+class FastEncoder:
+    """Runs sequences of equal length together, so no result depends on padding or neighbours."""
+
+    def __init__(self, config: dict[str, Any], tensors: Tensors) -> None:
+        from . import onnx_graph
+
+        tensors = {name: tensor.detach() for name, tensor in tensors.items()}
+        backbone = under("backbone.", tensors)
+        self._session = onnx_graph.bert_session(
+            config, backbone, signed=onnx_graph.signed_products_are_exact()
+        )
+        self._words = backbone[_WORDS].numpy()
+        scale = backbone.get(_WORDS + SCALE_SUFFIX)
+        self._word_scale = np.ones(len(self._words), np.float32) if scale is None else scale.numpy()
+        positions = widen(under("embeddings.position_embeddings.", backbone))["weight"]
+        self._positions = (positions + backbone["embeddings.token_type_embeddings.weight"][0]).numpy()
+        self._features = widen(under("features.", tensors))["weight"].numpy()
+
+    def __call__(self, sequences: Sequence[tuple[Ints, Ints]]) -> NDArray[np.float32]:
+        """The hidden states of all the sequences, end to end."""
+        offsets = np.cumsum([0] + [len(ids) for ids, _ in sequences])
+        states = np.empty((offsets[-1], self._positions.shape[1]), np.float32)
+        by_length = defaultdict(list)
+        for index, (ids, _) in enumerate(sequences):
+            by_length[len(ids)].append(index)
+        batches = []
+        for length, indices in sorted(by_length.items(), reverse=True):
+            size = max(1, _PIECES_PER_RUN // length)
+            batches += [indices[start : start + size] for start in range(0, len(indices), size)]
+
+        def run(batch: list[int]) -> None:
+            ids = np.stack([sequences[index][0] for index in batch])
+            features = np.stack([sequences[index][1] for index in batch])
+            embedded = self._words[ids] * self._word_scale[ids][..., None]
+            embedded += self._features[features].sum(axis=2)
+            embedded += self._positions[: ids.shape[1]]
+            (output,) = self._session.run(None, {"input": embedded})
+            for index, rows in zip(batch, output, strict=True):
+                states[offsets[index] : offsets[index + 1]] = rows
+
+        threads = min(get_threads(), len(batches))
+        if threads > 1:
+            with ThreadPoolExecutor(threads) as pool:
+                list(pool.map(run, batches))
+        else:
+            for batch in batches:
+                run(batch)
+        return states

@@ -1,0 +1,1 @@
+"""Sentences, lines, and the context that a mention is read in."""

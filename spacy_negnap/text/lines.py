@@ -1,0 +1,50 @@
+"""Line ends: which of them only wrap the text."""
+
+import re
+from itertools import pairwise
+
+# Stands for a line break that was undone. It is white space, but never a wide gap.
+WRAP = "\u2009"
+
+BULLET = r"(?:[-*+–—•·▪◦‣●○■□>☐☑☒✓✔✗✘\uf0b7]|\[.?\]|\(.?\)|\(?(?:\d{1,2}|[a-hA-H])[.)](?!\d)|o\s)"
+FIELD = r"[^\W\d_][^\s:,.;]*(?:[^\S\n]{1,2}[^\s:,.;]+){0,5}?[^\S\n]?(?::(?!\d\d)|\t|\?)"
+
+_OTHER_LINE_END = re.compile("[\r\x0b\x0c\x85\u2028\u2029]")
+_STARTS_ITEM = re.compile(rf"{BULLET}|{FIELD}")
+_NARROWEST_PAGE = 36
+_FEWEST_WRAPS = 3
+
+
+def lower(text: str) -> str:
+    """Lower case with every offset kept: "İ".lower() is two characters."""
+    return text.replace("İ", "I").lower()
+
+
+def unwrap(text: str) -> str:
+    """The text at the same offsets, with "\\n" for every line end, less those that only wrap.
+
+    A line was wrapped if the next line's first word would not have fitted on it. That is trusted
+    only in a note with several such lines; the model sees the other breaks and decides.
+    """
+    text = _OTHER_LINE_END.sub("\n", text.replace("\r\n", WRAP + "\n"))
+    lines = text.split("\n")
+    lengths = [len(line.rstrip()) for line in lines]
+    width = max(lengths)
+    if len(lines) <= _FEWEST_WRAPS or width < _NARROWEST_PAGE:
+        return text
+    wraps = {
+        index
+        for index, (line, following) in enumerate(pairwise(lines))
+        if (words := following.split(None, 1))
+        and lengths[index] + 1 + len(words[0]) > width
+        and not _STARTS_ITEM.match(following.lstrip())
+        and not line.rstrip().endswith(":")
+    }
+    if len(wraps) < _FEWEST_WRAPS:
+        return text
+    parts = []
+    for index, line in enumerate(lines):
+        if index - 1 in wraps:
+            line = line.lstrip().rjust(len(line), WRAP)
+        parts += [line.rstrip().ljust(len(line) + 1, WRAP)] if index in wraps else [line, "\n"]
+    return "".join(parts)[: len(text)]
