@@ -1,0 +1,10 @@
+"""Size limits. They count what a file expands to, so they hold for compressed files too."""
+
+#: Characters in one note, which is also spaCy's default `max_length`.
+MAX_NOTE_CHARS = 1_000_000
+#: Characters in one row of a table or one line of JSONL, all fields together.
+MAX_ROW_CHARS = 20_000_000
+#: Characters in a file that is read whole, such as a term list.
+MAX_FILE_CHARS = 200_000_000
+#: Expanded bytes of what cannot be streamed: a DocBin, a workbook's strings, gzipped Parquet.
+MAX_UNPACKED_BYTES = 1_000_000_000

@@ -1,0 +1,1 @@
+"""Scores for mentions and for scopes. Nothing here imports model code."""
