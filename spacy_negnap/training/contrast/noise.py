@@ -40,6 +40,6 @@ def add_noise(first: str, second: str, random: Random) -> tuple[str, str]:
 def _misspell(word: str, random: Random) -> str:
     # The first three letters stay: they can carry the meaning, as in "non" and "un".
     at = random.randrange(3, len(word) - 1)
-    this, following = word[at : at + 2]
+    this, following = word[at], word[at + 1]
     slip = random.choice((following, following + this, this * 2 + following))
     return word[:at] + slip + word[at + 2 :]

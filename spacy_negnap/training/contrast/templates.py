@@ -48,7 +48,7 @@ def read_rules(*paths: Path) -> Rules:
     rules: Rules = {}
     for path in paths:
         options = None
-        for number, line in enumerate(path.read_text("utf-8").split("\n"), 1):
+        for number, line in enumerate(path.read_text("utf-8-sig").split("\n"), 1):
             if not line.strip() or line.startswith("#"):
                 continue
             try:
