@@ -21,6 +21,7 @@ class Entity(NamedTuple):
     label: str
     start: int
     end: int
+    first_piece_end: int
 
 
 @dataclass
@@ -44,7 +45,7 @@ class Standoff:
             for target, cue in direct.items()
             if (scope := self.entities[target]).label == "Scope"
             for key, entity in self.entities.items()
-            if scope.start <= entity.start and entity.end <= scope.end
+            if scope.start <= entity.start and entity.first_piece_end <= scope.end
         }
         return by_scope | direct
 
@@ -100,7 +101,7 @@ def parse_standoff(
                 continue
             if key[0] == "T":
                 offsets = [int(argument) for argument in arguments]
-                document.entities[key] = Entity(name, min(offsets), max(offsets))
+                document.entities[key] = Entity(name, min(offsets), max(offsets), offsets[1])
                 quotes.append((number, offsets[0], quote[: offsets[1] - offsets[0]]))
             elif key[0] == "E":
                 triggers[key] = name.split(":")[1]

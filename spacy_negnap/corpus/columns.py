@@ -53,17 +53,17 @@ def header_rank(cells: Sequence[str], options: ReadOptions) -> tuple[bool, int] 
     if not _candidates(cells, options.text_column, _TEXT_NAMES):
         return None
     has_id = bool(_candidates(cells, options.id_column, _ID_NAMES))
-    return has_id, sum(map(_is_name, cells))
+    return has_id, sum(map(is_name, cells))
 
 
-def _is_name(cell: str) -> bool:
+def is_name(cell: str) -> bool:
     return bool(re.fullmatch(r"[^\W\d][\w ()/#-]{0,39}", cell.strip())) and len(cell.split()) <= 3
 
 
 def _listed(names: Sequence[str]) -> str:
     """The columns for a message, unless the row may be a note and not a header."""
     names = [name.strip() for name in names if name.strip()]
-    if len(names) > 1 and all(map(_is_name, names)):
+    if len(names) > 1 and all(map(is_name, names)):
         return f" (the columns are {', '.join(names)})"
     return ""
 

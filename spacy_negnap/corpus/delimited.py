@@ -8,12 +8,15 @@ from itertools import islice
 from typing import NamedTuple
 
 from ..errors import InputError, NegnapError
-from .columns import HEADER_ROWS, Columns, header_rank, no_text_column
+from .columns import HEADER_ROWS, Columns, header_rank, is_name, no_text_column
 from .decoding import Source, TooLongError
 from .limits import MAX_ROW_CHARS
 from .rows import BadRow, ReadOptions, Records
 
 DELIMITERS = ",\t;|"
+# A table of one column need not quote its commas.
+_NO_DELIMITER = "\x1f"
+_TITLE_LINES = 4
 _FIX_QUOTES = (
     "Put double quotes round a cell that holds the delimiter, a line break or a quote, "
     "and double the quotes inside it."
@@ -48,17 +51,50 @@ def _delimiters(options: ReadOptions) -> str:
 
 def find_header(source: Source, options: ReadOptions) -> Header | None:
     """The line and delimiter that give the most convincing header."""
-    best = None
-    for number, line in enumerate(_first_lines(source), 1):
-        rows = {delimiter: split_line(line, delimiter) for delimiter in _delimiters(options)}
-        delimiter, names = max(rows.items(), key=lambda item: len(item[1]))
+    best, lines = None, _first_lines(source)
+    for number, line in enumerate(lines, 1):
+        delimiter, names = _widest_split(line, options)
         rank = header_rank(names, options)
         if rank and (best is None or rank > best.rank):
             best = Header(rank, number, delimiter, names)
         # Below a header with ids, or inside a quoted cell, everything is data.
         if best and (best.rank[0] or line.count('"') % 2):
             break
-    return best
+    if best is None or sum(bool(name.strip()) for name in best.names) > 1:
+        return best
+    below = next((line for line in lines[best.line :] if line.strip(DELIMITERS + " \r\n")), "")
+    cells = _widest_split(below, options)[1]
+    if not options.text_column and len(cells) > 1 and all(map(is_name, cells)):
+        return None  # a title such as "Notes", above a header with unknown names
+    if len(best.names) == 1 and options.delimiter is None:
+        return best._replace(delimiter=_NO_DELIMITER)
+    # Below a title that was padded to the table's width, every row has too many cells.
+    return best._replace(names=best.names[:1]) if best.names[0].strip() else best
+
+
+def looks_like_table(source: Source, options: ReadOptions, *, surely: bool) -> bool:
+    """Whether a file whose name does not say so is a table and not a note.
+
+    `surely` asks for a column of ids as well, unless the user has named the text's column.
+    """
+    header = find_header(source, options)
+    if options.text_column:
+        return header is not None or not surely
+    if header is None or header.line > _TITLE_LINES + 1 or len(header.names) == 1:
+        return False
+    if not header.rank[0] and (surely or header.line > 1):
+        return False
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARS))
+    below = islice(io.StringIO(source.preview().replace("\0", ""), newline=""), header.line, None)
+    rows = (row for row in csv.reader(below, delimiter=header.delimiter) if "".join(row).strip())
+    extra = [row[len(header.names) - 1 :] for row in islice(rows, 3)]
+    fitting = sum(bool(cells) and not "".join(cells[1:]).strip() for cells in extra)
+    return fitting > len(extra) / 2 or not extra
+
+
+def _widest_split(line: str, options: ReadOptions) -> tuple[str, list[str]]:
+    splits = ((mark, split_line(line, mark)) for mark in _delimiters(options))
+    return max(splits, key=lambda split: len(split[1]))
 
 
 class _Lines:
@@ -91,7 +127,7 @@ class _Lines:
         del self.taken[1:]
 
 
-def _parse(source: Source, header: Header) -> Iterator[tuple[int, list[str] | None, str]]:
+def table_rows(source: Source, header: Header) -> Iterator[tuple[int, list[str] | None, str]]:
     """Each row below the header: its first line, its cells if it is well quoted, and its text."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARS))
     lines = _Lines(source)
@@ -112,7 +148,8 @@ def _parse(source: Source, header: Header) -> Iterator[tuple[int, list[str] | No
             cells = lines.taken[0][1].rstrip("\r\n").split("\t")
             if header.delimiter != "\t" or len(cells) != len(header.names):
                 cells = None
-        yield lines.taken[0][0], cells, "".join(line for _, line in lines.taken)
+        if cells is None or ("".join(cells).strip("\x1a \t\r\n") and not _repeats(cells, header)):
+            yield lines.taken[0][0], cells, "".join(line for _, line in lines.taken)
 
 
 def read_delimited(source: Source, options: ReadOptions) -> Records:
@@ -120,29 +157,24 @@ def read_delimited(source: Source, options: ReadOptions) -> Records:
     if header is None:
         if not any(line.strip() for line in source.lines()):
             return
-        rows = [
-            max((split_line(line, mark) for mark in _delimiters(options)), key=len)
-            for line in _first_lines(source)
-        ]
+        rows = [_widest_split(line, options)[1] for line in _first_lines(source)]
         raise no_text_column(source.name, rows, options)
     columns = Columns.find(header.names, options, source.name)
     columns.announce(header.names, source.name)
     width = len(header.names)
     needed = max(columns.text, columns.id or 0) + 1
-    for number, cells, raw in _parse(source, header):
+    for number, cells, raw in table_rows(source, header):
         place = f"line {number}"
         if cells is None:
             problem = "a quote is out of place or never closed"
-        elif not "".join(cells).strip("\x1a \t\r\n") or _repeats(cells, header.names):
-            continue
         elif len(cells) < needed or "".join(cells[width:]).strip():
-            problem = f"the row has {len(cells)} cells where the header has {width}"
+            problem = f"the header has {width} cells and this row has {len(cells)}"
         else:
             yield columns.row(cells, source.name, place)
             continue
         yield BadRow(InputError(source.name, place, problem, _FIX_QUOTES), raw)
 
 
-def _repeats(cells: list[str], names: list[str]) -> bool:
+def _repeats(cells: list[str], header: Header) -> bool:
     """Whether a row is the header again, as where exports were joined end to end."""
-    return len(names) > 1 and [cell.lstrip("\ufeff ") for cell in cells] == names
+    return len(cells) > 1 and [cell.lstrip("\ufeff ") for cell in cells] == header.names

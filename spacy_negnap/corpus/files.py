@@ -3,14 +3,14 @@
 import re
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from ..errors import InputError, NegnapError, NegnapWarning
 from . import negex, semeval
 from .decoding import STDIN, Source, format_suffix, open_source
-from .delimited import find_header, read_delimited
+from .delimited import looks_like_table, read_delimited
 from .docbin import read_docbin
 from .excel import read_excel
 from .folders import Folder, open_folder
@@ -67,21 +67,16 @@ def _detect(source: Source, suffix: str, options: ReadOptions) -> str:
         return "docbin"
     start = source.preview().lstrip()
     first_line = re.split(r"[\r\n]", start, maxsplit=1)[0]
-    if negex.HEADER.match(first_line):
-        return "negex"
-    if "</e>" in first_line and semeval.INSTANCE.fullmatch(first_line[:10_000]):
+    if named != "csv" and re.match(r'(\[\s*)?\{\s*"', start):
+        return "jsonl"
+    if semeval.is_instance(first_line):
         return "semeval"
+    if not options.text_column and negex.find_kit_header(source):
+        return "negex"
     if named == "csv":
         return named
-    if re.match(r'(\[\s*)?\{\s*"', start):
-        return "jsonl"
-    # Excel saves tab-separated tables as .txt. A note has no header with an id and a text.
-    header = find_header(source, options)
-    if options.text_column and not named or header and (header.rank[0] or options.text_column):
-        return "csv"
-    if header and not named and header.line == 1 and header.rank[1] == len(header.names) > 1:
-        return "csv"
-    return "text"
+    # Excel saves tab-separated tables as .txt.
+    return "csv" if looks_like_table(source, options, surely=bool(named)) else "text"
 
 
 def _read_source(source: Source, path: str, name: str, options: ReadOptions) -> Records:
@@ -150,10 +145,15 @@ def _read_folder(folder: Folder, prefix: str, options: ReadOptions) -> Records:
             yield BadRow(error)
 
 
+def _is_folder(path: str | Path) -> bool:
+    file = Path(path)
+    return str(path) != STDIN and (file.is_dir() or file.suffix.lower() == ".zip" and file.exists())
+
+
 def read_records(path: str | Path, options: ReadOptions, *, name: str | None = None) -> Records:
     """Rows and bad rows, in order. `name` starts the ids of notes that have none."""
     file = Path(path)
-    if str(path) != STDIN and (file.is_dir() or file.suffix.lower() == ".zip" and file.exists()):
+    if _is_folder(path):
         with open_folder(file, options.encoding) as folder:
             yield from _read_folder(folder, f"{name}/" if name else "", options)
     elif file.suffix == ".ann":
@@ -161,6 +161,17 @@ def read_records(path: str | Path, options: ReadOptions, *, name: str | None = N
     else:
         with open_source(path, options.encoding) as source:
             yield from _read_source(source, file.name, name or plain_name(file.name), options)
+
+
+def read_inputs(paths: Sequence[str | Path], options: ReadOptions) -> Records:
+    """Several inputs, one after another, with ids that tell their notes apart."""
+    for path in paths:
+        if str(path) != STDIN and not Path(path).exists():
+            raise InputError(path, None, "there is no such file", "Check the path.")
+    uses = Counter(plain_name(Path(path).name) for path in paths)
+    for path in paths:
+        clashes = uses[plain_name(Path(path).name)] > 1 or (len(paths) > 1 and _is_folder(path))
+        yield from read_records(path, options, name=Path(path).as_posix() if clashes else None)
 
 
 def read_rows(path: str | Path, **options: Any) -> Iterator[Row]:

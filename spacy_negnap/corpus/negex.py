@@ -1,31 +1,43 @@
 """The NegEx test kit: report number, concept, sentence and label, with no offsets."""
 
-import csv
 import logging
 import re
 
 from ..errors import InputError
 from .decoding import Source
+from .delimited import Header, find_header, table_rows
 from .rows import BadRow, ReadOptions, Records, checked
 
 logger = logging.getLogger(__name__)
-HEADER = re.compile(r"\s*report no\.?\s*\tconcept\s*\tsentence\s*\t", re.IGNORECASE)
+_NAMES = ("report no", "concept", "sentence", "negation")
 _LABELS = {"negated": True, "affirmed": False}
+
+
+def find_kit_header(source: Source) -> Header | None:
+    header = find_header(source, ReadOptions(text_column="sentence"))
+    return header if header and set(_NAMES) <= set(_plain(header.names)) else None
+
+
+def _plain(names: list[str]) -> list[str]:
+    return [name.strip(" .").lower() for name in names]
 
 
 def read_kit(source: Source, options: ReadOptions) -> Records:
     """One row for each concept. Those that do not occur in their sentence are left out."""
-    reader = csv.reader(source.lines(), delimiter="\t")
+    header = find_kit_header(source)
+    if header is None:
+        fix = "Head the columns Report No., Concept, Sentence and Negation."
+        raise InputError(source.name, None, "it lacks the NegEx kit's header", fix)
+    positions = [_plain(header.names).index(name) for name in _NAMES]
     left_out = 0
-    for cells in reader:
-        if not "".join(cells).strip() or HEADER.match("\t".join(cells)):
-            continue
-        place = f"line {reader.line_num}"
-        if len(cells) < 4 or cells[3].strip().lower() not in _LABELS or not cells[1].strip():
+    for number, cells, raw in table_rows(source, header):
+        place = f"line {number}"
+        padded = (cells or []) + [""] * len(header.names)
+        report, concept, sentence, label = (padded[i] for i in positions)
+        if label.strip().lower() not in _LABELS or not concept.strip():
             fix = "Give the report number, concept, sentence, and Affirmed or Negated."
-            yield BadRow(InputError(source.name, place, "this is not a kit row", fix), cells)
+            yield BadRow(InputError(source.name, place, "this is not a kit row", fix), raw)
             continue
-        report, concept, sentence, label = cells[:4]
         found = _locate(concept, sentence)
         if not found:
             left_out += 1

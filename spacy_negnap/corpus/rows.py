@@ -12,6 +12,7 @@ from .limits import MAX_NOTE_CHARS
 Row = dict[str, Any]
 DEFAULT_LABEL = "MENTION"
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_WHOLE = re.compile(r"([0-9]{1,12})(?:\.0)?")
 _FIX_OFFSETS = "Give `start` and `end` in characters from 0, with the end exclusive."
 
 
@@ -42,7 +43,12 @@ Records = Iterator[Row | BadRow]
 
 def checked(row: Row, source: str, place: str | None) -> Row | BadRow:
     """The row if it is a valid mention row, or else what is wrong with it."""
-    fault = find_fault(row)
+    for span in row["spans"] if isinstance(row.get("spans"), list) else ():
+        for edge in ("start", "end") if isinstance(span, dict) else ():
+            # Offsets that passed through pandas or a spreadsheet come back as 7.0 or "7".
+            if type(span.get(edge)) is not int and (whole := _WHOLE.fullmatch(str(span.get(edge)))):
+                span[edge] = int(whole[1])
+    fault = _find_fault(row)
     return BadRow(InputError(source, place, *fault), row) if fault else row
 
 
@@ -54,7 +60,7 @@ def good_rows(records: Records) -> Iterator[Row]:
         yield record
 
 
-def find_fault(row: Row) -> tuple[str, str] | None:
+def _find_fault(row: Row) -> tuple[str, str] | None:
     """The problem with a row and its fix, if it has one."""
     text, spans = row["text"], row.get("spans", [])
     if not isinstance(text, str):

@@ -8,8 +8,26 @@ from ..errors import InputError
 from .decoding import Source, open_source
 from .rows import BadRow, ReadOptions, Records, Row, checked
 
-INSTANCE = re.compile(r"(?:(-?1)\t)?(.*?)<e>(.*?)</e>(.*)", re.DOTALL)
-_LABELS = {"1": True, "-1": False}
+_INSTANCE = re.compile(r"(.*?)<e>(.*?)</e>(.*)", re.DOTALL)
+_FIRST_COLUMN = re.compile(r'\s*"?([-−]?1(?:\.0)?)"?([\t,;])')
+_LABELS = {"1": True, "1.0": True, "-1": False, "-1.0": False, "−1": False}
+_FIX_LABEL = "Write 1 for negated or -1 for not negated."
+
+
+def is_instance(line: str) -> bool:
+    return "</e>" in line.partition("<e>")[2]
+
+
+def _split_label(line: str) -> tuple[bool | None, str]:
+    """The label in the first column, if there is one, and the instance."""
+    first = _FIRST_COLUMN.match(line)
+    # With a comma, "1, no fever" is more likely a sentence than two cells.
+    if not first or (first[2] != "\t" and line[first.end() :].startswith(" ")):
+        return None, line
+    instance = line[first.end() :].rstrip(first[2])
+    if len(instance) > 1 and instance[0] == instance[-1] == '"':
+        instance = instance[1:-1].replace('""', '"')
+    return _LABELS.get(first[1]), instance
 
 
 def _read_labels(path: str | Path) -> Iterator[bool]:
@@ -18,36 +36,41 @@ def _read_labels(path: str | Path) -> Iterator[bool]:
             if line.strip() in _LABELS:
                 yield _LABELS[line.strip()]
             elif line.strip():
-                fix = "Write 1 for negated or -1 for not negated."
-                raise InputError(path, f"line {number}", "this is not a label", fix)
+                raise InputError(path, f"line {number}", "this is not a label", _FIX_LABEL)
 
 
 def read_semeval(source: Source, options: ReadOptions) -> Records:
     """Labels come from a first column, or from the file `options.labels`."""
     labels = list(_read_labels(options.labels)) if options.labels else None
-    count = 0
+    count, has_label_column = 0, False
     for number, line in enumerate(source.lines(), 1):
         if not line.strip():
             continue
         count += 1
         place = f"line {number}"
-        match = INSTANCE.fullmatch(line.rstrip("\r\n"))
-        if not match or not match[3].strip() or line.count("<e>") > 1:
+        label, instance = _split_label(line.rstrip("\r\n"))
+        has_label_column = has_label_column or label is not None
+        if has_label_column and label is None:
+            problem = "the first column is not a label"
+            yield BadRow(InputError(source.name, place, problem, _FIX_LABEL), line)
+            continue
+        match = _INSTANCE.fullmatch(instance) if instance.count("<e>") == 1 else None
+        if not match or not match[2].strip():
             fix = "Mark one mention on each line, as in: no <e> fever </e> today."
             yield BadRow(InputError(source.name, place, "it has no single mention", fix), line)
             continue
-        label, before, mention, after = match.groups()
-        # Each marker brings one space of its own.
-        if before and not before[-1].isspace() and mention[0].isspace():
+        before, mention, after = match.groups()
+        # The spaces inside the markers go, unless that would join two words.
+        if before[-1:].isalnum() and mention[0].isspace():
             before += " "
-        if after and not after[0].isspace() and mention[-1].isspace() and after[0].isalnum():
+        if after[:1].isalnum() and mention[-1].isspace():
             after = " " + after
         mention = mention.strip()
         span: Row = {"start": len(before), "end": len(before) + len(mention)}
         if labels is not None and count <= len(labels):
             span["negated"] = labels[count - 1]
-        elif label:
-            span["negated"] = _LABELS[label]
+        elif label is not None:
+            span["negated"] = label
         yield checked({"text": before + mention + after, "spans": [span]}, source.name, place)
     if labels is not None and len(labels) != count:
         problem = f"it has {len(labels)} labels for the {count} instances of {source.name}"

@@ -34,7 +34,7 @@ def read_terms(path: str | Path) -> list[tuple[str, str]]:
             pairs = list(_from_table(rows, source.name))
         else:
             pairs = list(_from_table(_split(source.read(), suffix == ".csv"), source.name))
-    terms = [(term.strip(), label.strip() or DEFAULT_LABEL) for term, label in pairs]
+    terms = [(" ".join(term.split()), label.strip() or DEFAULT_LABEL) for term, label in pairs]
     terms = [(term, label) for term, label in terms if term]
     if not terms:
         raise InputError(path, None, "it holds no terms", _FIX)
@@ -42,7 +42,7 @@ def read_terms(path: str | Path) -> list[tuple[str, str]]:
 
 
 def _split(text: str, is_csv: bool) -> list[list[str]]:
-    """Rows of cells. Only a header or a .csv name makes a comma a delimiter."""
+    """Rows of cells. A comma is part of a term unless a header, `.csv` or LABELS show otherwise."""
     lines = [line.rstrip("\r\n") for line in io.StringIO(text, newline="")]
     lines = ["" if re.match(r"\s*#(?!\w)|sep=.$", line) else line for line in lines]
     for delimiter in DELIMITERS:
@@ -51,14 +51,15 @@ def _split(text: str, is_csv: bool) -> list[list[str]]:
         if header and len(rows[header[0]]) > 1:
             break
     else:
-        counts = {mark: sum(mark in line for line in lines) for mark in DELIMITERS}
-        delimiter = max(counts, key=counts.__getitem__) if is_csv else "\t"
+        filled = [line.strip() for line in lines if line.strip()]
+        counts = {mark: sum(mark in line for line in filled) for mark in DELIMITERS}
+        labelled = all(re.search(r"[,;|][A-Z_]{3,}$", line) for line in filled)
+        delimiter = max(counts, key=counts.__getitem__) if is_csv or labelled else "\t"
     try:
-        rows = list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True))
-    except csv.Error:
-        rows = []
-    # A term never spans lines, so rows that merged mean that the quotes are part of the terms.
-    return rows if len(rows) == len(lines) else [line.split(delimiter) for line in lines]
+        ended = (line + "\n" for line in lines)
+        return list(csv.reader(ended, delimiter=delimiter, skipinitialspace=True, strict=True))
+    except csv.Error:  # so the quotes are part of the terms
+        return [line.split(delimiter) for line in lines]
 
 
 def _find_header(rows: list[list[str]]) -> tuple[int, int, int | None] | None:
@@ -79,7 +80,7 @@ def _from_table(rows: list[list[str]], name: str) -> Iterator[tuple[str, str]]:
     width = len(rows[index]) if header else 2
     for number, row in enumerate(rows[index + 1 :], index + 2):
         if "".join(row[width:]).strip():
-            problem = f"the row has {len(row)} cells where {width} are expected"
+            problem = f"the row has {len(row)} cells and not {width}"
             raise InputError(name, f"line {number}", problem, _FIX)
         cells = row + [""] * width
         yield cells[term], "" if label is None else cells[label]

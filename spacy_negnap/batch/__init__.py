@@ -1,0 +1,1 @@
+"""Labelling many notes: mentions, workers, output files and resumable runs."""

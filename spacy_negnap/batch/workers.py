@@ -1,0 +1,78 @@
+"""Labelling batches in this process or in several, with the results in order."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections import deque
+from collections.abc import Generator, Iterable
+from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from functools import cache
+from typing import TypeVar
+
+from ..corpus.rows import Row
+from ..errors import NegnapError
+from .labeller import Labeller, LabelSettings
+
+Context = TypeVar("Context")
+# Enough to keep every worker busy. More would read the input into memory.
+_BATCHES_AHEAD = 2
+_worker_settings: LabelSettings
+
+
+def label_batches(
+    batches: Iterable[tuple[list[Row], Context]], settings: LabelSettings, workers: int = 1
+) -> Generator[tuple[list[Row], Context], None, None]:
+    """Label each batch. Its context stays in this process and comes back beside it."""
+    if workers == 1:
+        labeller = None
+        for rows, context in batches:
+            labeller = labeller or Labeller(settings)
+            yield labeller(rows), context
+        return
+    # Forking is unsafe once PyTorch or Arrow has started threads.
+    pool = ProcessPoolExecutor(
+        workers, multiprocessing.get_context("spawn"), _start_worker, (settings,)
+    )
+    pending: deque[tuple[Future[list[Row]], Context]] = deque()
+    try:
+        for rows, context in batches:
+            pending.append((pool.submit(_label, rows), context))
+            if len(pending) > _BATCHES_AHEAD * workers:
+                future, context = pending.popleft()
+                yield future.result(), context
+        for future, context in pending:
+            yield future.result(), context
+    except BrokenProcessPool:
+        raise NegnapError(
+            "A worker process died, perhaps for lack of memory. Run again with --resume and "
+            "fewer --workers."
+        ) from None
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _start_worker(settings: LabelSettings) -> None:
+    global _worker_settings
+    _worker_settings = settings
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles Ctrl-C
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _exit_with_parent() -> None:
+    """A killed parent cannot stop its pool, and each orphan would keep a model in memory."""
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    parent.join()
+    os._exit(1)
+
+
+@cache
+def _worker_labeller() -> Labeller:
+    # Loaded by the first task and not by the initializer, whose errors never reach the parent.
+    return Labeller(_worker_settings)
+
+
+def _label(rows: list[Row]) -> list[Row]:
+    return _worker_labeller()(rows)

@@ -1,0 +1,71 @@
+"""Options that several commands share."""
+
+import argparse
+import logging
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from ..corpus.files import READERS
+from ..corpus.rows import ReadOptions
+
+
+def add_reading_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("reading", "Each is found from the file unless it is given.")
+    group.add_argument("--text-column", metavar="NAME", help="the column or field of note text")
+    group.add_argument("--id-column", metavar="NAME", help="the column or field of note ids")
+    group.add_argument(
+        "--input-format",
+        choices=list(READERS),
+        help="text is one note a file, and lines is one note a line",
+    )
+    group.add_argument("--encoding", metavar="NAME", help="such as cp1250 or shift_jis")
+    group.add_argument("--delimiter", metavar="CHAR", help="one character, or `tab`")
+    group.add_argument("--sheet", metavar="NAME", help="a workbook's sheet of notes")
+    group.add_argument("--span-key", metavar="KEY", help="a DocBin's span group, or `ents`")
+    group.add_argument("--labels", metavar="FILE", help="SemEval's file of 1 and -1 labels")
+
+
+def reading_options(args: argparse.Namespace) -> ReadOptions:
+    names = ("text_column", "id_column", "encoding", "delimiter", "sheet", "span_key", "labels")
+    return ReadOptions(format=args.input_format, **{name: getattr(args, name) for name in names})
+
+
+def add_model_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("model")
+    group.add_argument(
+        "--model",
+        metavar="PIPELINE",
+        help="an installed or saved pipeline (default: the bundled model)",
+    )
+    group.add_argument(
+        "--lexicon", action="append", metavar="FILE", help="more cues; may be given several times"
+    )
+    group.add_argument("--threshold", type=float, help="the score from which a mention is negated")
+    group.add_argument(
+        "--no-gate", action="store_true", help="also run the model on mentions with no cue near"
+    )
+
+
+def model_overrides(args: argparse.Namespace) -> dict[str, Any]:
+    """Only what was given, so that a saved pipeline keeps its own settings."""
+    given = {"lexicon": args.lexicon, "threshold": args.threshold}
+    given["gate"] = False if args.no_gate else None
+    return {name: value for name, value in given.items() if value is not None}
+
+
+@contextmanager
+def reading_notices(*, quiet: bool = False) -> Iterator[None]:
+    """Show what the readers decide, such as which column holds the text."""
+    logger, handler = logging.getLogger("spacy_negnap.corpus"), logging.StreamHandler(sys.stderr)
+    level, propagate = logger.level, logger.propagate
+    logger.setLevel(logging.WARNING if quiet else logging.INFO)
+    logger.propagate = False
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)
+        logger.propagate = propagate

@@ -1,0 +1,85 @@
+"""The table of mentions as a Spark DataFrame. Needs the `spark` extra."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from .batch.batches import in_batches
+from .batch.labeller import LabelSettings, shared_labeller
+from .batch.table import COLUMNS, arrow_batch, mention_records
+from .corpus.columns import Columns
+from .corpus.rows import ReadOptions, good_rows
+from .corpus.term_files import read_terms
+from .corpus.terms import TermMatcher
+from .errors import InputError, NegnapError
+
+if TYPE_CHECKING:
+    from pyarrow import RecordBatch
+    from pyspark.sql import DataFrame
+
+__all__ = ["annotate"]
+
+_SOURCE = "the DataFrame"
+_SPARK_TYPES = {"string": "string", "int64": "long", "bool": "boolean", "double": "double"}
+
+
+def annotate(
+    df: "DataFrame",
+    *,
+    terms: str | Path | Iterable[str | tuple[str, str]] | Mapping[str, str] | None = None,
+    ner: str | Path | None = None,
+    model: str | Path | None = None,
+    text_column: str | None = None,
+    id_column: str | None = None,
+    **settings: Any,
+) -> "DataFrame":
+    """One row for each mention in a DataFrame of notes, as `negnap annotate` gives.
+
+    Mentions come from a `spans` column, from `terms` (a file on the driver, or the terms
+    themselves) or from the `ner` pipeline. `model` and `ner` must be installed on the executors,
+    or be folders that they can read. `settings` go to `negation_classifier`.
+    """
+    found = Columns.find(df.columns, ReadOptions(text_column, id_column), _SOURCE)
+    if found.id is None:
+        fix = "Add one, or name it with id_column, so that mentions can be joined to their notes."
+        raise InputError(_SOURCE, None, "found no column of ids", fix)
+    if not df.dtypes[found.text][1].startswith(("string", "varchar", "char", "void")):
+        problem = f"column {df.columns[found.text]!r} does not hold strings"
+        raise InputError(_SOURCE, None, problem, "Name the column of notes with text_column.")
+    if isinstance(terms, str | Path):
+        terms = read_terms(terms)
+    labelling = LabelSettings(
+        model=str(model) if model else None,
+        terms=() if terms is None else TermMatcher(terms).terms,
+        ner=str(ner) if ner else None,
+        overrides=settings,
+    )
+    if not labelling.finds_mentions and found.spans is None:
+        raise NegnapError("There is no `spans` column. Name the mentions with `terms` or `ner`.")
+
+    # By position, since a name with a dot in it would be read as a path into a struct.
+    numbered = df.toDF(*(f"c{i}" for i in range(len(df.columns))))
+    used = [f"c{i}" for i in (found.text, found.id, found.spans) if i is not None]
+    columns = Columns(text=0, id=1, spans=None if found.spans is None else 2)
+    schema = ", ".join(f"`{name}` {_SPARK_TYPES[kind]}" for name, kind in COLUMNS.items())
+    return numbered.select(*used).mapInArrow(partial(_label_partition, labelling, columns), schema)
+
+
+def _label_partition(
+    labelling: LabelSettings, columns: Columns, batches: Iterable["RecordBatch"]
+) -> Iterator["RecordBatch"]:
+    from pyspark import TaskContext
+
+    from .threads import set_threads
+
+    task = TaskContext.get()
+    set_threads(max(1, int(task.cpus())) if task else 1)
+    labeller = shared_labeller(labelling)
+    records = (
+        columns.row(cells, _SOURCE, f"note {cells[1]}")
+        for batch in batches
+        for cells in zip(*(column.to_pylist() for column in batch.columns), strict=True)
+    )
+    for rows in in_batches(good_rows(records)):
+        yield arrow_batch(record for row in labeller(rows) for record in mention_records(row))
