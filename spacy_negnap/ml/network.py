@@ -102,8 +102,8 @@ class Network(torch.nn.Module):
     def from_disk(cls: type[NetworkT], folder: Path) -> NetworkT:
         return cls.from_files(read_files(folder), folder)
 
-    def clone(self: NetworkT) -> NetworkT:
-        return type(self).from_files(self.to_files()).to(self.device)
+    def clone(self: NetworkT, *, compress: bool = False) -> NetworkT:
+        return type(self).from_files(self.to_files(compress=compress)).to(self.device)
 
 
 def check_format(found: int, known: int, source: str | Path) -> None:

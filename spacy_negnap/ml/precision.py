@@ -1,8 +1,11 @@
-"""Where 16-bit arithmetic pays."""
+"""Devices, and where 16-bit arithmetic pays on them."""
 
 from functools import cache
 
 import torch
+from thinc.api import require_gpu
+
+from ..errors import NegnapError
 
 
 @cache
@@ -20,3 +23,16 @@ def mixed_precision(device: torch.device, *, training: bool) -> torch.autocast:
         return torch.autocast("cuda", dtype, enabled=has_bfloat16 or not training)
     enabled = training and device.type == "cpu" and _cpu_has_bfloat16()
     return torch.autocast("cpu", torch.bfloat16, enabled=enabled)
+
+
+def use_gpu(gpu_id: int) -> None:
+    """Put models that are loaded from now on onto a GPU. A negative id means the CPU."""
+    if gpu_id < 0:
+        return
+    try:
+        require_gpu(gpu_id)
+    except (ValueError, RuntimeError) as error:
+        raise NegnapError(
+            f"Cannot use GPU {gpu_id}: {error}. spaCy needs CuPy as well as a CUDA build of "
+            "PyTorch (pip install 'spacy[cuda12x]'). Give -1 to use the CPU."
+        ) from error

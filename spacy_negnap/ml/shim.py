@@ -50,24 +50,16 @@ class NetworkShim(Shim):
         """Take an AdamW step with the settings and schedule of Thinc's optimizer."""
         if all(parameter.grad is None for parameter in self.network.parameters()):
             return
-
-        def setting(name: str) -> float:
-            value = getattr(optimizer, name)
-            if not callable(value):
-                return float(value)
-            # From Thinc 9 on, every setting is a schedule.
-            return float(value(optimizer.step, key=(self.id, name), last_score=optimizer.last_score))
-
         if self._optimizer is None:
             self._optimizer = make_optimizer(
                 self.network.parameter_groups(0.0),
-                betas=(setting("b1"), setting("b2")),
-                eps=setting("eps"),
-                weight_decay=setting("L2"),
+                betas=(optimizer.b1, optimizer.b2),
+                eps=optimizer.eps,
+                weight_decay=optimizer.L2,
             )
         for group in self._optimizer.param_groups:
-            group["lr"] = setting("learn_rate") * group["factor"]
-        clipped_step(self._optimizer, setting("grad_clip"))
+            group["lr"] = optimizer.learn_rate * group["factor"]
+        clipped_step(self._optimizer, optimizer.grad_clip)
         self.network.mark_updated()
 
     def to_device(self, device_type: str, device_id: int) -> None:

@@ -18,13 +18,17 @@ _UNFINISHED = re.compile(
 _ANSWER = re.compile(
     r"(?:(?:a|ans|answer|response|result|pt|patient)\s?[:.-]\s*)?(?:[-–>*•\"“]|\[.?\]|\(.?\)|[☐☑☒□■])?\s*"
     r"(?:(?:yes|no|y|n|nope|none|nil|never|denie[sd]|neg|negative|absent|false|true|present|positive"
-    r"|not (?:\w+ ){0,2}\w+|(?:none|non)[ -]?\w+)\W*(?:(?:yes|no|y|n|unknown|unsure)\W*){0,2}\Z"
+    r"|not (?:\w+ ){0,2}\w+|(?:none|non)[ -]?\w+)\W*(?:(?:yes|no|y|n|unknown|unsure)\W*){0,2}(?:[\d/ ]+\))?\Z"
     r"|(?:yes|no|nope)[,.])"
 )
 _REPLY = re.compile(r"(?:a|ans|answer|response|pt|patient)\s?:")
 _OPENS_LIST = re.compile(r"(?::|:\s?-|\bfollowing\.?)[*_\s]*\Z")
+_ANSWER_COLUMNS = re.compile(
+    r"(?:\A|[\t|]|\w\s\s)\s*(?:yes[\s|]+no|no[\s|]+yes|present[\s|]+absent|y[\s|]+n)[\s|]*\Z"
+)
 _ENDS_SENTENCE = re.compile(r"[.!][\"')\]]*\Z")
 _LONGEST_BARE_HEADER = 60
+_FARTHEST_SIBLING = 12
 
 
 class Segment(NamedTuple):
@@ -76,7 +80,7 @@ def find_segments(text: str) -> list[Segment]:
         opens = following is not None and _opens_block(run, following)
         while blocks and (not blocks[-1].holds(run[0]) or opens and _is_peer(run[0], blocks[-1])):
             blocks.pop()
-        header = blocks[-1].header if blocks else None
+        header = _plus_item_beside(runs, index) or (blocks[-1].header if blocks else None)
         sentences = list(sentence_ranges(lowered, run[0].start, run[-1].end))
         # A header governs a line's first sentence, or each of several one-line sentences.
         for start, end in sentences:
@@ -117,8 +121,11 @@ def _continues(run: list[_Line], line: _Line) -> bool:
         return False
     if ending.endswith("?") and _REPLY.match(line.text):
         return True
+    if _ANSWER_COLUMNS.search(previous.text[-40:]):
+        return False
     if len(line.text) < 80 and _ANSWER.match(line.text) and not _ENDS_SENTENCE.search(ending):
-        return not (previous.bullet and line.bullet and len(run) == 1 and "?" not in ending)
+        if not previous.bullet or ending[-1] in "?:" or line.indent > previous.indent:
+            return True
     if line.bullet or _OPENS_LIST.search(ending):
         return False
     if _UNFINISHED.search(ending):
@@ -138,7 +145,7 @@ def _is_field(line: _Line) -> bool:
 def _opens_block(run: list[_Line], following: _Line) -> bool:
     last = run[-1]
     ending = last.text[-24:]
-    if _OPENS_LIST.search(ending):
+    if _OPENS_LIST.search(ending) or _ANSWER_COLUMNS.search(last.text[-40:]):
         return True
     if not following.bullet or _ENDS_SENTENCE.search(ending):
         return False
@@ -150,3 +157,19 @@ def _opens_block(run: list[_Line], following: _Line) -> bool:
 def _is_peer(header: _Line, block: _Block) -> bool:
     """Whether a new header replaces the block's, instead of opening a block inside it."""
     return header.indent <= block.header_line.indent and header.bullet <= block.header_line.bullet
+
+
+def _plus_item_beside(runs: list[list[_Line]], index: int) -> tuple[int, int] | None:
+    """A dash is a bullet in most lists, and a minus sign in one that has a plus: show that."""
+    if runs[index][0].text[0] not in "-−–":
+        return None
+    for step in (-1, 1):
+        for other in range(index + step, index + step * _FARTHEST_SIBLING, step):
+            if not 0 <= other < len(runs) or runs[max(other, other - step)][0].after_blank:
+                break
+            line = runs[other][0]
+            if line.text[0] == "+" and line.indent == runs[index][0].indent:
+                return line.start, min(line.end, line.start + _LONGEST_BARE_HEADER)
+            if line.text[0] not in "-−–":
+                break
+    return None

@@ -1,0 +1,24 @@
+"""Negation for spaCy: cues, negated mentions and scopes.
+
+spaCy imports this package whenever any pipeline is made, so it imports nothing until asked.
+"""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "InputError": "errors",
+    "NegnapError": "errors",
+    "NegnapWarning": "errors",
+    "render": "rendering",
+    "set_threads": "threads",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".{_HOMES[name]}", __name__), name)

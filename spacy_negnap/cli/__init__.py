@@ -1,0 +1,37 @@
+"""The `negnap` command. Each module here parses one command's arguments and prints its results."""
+
+import argparse
+import pkgutil
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any
+
+from .. import __version__
+from ..errors import NegnapError
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="negnap", description="Negation for clinical notes.")
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for module in pkgutil.iter_modules(__path__):
+        if not module.name.startswith("_"):
+            import_module(f".{module.name}", __name__).add_parser(commands)
+    args = parser.parse_args(arguments)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            args.run(args)
+    except (NegnapError, OSError) as error:
+        print(f"negnap: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("negnap: interrupted", file=sys.stderr)
+        return 130
+    return 0
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    print(f"negnap: warning: {message}", file=sys.stderr)

@@ -1,0 +1,79 @@
+"""`negnap corpus`: the steps that build the bundled classifier's training data."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+
+def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
+    parser = commands.add_parser("corpus", help="build the bundled classifier's training data")
+    steps = parser.add_subparsers(metavar="STEP", required=True)
+    common = argparse.ArgumentParser(add_help=False)
+    common.add_argument("--data", type=Path, default=Path("data"), help="the public corpora")
+    common.add_argument("--assets", type=Path, default=Path("assets"))
+    common.add_argument("--output", type=Path, required=True)
+    common.add_argument("--seed", type=int, default=0)
+
+    step = steps.add_parser("prepare", parents=[common], help="write each labelled source, and dev")
+    step.add_argument("--pairs", type=int, default=20000, help="contrast pairs to generate")
+    step.add_argument("--copies", type=int, default=7, help="variants of each written example")
+    step.set_defaults(run=prepare)
+
+    step = steps.add_parser("teach", parents=[common], help="label real sentences with a teacher")
+    step.add_argument("teacher", type=Path)
+    step.add_argument("--count", type=int, default=8000, help="sentences to label")
+    step.add_argument("--gpu-id", type=int, default=-1)
+    step.set_defaults(run=teach)
+
+    step = steps.add_parser("mix", parents=[common], help="join sources, less evaluation repeats")
+    step.add_argument("sources", type=Path, nargs="+")
+    step.add_argument(
+        "--evaluation", nargs="*", default=[], help="more evaluation files or folders"
+    )
+    step.set_defaults(run=mix)
+
+
+def prepare(args: argparse.Namespace) -> None:
+    from ..training.sources import Sources
+
+    sources = Sources(args.data, args.assets, args.seed)
+    _write(args.output / "public.jsonl", sources.public())
+    _write(args.output / "generated.jsonl", sources.generated(args.pairs))
+    _write(args.output / "written.jsonl", sources.written(args.copies))
+    _write(args.output / "dev.jsonl", sources.dev())
+
+
+def teach(args: argparse.Namespace) -> None:
+    from ..ml.precision import use_gpu
+    from ..training.sources import Sources
+    from ..training.teaching import label_real_sentences
+
+    use_gpu(args.gpu_id)
+    agreed, disputed = label_real_sentences(
+        args.teacher, args.data, args.assets, count=args.count, seed=args.seed
+    )
+    varied = Sources(args.data, args.assets, args.seed).varied(agreed, 2, swap_terms=False)
+    print(f"The teacher and the lexicon agree on mentions in {len(agreed):,} sentences.")
+    _write(args.output / "real.jsonl", varied)
+    _write(args.output / "disputed.jsonl", disputed)
+
+
+def mix(args: argparse.Namespace) -> None:
+    from ..training import mixing
+    from ..training.overlap import OverlapIndex
+
+    others = [Path(path) for path in args.evaluation if path]
+    index = OverlapIndex(mixing.evaluation_texts(args.data, others))
+    rows, counts = mixing.mix(args.sources, index, seed=args.seed)
+    for name, count in counts.items():
+        print(f"{name}: kept {count['kept']:,}, dropped {count['dropped']:,} as evaluation repeats")
+    _write(args.output, rows)
+
+
+def _write(path: Path, rows: Any) -> None:
+    import srsly
+
+    rows = list(rows)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    srsly.write_jsonl(path, rows)
+    print(f"Wrote {len(rows):,} rows to {path}")

@@ -1,0 +1,184 @@
+"""Read lexicons in our format and in those of NegEx, Weng et al., medspaCy and negspacy."""
+
+import csv
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ..corpus.decoding import read_text
+from ..errors import InputError
+from .entries import SECTION, Entry, checked_entry, parse_entries
+
+_TAGS = {"PREN": "PREN", "POST": "POSN", "POSN": "POSN", "PSEU": "PSEUDO", "CONJ": "TERM"}
+_UNCERTAIN_TAGS = ("PREP", "POSP")
+_NEGEX_LINE = re.compile(r"(.*?\S)[\s,;]*\[([A-Za-z]{4})\][\s,;]*")
+_DIRECTIONS = {
+    "FORWARD": "PREN",
+    "BACKWARD": "POSN",
+    "BIDIRECTIONAL": "WEAK",
+    "TERMINATE": "TERM",
+    "PSEUDO": "PSEUDO",
+}
+_CONTEXT_LIMITS = ("max_scope", "max_targets", "allowed_types", "excluded_types", "terminated_by")
+_NEGSPACY_KEYS = {
+    "preceding_negations": "PREN",
+    "following_negations": "POSN",
+    "pseudo_negations": "PSEUDO",
+    "termination": "TERM",
+}
+_BOTH_WAYS = "a two-way cue became WEAK, which leaves the decision to the model"
+
+
+@dataclass
+class Imported:
+    """The entries of one source, and the places of what was lost, by reason."""
+
+    source: str
+    entries: list[Entry] = field(default_factory=list)
+    losses: dict[str, list[str]] = field(default_factory=dict)
+
+    def add(self, label: str, pattern: str, place: str) -> None:
+        self.entries.append(checked_entry(label, pattern, self.source, place))
+
+    def lose(self, reason: str, place: str) -> None:
+        self.losses.setdefault(reason, []).append(place)
+
+    def add_tagged(self, tag: str, phrase: str, place: str) -> None:
+        if tag in _TAGS:
+            self.add(_TAGS[tag], phrase, place)
+        elif tag in _UNCERTAIN_TAGS:
+            self.lose(f"{tag} marks uncertainty, which is not negation: left out", place)
+        else:
+            self.lose(f"the tag {tag!r} is unknown: left out", place)
+
+    def report(self, most_places: int | None = 5) -> str:
+        lines = [f"{self.source}: {len(self.entries)} entries imported."]
+        for reason, places in self.losses.items():
+            shown = places[:most_places]
+            more = ", ..." if len(shown) < len(places) else ""
+            lines.append(f"  {len(places)} x {reason} ({', '.join(shown)}{more})")
+        return "\n".join(lines)
+
+
+def import_lexicon(source: str | Path | Mapping[str, Any]) -> Imported:
+    """Read a file in any known format, or a dict of phrases by label or by negspacy's keys."""
+    if isinstance(source, Mapping):
+        return _from_json(source, Imported("the `lexicon` setting"))
+    if not Path(source).is_file():
+        raise InputError(source, None, "there is no such lexicon file", "Check the path.")
+    text, result = read_text(Path(source)), Imported(str(source))
+    lines = re.split(r"\r\n|\r|\n", text)
+    if re.match(r'\s*(\{\s*["}]|\[\s*\{)', text):
+        try:
+            result = _from_json(json.loads(text), result)
+        except json.JSONDecodeError as error:
+            problem = f"this is not valid JSON ({error.msg})"
+            raise InputError(source, f"line {error.lineno}", problem, "Correct it.") from None
+    elif table := _find_table_header(lines):
+        _from_table(lines, *table, result)
+    elif _is_negex(lines):
+        _from_negex(lines, result)
+    else:
+        result.entries = parse_entries(lines, source)
+    if not result.entries and not result.losses:
+        raise InputError(source, None, "it holds no cues", "Add [PREN] and a cue on each line.")
+    return result
+
+
+def _is_negex(lines: list[str]) -> bool:
+    stripped = [line.strip() for line in lines]
+    return not any(map(SECTION.fullmatch, stripped)) and any(map(_NEGEX_LINE.fullmatch, stripped))
+
+
+def _from_negex(lines: list[str], result: Imported) -> None:
+    for number, line in enumerate(map(str.strip, lines), 1):
+        if match := _NEGEX_LINE.fullmatch(line):
+            result.add_tagged(match.group(2).upper(), match.group(1).strip('"'), f"line {number}")
+        elif line.strip(",;") and not line.startswith("#"):
+            result.lose("the line has no [TAG]: left out", f"line {number}")
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter), [])]
+
+
+def _find_table_header(lines: list[str]) -> tuple[int, str] | None:
+    for index, line in enumerate(lines[:20]):
+        for delimiter in "\t,;|":
+            if {"ITEM", "NEG"} <= set(_cells(line.upper(), delimiter)):
+                return index, delimiter
+    return None
+
+
+def _from_table(lines: list[str], header_index: int, delimiter: str, result: Imported) -> None:
+    header = _cells(lines[header_index].upper(), delimiter)
+    for number, line in enumerate(lines[header_index + 1 :], header_index + 2):
+        row, place = dict(zip(header, _cells(line, delimiter), strict=False)), f"line {number}"
+        if not any(row.values()):
+            continue
+        if not row.get("ITEM") or not row.get("NEG"):
+            result.lose("the row has no ITEM or no NEG: left out", place)
+        elif row["NEG"].upper() in _TAGS and "bidirectional" in map(str.lower, row.values()):
+            result.add("WEAK", row["ITEM"], place)
+            result.lose(_BOTH_WAYS, place)
+        else:
+            result.add_tagged(row["NEG"].upper(), row["ITEM"], place)
+
+
+def _from_json(content: Any, result: Imported) -> Imported:
+    rules = content.get("context_rules") if isinstance(content, Mapping) else content
+    if isinstance(rules, list):
+        for number, rule in enumerate(rules, 1):
+            _from_context_rule(rule, f"rule {number}", result)
+        return result
+    for key, phrases in content.items():
+        if not isinstance(phrases, list | tuple) or not all(isinstance(p, str) for p in phrases):
+            fix = 'Write it as {"PREN": ["no", "denies"]}.'
+            raise InputError(result.source, f"key {key!r}", "this is not a list of phrases", fix)
+        for phrase in phrases:
+            result.add(_NEGSPACY_KEYS.get(key, key), phrase, f"key {key!r}")
+    return result
+
+
+def _from_context_rule(rule: Any, place: str, result: Imported) -> None:
+    if not isinstance(rule, Mapping) or not {"literal", "category"} <= rule.keys():
+        problem = "a ConText rule needs `literal` and `category`"
+        raise InputError(result.source, place, problem, "Add them, or remove the rule.")
+    label = _DIRECTIONS.get(str(rule.get("direction") or "BIDIRECTIONAL").upper())
+    if str(rule["category"]).upper() != "NEGATED_EXISTENCE":
+        return result.lose(f"the category {rule['category']} is not negation: left out", place)
+    if label is None:
+        return result.lose(f"the direction {rule['direction']!r} is unknown: left out", place)
+    pattern = rule.get("pattern")
+    if isinstance(pattern, str):
+        phrase: str | None = f"/(?<!\\w)({pattern})(?!\\w)/"
+    else:
+        phrase = _token_pattern_as_phrase(pattern) if pattern else rule["literal"]
+    if phrase is None:
+        result.lose("the token pattern needs more than words: only its literal is kept", place)
+    if label == "WEAK":
+        result.lose(_BOTH_WAYS, place)
+    if any(rule.get(limit) for limit in _CONTEXT_LIMITS):
+        result.lose("limits on scope or entity type are not kept", place)
+    return result.add(label, phrase or rule["literal"], place)
+
+
+def _token_pattern_as_phrase(tokens: list[dict[str, Any]]) -> str | None:
+    parts = []
+    for token in tokens:
+        attributes = {key.upper(): value for key, value in token.items()}
+        operator = attributes.pop("OP", "1")
+        if operator not in ("1", "?") or len(attributes) != 1:
+            return None
+        ((attribute, value),) = attributes.items()
+        words = value["IN"] if isinstance(value, dict) and list(value) == ["IN"] else [value]
+        if attribute not in ("LOWER", "TEXT", "ORTH") or not all(isinstance(w, str) for w in words):
+            return None
+        # spaCy makes a token of "n't", which has no space before it in the text.
+        spaced = [word if word.startswith(("n't", "'")) else f" {word}" for word in words]
+        choices = spaced + [""] * (operator == "?")
+        parts.append(choices[0] if len(choices) == 1 else "{" + "|".join(choices) + "}")
+    return "".join(parts)

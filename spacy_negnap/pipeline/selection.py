@@ -1,0 +1,44 @@
+"""Which spans of a Doc the classifier assesses, and which it was told of but never saw."""
+
+from collections.abc import Iterator, Sequence
+
+from spacy.tokens import Doc, Span
+
+# A rare type may be missing from a few notes, so wait for this many spans of other types.
+_SPANS_BEFORE_WARNING = 200
+
+
+class MentionSelector:
+    def __init__(self, span_keys: Sequence[str], ent_types: Sequence[str]) -> None:
+        self.span_keys, self.ent_types = list(span_keys), set(ent_types)
+        self._missing_keys: set[str] = set()
+        self._unseen_types = set(ent_types)
+        self._span_count = 0
+
+    def _spans(self, doc: Doc) -> list[Span]:
+        return [*doc.ents, *(span for key in self.span_keys for span in doc.spans.get(key, ()))]
+
+    def select(self, doc: Doc) -> list[Span]:
+        return [s for s in self._spans(doc) if not self.ent_types or s.label_ in self.ent_types]
+
+    def watch(self, doc: Doc) -> None:
+        self._missing_keys.update(key for key in self.span_keys if key not in doc.spans)
+        if self._unseen_types:
+            labels = [span.label_ for span in self._spans(doc)]
+            self._unseen_types -= set(labels)
+            self._span_count += len(labels)
+
+    def absences(self, *, finished: bool) -> Iterator[str]:
+        """Warnings. `finished` says that a stream has ended."""
+        for key in sorted(self._missing_keys):
+            yield (
+                f"a Doc has no span group {key!r}, which `span_keys` names. Check the name, and "
+                "put the component that makes it earlier in the pipeline."
+            )
+        none_matched = self._unseen_types == self.ent_types
+        if self._span_count >= (1 if finished or none_matched else _SPANS_BEFORE_WARNING):
+            for label in sorted(self._unseen_types):
+                yield (
+                    f"no span so far has had the label {label!r}, which `ent_types` names. Check "
+                    "its spelling and letter case."
+                )

@@ -1,0 +1,47 @@
+"""Save a pipeline that can leave the hospital: no words of its notes, and no local paths."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+import spacy
+import srsly
+from spacy.language import Language
+
+_TRAINING_SECTIONS = ("paths", "system", "corpora", "training", "pretraining", "initialize")
+
+
+def save_for_sharing(nlp: Language, folder: Path, *, strings: Iterable[str] = ()) -> None:
+    """Of the vocabulary only labels and `strings` are kept: the rest came from the texts."""
+    nlp.to_disk(folder)
+    blank = spacy.blank(nlp.lang or "xx")
+    labels = {label for labels in nlp.pipe_labels.values() for label in labels}
+    kept = {*blank.vocab.strings, *strings, *labels}
+    kept |= {nlp.vocab.strings[key] for key in nlp.vocab.vectors.keys() if key in nlp.vocab.strings}
+    srsly.write_json(folder / "vocab" / "strings.json", sorted(kept))
+
+    config = nlp.config.interpolate()
+    for section in _TRAINING_SECTIONS:
+        config[section] = blank.config[section]
+    for name, component in config["components"].items():
+        if hasattr(pipe := nlp.get_pipe(name), "user_lexicon"):
+            component["lexicon"] = None
+            srsly.write_json(folder / name / "lexicon.json", pipe.user_lexicon.origin(None))
+        if "model" in component:
+            _drop_folders(component["model"])
+    config.to_disk(folder / "config.cfg")
+
+
+def _drop_folders(section: dict[str, Any]) -> None:
+    """The weights are saved with the pipeline, so an encoder's folder is only a name now."""
+    for key, value in section.items():
+        if isinstance(value, dict):
+            _drop_folders(value)
+        elif key in ("encoder", "name") and isinstance(value, str) and _is_local(value):
+            section[key] = "saved-with-this-pipeline"
+
+
+def _is_local(name: str) -> bool:
+    is_path = PureWindowsPath(name).anchor or re.match(r"[.~]", name) or name.count("/") > 1
+    return bool(is_path) or Path(name).exists()

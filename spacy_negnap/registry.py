@@ -1,0 +1,6 @@
+"""Importing this registers every factory, architecture, reader and scorer with spaCy."""
+
+# ruff: noqa: F401
+from .pipeline.classifier import make_negation_classifier
+from .pipeline.cues import make_negation_cues
+from .training import batcher, reader

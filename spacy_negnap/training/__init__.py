@@ -1,0 +1,1 @@
+"""Training data for the classifier, and the steps that make the bundled model."""
