@@ -1,0 +1,177 @@
+"""`negnap scope ...`: the steps that train and measure scope models."""
+
+import argparse
+import json
+from pathlib import Path
+from typing import Any
+
+from ..errors import NegnapError
+
+_RESAMPLES = 2000
+_MODEL_HELP = "a pipeline to use in place of the bundled model"
+
+
+def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
+    summary = "Train and measure models for cues, scopes and events."
+    parser = commands.add_parser("scope", help=summary, description=summary)
+    steps = parser.add_subparsers(title="steps", metavar="STEP", required=True)
+
+    def step(name: str, function: Any) -> Any:
+        added = steps.add_parser(name, help=function.__doc__, description=function.__doc__)
+        added.set_defaults(step=function)
+        return added.add_argument
+
+    add = step("evaluate", _evaluate)
+    add("gold", type=Path, nargs="+", help="*SEM files")
+    add("--model", help=_MODEL_HELP)
+    add("--gold-cues", action="store_true", help="give the model the gold cues")
+    add("--predictions", type=Path, nargs="+", help="score these *SEM files, and run no model")
+    add("--output", type=Path, help="also write the scores as JSON")
+
+    add = step("clinical", _clinical)
+    add("data", type=Path, help="the folder of public corpora")
+    add("--split", choices=("dev", "test"), default="dev")
+    add("--model", help=_MODEL_HELP)
+
+    add = step("convert", _convert)
+    add("input", type=Path, help="a BioScope XML file")
+    add("--output", type=Path, required=True, help="a folder for train.txt, dev.txt and test.txt")
+
+    add = step("train", _train)
+    add("gold", type=Path, nargs="+", help="*SEM files")
+    add("--output", type=Path, required=True, help="a folder for the pipeline")
+    add("--silver", type=Path, nargs="+", default=[], help="the output of `negnap scope label`")
+    add("--encoder", default="sentence-transformers/all-MiniLM-L6-v2", help="a name or folder")
+    add("--decoder", choices=("crf", "tokens"), default="crf")
+    add("--no-cues", action="store_true", help="learn scopes and events alone")
+    add("--no-dropout", action="store_true", help="much quicker on a CPU; for large data")
+    add("--epochs", type=int, default=10)
+    add("--learn-rate", type=float, default=3e-4)
+    add("--seed", type=int, default=0)
+    add("--int8", action="store_true", help="store the weights at a quarter of the size")
+
+    add = step("label", _label)
+    add("gold", type=Path, nargs="+", help="*SEM files with tags, to make negated variants of")
+    add("--teacher", required=True, help="a pipeline from `negnap scope train`")
+    add("--output", type=Path, required=True, help="the *SEM file to write")
+    add("--data", type=Path, help="the folder of public corpora, to add sentences from its notes")
+    add("--variants", type=int, default=10_000, help="how many negated variants")
+    add("--note-sentences", type=int, default=2000, help="how many sentences from notes")
+
+    add = step("study", _study)
+    for split in ("train", "dev", "test"):
+        add(f"--{split}", type=Path, nargs="+", required=True, help="*SEM files")
+    add("--output", type=Path, required=True, help="a folder for the runs, table and plot")
+    add("--vectors", default="en_core_web_lg", help="a pipeline that has word vectors")
+    add("--features", nargs="+", choices=("words", "pos", "upos"), default=["words", "pos"])
+    add("--dropout", nargs="+", type=float, default=[0.5])
+    add("--seeds", type=int, default=5, help="how many runs of each setting")
+    add("--workers", type=int, default=1, help="how many runs at once, on a core each")
+    add("--max-runs", type=int, help="stop after this many new runs")
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> None:
+    args.step(args)
+
+
+def _write(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, "utf8", newline="\n")
+
+
+def _evaluate(args: argparse.Namespace) -> None:
+    """Print the *SEM 2012 measures, with bootstrap intervals."""
+    from ..corpus.starsem import read_starsem_files
+    from ..scoring.starsem import format_scores, score_sentences
+
+    gold = read_starsem_files(args.gold)
+    if not args.predictions:
+        from ..scope.resolve import resolve_sentences
+
+        system = resolve_sentences(gold, args.model, gold_cues=args.gold_cues)
+    elif args.model or args.gold_cues:
+        raise NegnapError("--predictions runs no model. Leave out --model and --gold-cues.")
+    else:
+        system = read_starsem_files(args.predictions)
+    scores = score_sentences(gold, system, resamples=_RESAMPLES)
+    print(format_scores(scores))
+    if args.output:
+        _write(args.output, json.dumps(scores, indent=2) + "\n")
+
+
+def _clinical(args: argparse.Namespace) -> None:
+    """Score "in a scope" as a label for the mentions of the NegEx kit and MACCROBAT."""
+    from ..corpus.public import read_maccrobat, read_negex
+    from ..scope.mention_check import score_mentions_by_scope
+    from ..scope.resolve import load_resolver
+
+    nlp = load_resolver(args.model, gold_cues=False, use_sents=False)
+    for name, read in (("NegEx", read_negex), ("MACCROBAT", read_maccrobat)):
+        scores = score_mentions_by_scope(nlp, read(args.data, args.split))
+        print(name, "{mentions} mentions: P {p:.3f} R {r:.3f} F1 {f:.3f}".format(**scores))
+
+
+def _convert(args: argparse.Namespace) -> None:
+    """Split BioScope XML by document, and write the splits as *SEM columns."""
+    from ..corpus.bioscope import read_bioscope, split_by_document
+    from ..corpus.starsem import format_starsem
+
+    for name, sentences in split_by_document(read_bioscope(args.input)).items():
+        _write(args.output / f"{name}.txt", format_starsem(sentences))
+        negations = sum(len(sentence.negations) for sentence in sentences)
+        print(f"{name}: {len(sentences)} sentences, {negations} negations")
+
+
+def _train(args: argparse.Namespace) -> None:
+    """Train a teacher, or a student that also learns from a teacher's labels."""
+    from ..corpus.starsem import read_starsem_files
+    from ..scope.training import save_pipeline, train_transformer
+
+    gold, silver = read_starsem_files(args.gold), read_starsem_files(args.silver)
+    args.output.mkdir(parents=True, exist_ok=True)
+    network = train_transformer(
+        gold,
+        silver,
+        encoder=args.encoder,
+        decoder=args.decoder,
+        cues=not args.no_cues,
+        dropout=not args.no_dropout,
+        epochs=args.epochs,
+        learn_rate=args.learn_rate,
+        seed=args.seed,
+    )
+    save_pipeline(network, args.output, compress=args.int8)
+    print(f"Saved {args.output}")
+
+
+def _label(args: argparse.Namespace) -> None:
+    """Make more sentences with cues, and let a teacher label their scopes and events."""
+    from ..corpus.public import read_notes
+    from ..corpus.starsem import format_starsem, read_starsem_files
+    from ..scope.training import label_with_teacher
+
+    corpora = ("mtsamples", "aci-bench") if args.data else ()
+    silver = label_with_teacher(
+        args.teacher,
+        read_starsem_files(args.gold),
+        [row["text"] for name in corpora for row in read_notes(args.data, name)],
+        variants=args.variants,
+        from_notes=args.note_sentences,
+    )
+    _write(args.output, format_starsem(silver))
+    print(f"Wrote {len(silver)} sentences to {args.output}")
+
+
+def _study(args: argparse.Namespace) -> None:
+    """Run Ghai's study of filtered against unfiltered data. Run it again to resume it."""
+    from ..scope.study import plan, run_study
+    from ..scope.study_report import write_report
+
+    runs = plan(args.features, args.dropout, args.seeds)
+    splits = {"train": args.train, "dev": args.dev, "test": args.test}
+    results = run_study(
+        runs, splits, args.vectors, args.output, workers=args.workers, max_runs=args.max_runs
+    )
+    print(write_report(results, args.output))
+    print(f"{len(results)} of {len(runs)} runs are finished, in {args.output}")

@@ -1,0 +1,195 @@
+"""The `negation_scope` component: each cue with its own scope and event."""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
+from typing import Any
+
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.training import Example, validate_examples
+from spacy.util import registry
+from spacy.vocab import Vocab
+from thinc.api import Model, Optimizer
+
+from ..corpus.starsem import Sentence
+from ..errors import NegnapError
+from ..extensions import CUES_KEY
+from ..ml import scope_models  # noqa: F401  Registers the architectures.
+from ..scope_extensions import Negation, exact_span
+from ..scoring.starsem import score_sentences
+from .base import NetworkPipe
+from .cues import cues_of
+from .scope_docs import DocSentences
+
+OWN_CUES, GIVEN_CUES = "model", "given"
+
+_LABELS_WITH_A_SCOPE = ("PREN", "POSN")
+_INSTANCES_A_PASS = 128
+_SCORES = {
+    "cue_f": ("cue", "f"),
+    "scope_tokens_f": ("scope_tokens", "f"),
+    "scope_match_f": ("scope_match", "f"),
+    "scope_match_b_f": ("scope_match", "f_b"),
+    "event_f": ("event", "f"),
+}
+
+
+def score_negations(examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
+    """The *SEM measures over the reference's tokens. One that has no gold is None."""
+    gold: list[Sentence] = []
+    system: list[Sentence] = []
+    for example in examples:
+        if example.predicted.text.rstrip() != example.reference.text.rstrip():
+            raise NegnapError(
+                "An Example's two Docs differ in white space, so their negations cannot be "
+                "compared. Make the predicted Doc from the reference's text."
+            )
+        expected, found = example.reference._.negations, example.predicted._.negations
+        view = DocSentences(example.reference, expected + found, use_sents=True)
+        gold += view.sentences(expected)
+        system += view.sentences(found)
+    scores = score_sentences(gold, system)
+    return {
+        name: scores[measure][rate] if scores[measure]["gold"] else None
+        for name, (measure, rate) in _SCORES.items()
+    }
+
+
+@registry.scorers("spacy_negnap.negation_scope_scorer.v1")
+def make_scope_scorer() -> Callable[..., dict[str, Any]]:
+    return score_negations
+
+
+@Language.factory(
+    "negation_scope",
+    assigns=["doc._.negations", "token._.in_negation_scope"],
+    default_config={
+        "model": {"@architectures": "spacy_negnap.BundledScope.v1"},
+        "cues": OWN_CUES,
+        "use_sents": False,
+        "scorer": {"@scorers": "spacy_negnap.negation_scope_scorer.v1"},
+    },
+    default_score_weights=dict.fromkeys(_SCORES, 0.25) | {"scope_match_b_f": 0.0},
+)
+def make_negation_scope(
+    nlp: Language,
+    name: str,
+    model: Model,  # type: ignore[type-arg]
+    cues: str,
+    use_sents: bool,
+    scorer: Callable[..., dict[str, Any]] | None,
+) -> "NegationScope":
+    return NegationScope(nlp.vocab, model, name, cues=cues, use_sents=use_sents, scorer=scorer)
+
+
+class NegationScope(NetworkPipe):
+    """Sets `doc._.negations` and `token._.in_negation_scope`.
+
+    `cues` is "model" to find them, "given" to keep those in `doc._.negations`, or the key of a
+    group in `doc.spans`. With `use_sents`, a Doc's own sentence boundaries are used if it has any.
+    """
+
+    def __init__(
+        self,
+        vocab: Vocab,
+        model: Model[Any, Any],
+        name: str = "negation_scope",
+        *,
+        cues: str = OWN_CUES,
+        use_sents: bool = False,
+        scorer: Callable[..., dict[str, Any]] | None = score_negations,
+    ) -> None:
+        super().__init__(vocab, model, name, scorer)
+        self.cues, self.use_sents = cues, use_sents
+
+    def predict(self, docs: Iterable[Doc]) -> list[list[Negation]]:
+        self._check_cue_source()
+        self.network.use_vocab(self.vocab)
+        self.warn_if_unfit()
+        views = [DocSentences(doc, self._given(doc), use_sents=self.use_sents) for doc in docs]
+        by_doc = [view.sentences() for view in views]
+        sentences = [sentence for group in by_doc for sentence in group]
+        resolved = iter(self.network.predict(sentences, own_cues=self.cues == OWN_CUES))
+        return [
+            view.to_negations(list(islice(resolved, len(group))))
+            for view, group in zip(views, by_doc, strict=True)
+        ]
+
+    def set_annotations(self, docs: Iterable[Doc], negations: Sequence[list[Negation]]) -> None:
+        for doc, found in zip(docs, negations, strict=True):
+            doc._.negations = found
+
+    def initialize(
+        self, get_examples: Callable[[], Iterable[Example]], *, nlp: Language | None = None
+    ) -> None:
+        self._check_cue_source()
+        # nlp.initialize() with no corpus passes a made-up Example, which a trained model ignores.
+        sentences = [s for example in get_examples() for s in _gold_sentences(example)]
+        if any(sentence.negations for sentence in sentences):
+            self.network = self.network.prepared(sentences, self.vocab)
+            self.network.settings["language"] = self.vocab.lang or None
+        elif not self.network.settings["trained"]:
+            raise NegnapError(
+                f"{self.name}: the training data has no negations. Set doc._.negations and save "
+                "with DocBin(store_user_data=True), or give *SEM columns or BioScope XML, and "
+                'read them with @readers = "spacy_negnap.ScopeCorpus.v1".'
+            )
+
+    def update(
+        self,
+        examples: Iterable[Example],
+        *,
+        drop: float = 0.0,
+        sgd: Optimizer | None = None,
+        losses: dict[str, float] | None = None,
+    ) -> dict[str, float]:
+        """`drop` is not used, since dropout is part of each architecture."""
+        losses = {} if losses is None else losses
+        losses.setdefault(self.name, 0.0)
+        examples = list(examples)
+        validate_examples(examples, "NegationScope.update")
+        self.network.use_vocab(self.vocab)
+        todo = self.network.training_instances([s for e in examples for s in _gold_sentences(e)])
+        todo.sort(key=lambda instance: len(instance[0].words))
+        for start in range(0, len(todo), _INSTANCES_A_PASS):
+            batch = todo[start : start + _INSTANCES_A_PASS]
+            share = len(batch) / len(todo)
+            loss, backprop = self.model.begin_update(batch)
+            backprop(self.model.ops.asarray1f([share]))
+            losses[self.name] += share * float(loss[0])
+        if sgd:
+            self.finish_update(sgd)
+        return losses
+
+    def _check_cue_source(self) -> None:
+        if self.cues == OWN_CUES and not self.network.finds_cues:
+            raise NegnapError(
+                f'{self.name}: this model does not find cues. Set cues = "{GIVEN_CUES}" for those '
+                f'in doc._.negations, or cues = "{CUES_KEY}" and add that component before it.'
+            )
+
+    def _given(self, doc: Doc) -> list[Negation]:
+        if self.cues == OWN_CUES:
+            return []
+        if self.cues == GIVEN_CUES:
+            return [Negation(negation.cue) for negation in doc._.negations]
+        if self.cues not in doc.spans:
+            raise NegnapError(
+                f"{self.name}: there is no doc.spans[{self.cues!r}] to take cues from. Add the "
+                f'component that sets it before this one, or set cues = "{OWN_CUES}".'
+            )
+        if self.cues != CUES_KEY:
+            return [Negation((span,)) for span in doc.spans[self.cues]]
+        cues = [cue for cue in cues_of(doc) if cue.label in _LABELS_WITH_A_SCOPE]
+        return [Negation((exact_span(doc, cue.start, cue.end),)) for cue in cues]
+
+
+def _gold_sentences(example: Example) -> list[Sentence]:
+    """The reference's words and negations. Tags are a tagger's where the reference has none."""
+    reference, predicted = example.reference, example.predicted
+    tagged = any(reference.has_annotation(attr) for attr in ("TAG", "POS"))
+    use_tagger = not tagged and predicted.has_annotation("TAG") and predicted.text == reference.text
+    negations = reference._.negations
+    return DocSentences(
+        predicted if use_tagger else reference, negations, use_sents=True
+    ).sentences()

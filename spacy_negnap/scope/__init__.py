@@ -1,0 +1,1 @@
+"""Workflows for negation scopes: training data, the study, distillation and resolving files."""

@@ -1,0 +1,92 @@
+import re
+
+import pytest
+import spacy
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from spacy.tokens import Doc, DocBin
+
+import spacy_negnap
+from spacy_negnap.errors import NegnapError
+from spacy_negnap.pipeline.scope_docs import DocSentences, sentence_to_doc
+from spacy_negnap.scope_extensions import Negation, exact_span
+
+NLP = spacy.blank("en")
+
+
+def texts(doc):
+    return [[[span.text for span in part] for part in negation] for negation in doc._.negations]
+
+
+@pytest.fixture
+def doc():
+    doc = NLP("So it is unfit now. ")
+    stem = exact_span(doc, 11, 14)
+    doc._.negations = [Negation((exact_span(doc, 9, 11),), (doc[1:3], stem), (stem,))]
+    return doc
+
+
+EXPECTED = [[["un"], ["it is", "fit"], ["fit"]]]
+
+
+def test_affixes_keep_their_characters(doc):
+    assert texts(doc) == EXPECTED
+    cue = doc._.negations[0].cue[0]
+    assert (cue.start_char, cue.end_char, cue.start, cue.end, str(cue)) == (9, 11, 3, 4, "un")
+    assert [t.text for t in doc if t._.in_negation_scope] == ["it", "is", "unfit"]
+
+
+def test_values_survive_storing_joining_and_merging(doc):
+    stored = DocBin(store_user_data=True, docs=[doc]).to_bytes()
+    (loaded,) = DocBin().from_bytes(stored).get_docs(NLP.vocab)
+    assert texts(loaded) == texts(doc.copy()) == EXPECTED
+    joined = Doc.from_docs([NLP("First"), doc, loaded])
+    assert texts(joined) == EXPECTED * 2
+    assert sum(token._.in_negation_scope for token in joined) == 6
+    with doc.retokenize() as retokenizer:
+        retokenizer.merge(doc[2:5])
+    assert texts(doc) == EXPECTED
+
+
+def test_setting_again_replaces_and_a_bad_value_changes_nothing(doc):
+    for bad in (Negation(()), Negation((NLP("no")[:],)), Negation(doc[0:1]), (doc[0:1],)):
+        with pytest.raises(NegnapError, match="tuple of Spans"):
+            doc._.negations = [bad]
+    assert texts(doc) == EXPECTED
+    doc._.negations = []
+    assert doc._.negations == []
+    assert not any(token._.in_negation_scope for token in doc)
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(st.text("ab. \né", min_size=1, max_size=12), st.data())
+def test_an_exact_span_has_the_text_at_its_offsets(text, data):
+    doc = NLP(text)
+    inside = [i for token in doc for i in range(token.idx, token.idx + len(token))]
+    first, last = sorted(data.draw(st.sampled_from(inside)) for _ in range(2))
+    assert exact_span(doc, first, last + 1).text == text[first : last + 1]
+
+
+def test_corpus_sentences_survive_becoming_docs(story):
+    for sentence in story:
+        doc = sentence_to_doc(NLP.vocab, sentence)
+        (back,) = DocSentences(doc, doc._.negations, use_sents=True).sentences()
+        assert (back.words, back.tags) == (sentence.words, sentence.tags)
+        assert back.negations == sentence.negations
+
+
+def test_render_draws_every_part_and_escapes_text_and_labels():
+    from spacy_negnap.extensions import register_classifier_extensions
+
+    register_classifier_extensions()
+    doc = Doc(NLP.vocab, words=["<script>", "unfit", "\n", "no", "<b>"])
+    doc._.negations = [Negation((exact_span(doc, 9, 11),), (doc[:1],), (exact_span(doc, 11, 14),))]
+    doc.ents = [doc.char_span(20, 23, "<i>")]
+    doc.ents[0]._.negated, doc.ents[0]._.negation_cue = True, doc[3:4]
+    html = spacy_negnap.render(doc, page=True)
+    assert not any(tag in html for tag in ("<script>", "<b>", "<i>", "&amp;"))
+    words = " ".join(re.sub(r"<[^>]+>", " ", html).split())
+    assert words.endswith(
+        "&lt;script&gt; scope un cue fit event no cue &lt;b&gt; negated &lt;i&gt;"
+    )
+    assert "<html" not in spacy_negnap.render(NLP(""))
