@@ -20,6 +20,7 @@ const mentions = notes.flatMap((note) => {
   return note.spans.map((span) => ({ note, span, slice, length, text: slice(span.start, span.end) }));
 });
 mentions.forEach((mention, index) => (mention.index = index));
+const labels = [...new Set(mentions.map(({ span }) => span.label))].sort();
 
 // Decisions outlive a reload. The browser stores positions and labels, never text.
 const storageKey = `negnap-review-${key}`;
@@ -101,7 +102,7 @@ function showContext(element, mention, [from, to]) {
     piece.textContent = slice(cuts[i], end);
     return piece;
   });
-  element.replaceChildren(from > 0 ? "… " : "", ...pieces, to < length ? " …" : "");
+  element.replaceChildren(from > 0 ? "… " : "", ...pieces, to < length ? "\u00a0…" : "");
 }
 
 function itemFor(mention) {
@@ -137,7 +138,7 @@ function itemFor(mention) {
     part("context").scrollTop = item.querySelector("mark").offsetTop - 120;
   });
   part("note-id").textContent = `Note ${note.id}`;
-  part("label").textContent = span.label;
+  part("label").textContent = labels.length > 1 ? span.label : "";
   part("cue-text").textContent = span.cue ? `Cue: ${span.cue.text}` : "";
   part("result").textContent = span.negated ? "Negated" : "Not negated";
   part("score").textContent = `Score ${span.score.toFixed(3)}`;
@@ -233,7 +234,5 @@ byId("previous").addEventListener("click", () => showPage(page - 1));
 byId("next").addEventListener("click", () => showPage(page + 1));
 byId("download-reviewed").addEventListener("click", downloadReviewed);
 byId("download-table").addEventListener("click", downloadTable);
-for (const label of [...new Set(mentions.map(({ span }) => span.label))].sort()) {
-  byId("label").add(new Option(label, label));
-}
+for (const label of labels) byId("label").add(new Option(label, label));
 applyFilters();

@@ -1,6 +1,7 @@
 """`negnap annotate`: label the mentions in files of notes."""
 
 import argparse
+import os
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -83,7 +84,12 @@ def run(args: argparse.Namespace) -> None:
     # A bar would be drawn through results that go to the same terminal.
     hidden = args.quiet or (output is None and sys.stdout.isatty())
     with reading_notices(quiet=args.quiet), _progress(hidden) as progress:
-        totals = annotate(job, progress)
+        try:
+            totals = annotate(job, progress)
+        except BrokenPipeError:
+            # The reader, such as `head`, has had enough. Python would complain again at exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return
     print(_closing_line(totals, output, rejects), file=sys.stderr)
 
 

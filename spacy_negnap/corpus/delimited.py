@@ -32,8 +32,8 @@ class Header(NamedTuple):
 
 def split_line(line: str, delimiter: str) -> list[str]:
     """The cells of a single line, however it is quoted."""
-    line = line[:100_000].replace("\0", "")
-    return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+    lines = io.StringIO(line[:100_000].replace("\0", ""), newline="")
+    return next(csv.reader(lines, delimiter=delimiter, skipinitialspace=True), [])
 
 
 def _first_lines(source: Source) -> list[str]:
@@ -53,10 +53,14 @@ def find_header(source: Source, options: ReadOptions) -> Header | None:
     """The line and delimiter that give the most convincing header."""
     best, lines = None, _first_lines(source)
     for number, line in enumerate(lines, 1):
-        delimiter, names = _widest_split(line, options)
+        # A column's name can be wrapped over two lines.
+        wrapped = "".join(lines[number : number + 1]) if line.count('"') % 2 else ""
+        if wrapped.count('"') % 2 == 0:
+            wrapped = ""
+        delimiter, names = _widest_split(line + wrapped, options)
         rank = header_rank(names, options)
         if rank and (best is None or rank > best.rank):
-            best = Header(rank, number, delimiter, names)
+            best = Header(rank, number + bool(wrapped), delimiter, names)
         # Below a header with ids, or inside a quoted cell, everything is data.
         if best and (best.rank[0] or line.count('"') % 2):
             break

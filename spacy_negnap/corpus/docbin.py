@@ -1,7 +1,7 @@
 """spaCy's DocBin: entities and span groups become mentions."""
 
 import zlib
-from typing import IO, TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, Any
 
 from ..errors import InputError
 from .decoding import Source, TooLongError
@@ -48,12 +48,13 @@ def _to_row(doc: "Doc", span_key: str | None) -> Row:
         groups = [doc.ents, *(doc.spans[key] for key in doc.spans if key != "negation_cues")]
     found = {(s.start_char, s.end_char, s.label_) for group in groups for s in group if len(s)}
     spans = []
+    stored: dict[Any, Any] = doc.user_data
     for start, end, label in sorted(found):
         span: Row = {"start": start, "end": end, **({"label": label} if label else {})}
         # Read from user_data, so that no extension has to be registered.
-        if (negated := doc.user_data.get(("._.", "negated", start, end))) is not None:
+        if (negated := stored.get(("._.", "negated", start, end))) is not None:
             span["negated"] = negated
         spans.append(span)
-    row = {"id": doc.user_data.get("id"), "text": doc.text}
+    row = {"id": stored.get("id"), "text": doc.text}
     has_mentions = spans or doc.spans or doc.has_annotation("ENT_IOB")
     return {**row, "spans": spans} if has_mentions else row

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from .rows import DEFAULT_LABEL, Row
 
 if TYPE_CHECKING:
     from spacy.language import Language
-    from spacy.tokens import Doc
+    from spacy.tokens import Doc, Span
 
 SPAN_KEY = "mentions"
 
@@ -20,10 +20,11 @@ def row_to_doc(nlp: "Language", row: Row, *, also_align: Iterable[Row] = ()) -> 
     """
     spans = row.get("spans", [])
     doc = _aligned(nlp.make_doc(row["text"]), [*spans, *also_align])
-    doc.spans[SPAN_KEY] = [
+    mentions = [
         doc.char_span(span["start"], span["end"], label=span.get("label") or DEFAULT_LABEL)
         for span in spans
     ]
+    doc.spans[SPAN_KEY] = cast("list[Span]", mentions)  # none is None, once aligned
     return doc
 
 

@@ -67,7 +67,8 @@ def _with_usual_names(row: Row, options: ReadOptions, source: str) -> Row:
                 raise
         else:
             text_key = names[columns.text]
-            id_key = id_key if columns.id is None else names[columns.id]
+            if id_key not in row and columns.id is not None:
+                id_key = names[columns.id]
     row = {**row, "text": "" if row[text_key] is None else row[text_key]}
     if id_key in row:
         row["id"] = row[id_key]

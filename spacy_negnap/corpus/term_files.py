@@ -14,8 +14,17 @@ from .jsonl import json_values
 from .rows import DEFAULT_LABEL, BadRow
 
 # Each in order of preference.
-_TERM_NAMES = ("term", "terms", "phrase", "pattern", "literal", "keyword", "synonym", "text")
-_TERM_NAMES += ("name", "concept", "mention")
+_TERM_NAMES = (
+    "term",
+    "terms",
+    "phrase",
+    "pattern",
+    "literal",
+    "keyword",
+    "text",
+    "name",
+    "concept",
+)
 _LABEL_NAMES = ("label", "category", "type", "class", "group")
 _HEADER_ROWS = 10
 _FIX = "Write one term a line, with a tab and a label if you like, or add a `term,label` header."

@@ -32,6 +32,11 @@ def test_jsonl_keeps_every_field_and_fills_in_ids(tmp_path):
     assert list(read_rows(tmp_path / "a.jsonl")) == [first, {"id": "a-2", "text": ""}]
 
 
+def test_a_rows_own_id_is_never_replaced_by_a_guess(tmp_path):
+    write(tmp_path, {"a.jsonl": '{"id": "a", "note_id": "b", "note": "Well."}'})
+    assert next(read_rows(tmp_path / "a.jsonl"))["id"] == "a"
+
+
 def test_a_json_array_with_other_field_names_and_pandas_offsets(tmp_path):
     rows = [{"NoteID": "007", "note_text": "No fever", "spans": [{"start": 3.0, "end": "8"}]}]
     write(tmp_path, {"a.json": json.dumps(rows, indent=2)})

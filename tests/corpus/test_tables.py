@@ -64,6 +64,7 @@ AS_PEOPLE_SAVE_IT = {
     "title": as_csv([["Notes", "", ""], ["Report:", "March"], [], HEADER, *CELLS]),
     "empty rows": as_csv([HEADER, [], CELLS[0], ["", "", ""], *CELLS[1:], [" "]]),
     "header case": as_csv([[" Note ID ", "Ward", " NOTE TEXT"], *CELLS]),
+    "wrapped header": as_csv([["Note\nID", "Ward", "Text"], *CELLS]),
     "joined exports": as_csv([HEADER, CELLS[0]]) + "\ufeff" + as_csv([HEADER, *CELLS[1:]]),
     "trailing delimiter": as_csv([HEADER, *(row + [""] for row in CELLS)]),
     "pandas index": as_csv([["", *HEADER], *([i, *row] for i, row in enumerate(CELLS))]),
