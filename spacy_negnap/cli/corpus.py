@@ -19,9 +19,12 @@ def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
     step.add_argument("--copies", type=int, default=7, help="variants of each written example")
     step.set_defaults(run=prepare)
 
+    step = steps.add_parser("chia", parents=[common], help="write Chia alone, for a weak source")
+    step.set_defaults(run=chia)
+
     step = steps.add_parser("teach", parents=[common], help="label real sentences with a teacher")
     step.add_argument("teacher", type=Path)
-    step.add_argument("--count", type=int, default=8000, help="sentences to label")
+    step.add_argument("--count", type=int, default=6000, help="sentences to label")
     step.add_argument("--gpu-id", type=int, default=-1)
     step.set_defaults(run=teach)
 
@@ -41,6 +44,14 @@ def prepare(args: argparse.Namespace) -> None:
     _write(args.output / "generated.jsonl", sources.generated(args.pairs))
     _write(args.output / "written.jsonl", sources.written(args.copies))
     _write(args.output / "dev.jsonl", sources.dev())
+
+
+def chia(args: argparse.Namespace) -> None:
+    from ..training.sources import Sources
+
+    train, dev = Sources(args.data, args.assets, args.seed).chia_alone()
+    _write(args.output / "chia-train.jsonl", train)
+    _write(args.output / "chia-dev.jsonl", dev)
 
 
 def teach(args: argparse.Namespace) -> None:

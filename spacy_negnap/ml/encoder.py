@@ -76,6 +76,20 @@ class Encoder(torch.nn.Module):
         encoder._adopt(backbone)
         return encoder.eval()
 
+    def with_sequence_head(self, *, special_tokens: Sequence[str]) -> "Encoder":
+        """A copy with a new head of two labels."""
+        from . import huggingface
+
+        backbone = huggingface.build_backbone(self.settings["config"], classifies=True)
+        backbone.base_model.load_state_dict(self.build_backbone().state_dict(), strict=False)
+        wordpieces = self.wordpieces.with_special_tokens(list(special_tokens))
+        huggingface.grow_vocabulary(backbone, len(wordpieces))
+        changed = {"config": huggingface.describe(backbone), "classifies": True}
+        encoder = Encoder(self.settings | changed, wordpieces)
+        encoder.features.load_state_dict(self.features.state_dict())
+        encoder._adopt(backbone)
+        return encoder.to(self.device).eval()
+
     @property
     def device(self) -> torch.device:
         return self.features.weight.device

@@ -43,7 +43,9 @@ class FastEncoder:
         scale = backbone.get(_WORDS + SCALE_SUFFIX)
         self._word_scale = np.ones(len(self._words), np.float32) if scale is None else scale.numpy()
         positions = widen(under("embeddings.position_embeddings.", backbone))["weight"]
-        self._positions = (positions + backbone["embeddings.token_type_embeddings.weight"][0]).numpy()
+        self._positions = (
+            positions + backbone["embeddings.token_type_embeddings.weight"][0]
+        ).numpy()
         self._features = widen(under("features.", tensors))["weight"].numpy()
 
     def __call__(self, sequences: Sequence[tuple[Ints, Ints]]) -> NDArray[np.float32]:

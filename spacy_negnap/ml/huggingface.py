@@ -10,6 +10,9 @@ import transformers
 from ..errors import NegnapError
 from .wordpieces import Wordpieces
 
+# On short texts PyTorch's fused attention is no faster, and its CPU backward pass is far slower.
+_ATTENTION = {"attn_implementation": "eager"}
+
 
 class Checkpoint(NamedTuple):
     backbone: Any
@@ -24,7 +27,7 @@ def load_checkpoint(name: str, *, classifies: bool) -> Checkpoint:
         with _quiet():
             tokenizer = transformers.AutoTokenizer.from_pretrained(name)
             backbone, info = _auto_class(classifies).from_pretrained(
-                name, use_safetensors=True, output_loading_info=True
+                name, use_safetensors=True, output_loading_info=True, **_ATTENTION
             )
     except (OSError, ValueError) as error:
         raise NegnapError(
@@ -55,7 +58,7 @@ def build_backbone(config: dict[str, Any], *, classifies: bool) -> Any:
     """An encoder of the shape that `describe` gave, with weights still to be loaded."""
     with _quiet():
         settings = transformers.AutoConfig.for_model(**config)
-        backbone = _auto_class(classifies).from_config(settings).float()
+        backbone = _auto_class(classifies).from_config(settings, **_ATTENTION).float()
     _drop_unused_pooler(backbone, classifies)
     return backbone
 

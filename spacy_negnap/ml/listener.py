@@ -83,7 +83,9 @@ def token_batch(model: Model[DocBatch, Any], batch: DocBatch, vectors: list[Any]
             cues = [_shifted(tokens.covering(cue.start, cue.end), shift) for cue in placed.cues]
             for cue, (first, last) in zip(placed.cues, cues, strict=True):
                 features[first:last] = CUE_FEATURE[cue.label]
-            mentions += [_shifted(tokens.covering(*ranges[i]), shift) for i in placed.mention_indices]
+            mentions += [
+                _shifted(tokens.covering(*ranges[i]), shift) for i in placed.mention_indices
+            ]
             candidates += [[cues[i] for i in found] for found in placed.context.candidates]
         shift += len(doc)
     flat = xp2torch(model.ops.xp.concatenate([v for v in vectors if len(v)]), device=device)
@@ -109,6 +111,8 @@ def _forward(
     def backprop(gradient: Any) -> Any:
         backprop_table(gradient)
         assert tokens.vectors.grad is not None
-        return backprop_vectors([torch2xp(g) for g in tokens.vectors.grad.split([len(v) for v in vectors])])
+        return backprop_vectors(
+            [torch2xp(g) for g in tokens.vectors.grad.split([len(v) for v in vectors])]
+        )
 
     return table, backprop

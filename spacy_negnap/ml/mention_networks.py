@@ -70,7 +70,9 @@ class MentionNetwork(Network):
             cues = [(start + shift, end + shift) for start, end in reading.cues]
             encoded.inputs.append(self.encoder.wrap(reading.ids, reading.features))
             encoded.mentions.extend((start + shift, end + shift) for start, end in reading.mentions)
-            encoded.candidates.extend([None if i is None else cues[i] for i in c] for c in candidates)
+            encoded.candidates.extend(
+                [None if i is None else cues[i] for i in c] for c in candidates
+            )
             shift += len(encoded.inputs[-1].ids)
         return encoded
 
@@ -137,6 +139,13 @@ class MarkerNetwork(MentionNetwork):
             "trained": encoder.settings["came_with_head"],
         }
         return cls(settings, encoder)
+
+    @classmethod
+    def from_encoder(cls, source: Encoder, *, seed: int) -> "MarkerNetwork":
+        """An untrained marker network that starts from another network's encoder."""
+        torch.manual_seed(seed)
+        encoder = source.with_sequence_head(special_tokens=MARKERS)
+        return cls({"max_length": min(128, encoder.max_length), "negated_index": 1}, encoder)
 
     def head_parameters(self) -> list[torch.nn.Parameter]:
         backbone = self.encoder.build_backbone()

@@ -14,7 +14,11 @@ from .encoder import Encoder
 from .wordpieces import Wordpieces
 
 FORMAT_VERSION = 1
-SETTINGS_FILE, WEIGHTS_FILE, TOKENIZER_FILE = "network.json", "weights.safetensors", "tokenizer.json"
+SETTINGS_FILE, WEIGHTS_FILE, TOKENIZER_FILE = (
+    "network.json",
+    "weights.safetensors",
+    "tokenizer.json",
+)
 BUNDLED_MODELS = Path(__file__).parent.parent / "models"
 
 Files = Mapping[str, bytes]

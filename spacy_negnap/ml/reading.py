@@ -104,7 +104,11 @@ def _layout_features(text: str, pieces: Pieces) -> Ints:
         opening = text[gap.end() : gap.end() + 2]
         is_title = opening[0].isupper() and opening[1:].islower()
         features[index, 1] = (
-            BREAK_TO_LOWER if opening[0].islower() else BREAK_TO_TITLE if is_title else BREAK_TO_OTHER
+            BREAK_TO_LOWER
+            if opening[0].islower()
+            else BREAK_TO_TITLE
+            if is_title
+            else BREAK_TO_OTHER
         )
         previous, indent = indent, len(gap.group().rpartition("\n")[2].expandtabs(4))
         features[index, 2] = INDENT if indent > previous else OUTDENT if indent < previous else 0

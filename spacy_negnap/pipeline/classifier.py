@@ -210,7 +210,9 @@ class NegationClassifier(NetworkPipe):
         mentions = [[mention.offsets for mention in found] for found in gold]
         return self._batch([example.predicted for example in examples], mentions), gold
 
-    def _loss(self, batch: DocBatch, gold: list[list[GoldMention]], table: Any) -> tuple[float, Any]:
+    def _loss(
+        self, batch: DocBatch, gold: list[list[GoldMention]], table: Any
+    ) -> tuple[float, Any]:
         targets = [
             (mentions[index].negated, cue_column(placed, position, mentions[index].cue))
             for mentions, contexts in zip(gold, batch.contexts, strict=True)
@@ -252,7 +254,10 @@ class NegationClassifier(NetworkPipe):
     def _with_gold_mentions(self, example: Example) -> Example:
         doc = example.predicted
         batch, (gold,) = self._gold_batch([example])
-        pairs = [(doc.char_span(*m.offsets), a) for m, a in zip(gold, self._assess(batch)[0], strict=True)]
+        pairs = [
+            (doc.char_span(*m.offsets), a)
+            for m, a in zip(gold, self._assess(batch)[0], strict=True)
+        ]
         pairs = [(span, assessment) for span, assessment in pairs if span is not None]
         doc.spans[f"{self.name}_gold"] = spans = [span for span, _ in pairs]
         self.set_annotations([doc], [(spans, [assessment for _, assessment in pairs])])

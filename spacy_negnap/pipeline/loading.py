@@ -21,7 +21,11 @@ def load_pipeline(model: str | Path | None = None, **settings: Any) -> Language:
     if model is None or str(model) == "bundled":
         return _blank_with_classifier(settings)
     folder = Path(model)
-    if (folder / "config.cfg").is_file() or not folder.exists() and spacy.util.is_package(str(model)):
+    if (
+        (folder / "config.cfg").is_file()
+        or not folder.exists()
+        and spacy.util.is_package(str(model))
+    ):
         return _saved_pipeline(model, settings)
     if (folder / SETTINGS_FILE).is_file():
         architecture = "spacy_negnap.OnePassClassifier.v1"

@@ -8,8 +8,8 @@ from typing import Any
 import spacy
 import srsly
 from spacy.language import Language
-
-_TRAINING_SECTIONS = ("paths", "system", "corpora", "training", "pretraining", "initialize")
+from spacy.util import CONFIG_SECTION_ORDER
+from thinc.api import Config
 
 
 def save_for_sharing(nlp: Language, folder: Path, *, strings: Iterable[str] = ()) -> None:
@@ -22,8 +22,10 @@ def save_for_sharing(nlp: Language, folder: Path, *, strings: Iterable[str] = ()
     srsly.write_json(folder / "vocab" / "strings.json", sorted(kept))
 
     config = nlp.config.interpolate()
-    for section in _TRAINING_SECTIONS:
-        config[section] = blank.config[section]
+    # The other sections say how it was trained, and from which files.
+    for section in set(config) - {"nlp", "components"}:
+        del config[section]
+    config = Config({**blank.config, **config}, section_order=CONFIG_SECTION_ORDER)
     for name, component in config["components"].items():
         if hasattr(pipe := nlp.get_pipe(name), "user_lexicon"):
             component["lexicon"] = None

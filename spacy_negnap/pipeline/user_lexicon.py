@@ -28,7 +28,7 @@ class UserLexicon:
     @property
     def lexicon(self) -> Lexicon:
         if self._lexicon is None:
-            self.use(self._import())
+            self.use(self._import(self.setting))
         assert self._lexicon is not None
         return self._lexicon
 
@@ -39,8 +39,12 @@ class UserLexicon:
     def use(self, entries: list[Entry]) -> None:
         self._lexicon = Lexicon(entries, default_cues=self.default_cues)
 
-    def _import(self) -> list[Entry]:
-        sources: Any = self.setting or []
+    def extend(self, setting: LexiconSetting) -> None:
+        self.use(self.lexicon.entries + self._import(setting))
+
+    @staticmethod
+    def _import(setting: LexiconSetting) -> list[Entry]:
+        sources: Any = setting or []
         entries = []
         for source in [sources] if isinstance(sources, str | Path | Mapping) else sources:
             imported = import_lexicon(source)

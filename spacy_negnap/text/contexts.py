@@ -123,7 +123,7 @@ def _windows(
         start = max(segment.start, first - _BEFORE_MENTIONS)
         end = min(segment.end, last + _AFTER_MENTIONS)
         if start > segment.start:
-            start = max(start, text.find(" ", start, first))
+            start = max(start, text.find(" ", start, first) + 1)
         if end < segment.end and (space := text.rfind(" ", last, end)) >= 0:
             end = space
         # A list can run on far beyond its cue, so the last cue before the window comes along.
@@ -180,7 +180,8 @@ def candidate_cues(cues: Sequence[Cue], mention: Range) -> tuple[int, ...]:
         before, after = cue.end <= start, cue.start >= end
         if cue.label not in NEGATING_LABELS or cue.start < earliest or cue.end > latest:
             continue
-        if cue.label == "SELF" and (before or after):
+        # "Afebrile" and its stem are negated. "Asymptomatic bacteriuria" is a finding.
+        if cue.label == "SELF" and not cue.start <= start < end <= cue.end:
             continue
         # The model knows that "denies" can follow its mention. A user's cue points one way.
         if cue.custom and (cue.label == "PREN" and after or cue.label == "POSN" and before):

@@ -16,7 +16,7 @@ def calibrate(classifier: NegationClassifier, rows: Sequence[Row]) -> float:
     """Set the temperature that gives held-out rows their highest likelihood."""
     network = classifier.network
     # Scores are rounded, so read them at a high temperature, where none is 0 or 1.
-    network.settings["temperature"] = _PROBE
+    before, network.settings["temperature"] = network.temperature, _PROBE
     labelled = [[s for s in row.get("spans", ()) if s.get("negated") is not None] for row in rows]
     results = classifier.assess(
         [
@@ -26,6 +26,7 @@ def calibrate(classifier: NegationClassifier, rows: Sequence[Row]) -> float:
     )
     pairs = zip(chain(*results), chain(*labelled), strict=True)
     seen = [(result.score, span["negated"]) for result, span in pairs if 0 < result.score < 1]
+    network.settings["temperature"] = before
     if len({label for _, label in seen}) < 2:
         raise NegnapError("Calibration needs negated and affirmed mentions that are near a cue.")
     scores, labels = np.array(seen).T

@@ -56,6 +56,14 @@ class Sources:
         yield from self.varied(reports, 4, swap_terms=False)
         yield from self._rng.sample(criteria, min(len(criteria), _CHIA_CONTEXTS))
 
+    def chia_alone(self) -> tuple[list[Row], list[Row]]:
+        """Training and dev rows for a source that knows no clinical notes, split by trial."""
+        documents = list(read_chia(self._data))
+        is_dev = [int(row["id"][3:11]) % 10 == 0 for row in documents]
+        train = self.contexts(row for row, dev in zip(documents, is_dev, strict=True) if not dev)
+        dev = [row for row, dev in zip(documents, is_dev, strict=True) if dev]
+        return list(self.varied(list(train), 2, swap_terms=False)), dev
+
     def generated(self, pairs: int) -> Iterator[Row]:
         for pair in generate_pairs(pairs, seed=self._seed, surroundings=self._plain_sentences()):
             yield from self.contexts(self._augment(row, swap_terms=False) for row in pair)

@@ -1,0 +1,87 @@
+"""Step 5: score the stages, and choose one that is no worse than the source."""
+
+import random
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
+
+from ..corpus.rows import Row
+from ..lexicon import Lexicon
+from ..pipeline.classifier import NegationClassifier
+from ..scoring.mentions import MentionScore, score_labels
+from ..text.contexts import Range, find_contexts
+from ..text.rule import rule_cue
+from .inputs import note_key
+
+SOURCE, PRETRAINED, SELF_TRAINED = "source", "pre-trained", "self-trained"
+CHECK, GOLD_CHOOSING, GOLD_REPORTING = (
+    "Check set",
+    "Your labels, choosing",
+    "Your labels, reporting",
+)
+
+Scores = dict[str, MentionScore]
+Labeller = Callable[[Sequence[Row]], list[list[bool]]]
+
+
+def ranges_of(row: Row) -> list[Range]:
+    return [(span["start"], span["end"]) for span in row["spans"]]
+
+
+def model_labeller(classifier: NegationClassifier) -> Labeller:
+    def label(rows: Sequence[Row]) -> list[list[bool]]:
+        results = classifier.assess([(row["text"], ranges_of(row)) for row in rows])
+        return [[result.negated for result in found] for found in results]
+
+    return label
+
+
+def rule_labeller(lexicon: Lexicon) -> Labeller:
+    def label_row(row: Row) -> list[bool]:
+        labels = [False] * len(row["spans"])
+        for placed in find_contexts(row["text"], ranges_of(row), lexicon):
+            for position, index in enumerate(placed.mention_indices):
+                labels[index] = rule_cue(placed.context, position) is not None
+        return labels
+
+    return lambda rows: [label_row(row) for row in rows]
+
+
+def score_rows(label: Labeller, rows: Sequence[Row]) -> MentionScore:
+    gold = [span["negated"] for row in rows for span in row["spans"]]
+    return score_labels(gold, list(chain(*label(rows))))
+
+
+def split_gold(rows: list[Row], seed: int) -> dict[str, list[Row]]:
+    """Two halves that share no note, whether notes are told by their id or by their text."""
+    first_with_text: dict[str, str] = {}
+    note_of: dict[str, str] = {}
+    for row in rows:
+        note_of.setdefault(note_key(row), first_with_text.setdefault(row["text"], note_key(row)))
+    notes = sorted(set(note_of.values()))
+    choosing = set(random.Random(seed).sample(notes, len(notes) // 2))
+    halves = {
+        GOLD_CHOOSING: [row for row in rows if note_of[note_key(row)] in choosing],
+        GOLD_REPORTING: [row for row in rows if note_of[note_key(row)] not in choosing],
+    }
+    return {name: half for name, half in halves.items() if half}
+
+
+def _merits(scores: Scores) -> Iterator[float]:
+    for name in (CHECK, GOLD_CHOOSING):
+        if score := scores.get(name):
+            # With no negated mention F1 is 0 for every model, and would hide false alarms.
+            yield score.f1 if score.tp + score.fn else score.accuracy
+
+
+def is_harmless(scores: Scores, source: Scores) -> bool:
+    return all(new >= old for new, old in zip(_merits(scores), _merits(source), strict=True))
+
+
+def choose_stage(scores: dict[str, Scores]) -> str:
+    """The self-trained model if it is no worse. Else the best that is, the source coming last."""
+    harmless: Iterable[str] = [
+        stage for stage in scores if stage != SOURCE and is_harmless(scores[stage], scores[SOURCE])
+    ]
+    if SELF_TRAINED in harmless:
+        return SELF_TRAINED
+    return max([*harmless, SOURCE], key=lambda stage: sum(_merits(scores[stage])))

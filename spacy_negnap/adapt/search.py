@@ -1,0 +1,105 @@
+"""Step 3: the threshold for negated pseudo labels, at the first local minimum of self-entropy."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import chain, groupby
+
+import numpy as np
+
+from ..errors import NegnapError
+from ..ml.mention_networks import MentionNetwork
+from .items import Item, fine_tune, item_scores
+from .settings import SearchSettings
+
+# Derived thresholds leave out these shares of the mentions that the source puts in each class.
+_NEGATED_LEFT_OUT = (0.5, 0.35, 0.2, 0.1, 0.03)
+_AFFIRMED_LEFT_OUT = 0.2
+
+
+@dataclass
+class Thresholds:
+    """Each is the probability that its own class needs. `curve` has (threshold, entropy)."""
+
+    affirmed: float
+    negated: float
+    curve: list[tuple[float, float]] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+
+    def label(self, score: float) -> bool | None:
+        return True if score >= self.negated else False if 1 - score >= self.affirmed else None
+
+    def select(self, items: Sequence[Item], scores: Sequence[Sequence[float]]) -> list[Item]:
+        pairs = zip(items, scores, strict=True)
+        return list(
+            filter(None, (i.relabelled([self.label(s) for s in found]) for i, found in pairs))
+        )
+
+
+def class_counts(items: Sequence[Item]) -> Counter[bool]:
+    return Counter(label for item in items for label in item.labels)
+
+
+def mean_entropy(scores: Sequence[float]) -> float:
+    p = np.clip(scores, 1e-12, 1 - 1e-12)
+    return float(-(p * np.log(p) + (1 - p) * np.log(1 - p)).mean())
+
+
+def first_local_minimum(values: Sequence[float]) -> int | None:
+    """Where the values have fallen and next rise. A flat stretch counts as its first point."""
+    points = [next(group) for _, group in groupby(enumerate(values), key=lambda pair: pair[1])]
+    triples = zip(points, points[1:], points[2:], strict=False)
+    return next((b[0] for a, b, c in triples if a[1] > b[1] < c[1]), None)
+
+
+def search_thresholds(
+    source: MentionNetwork, items: Sequence[Item], settings: SearchSettings, *, seed: int
+) -> Thresholds:
+    """`items` hold only mentions with a cue."""
+    scores = item_scores(source, items)
+    affirmed, candidates = _candidates(np.array(list(chain(*scores))), settings)
+    if not candidates:
+        notice = "The source gives every mention the same label, so there was no threshold search."
+        return Thresholds(0.5, 0.5, notices=[notice])
+    items, scores = items[: settings.sentences], scores[: settings.sentences]
+    curve: list[tuple[float, float]] = []
+    entropies: dict[int, float] = {}
+    for negated in candidates:
+        selected = Thresholds(affirmed, negated).select(items, scores)
+        counts = class_counts(selected)
+        if len(counts) < 2:
+            continue
+        # Two thresholds that select the same mentions would train the same model.
+        if counts[True] not in entropies:
+            copy = source.clone()
+            fine_tune(copy, selected, settings, seed=seed, title=f"Threshold {negated:.4f}")
+            entropies[counts[True]] = mean_entropy(list(chain(*item_scores(copy, items))))
+        curve.append((negated, entropies[counts[True]]))
+        if (index := first_local_minimum([entropy for _, entropy in curve])) is not None:
+            return Thresholds(affirmed, curve[index][0], curve)
+    if not curve:
+        notice = "The searched sentences held one class only, so the loosest threshold is used."
+        return Thresholds(affirmed, candidates[-1], notices=[notice])
+    best = min(curve, key=lambda point: point[1])[0]
+    notice = f"The search found no local minimum of entropy, so it took the lowest, at {best:.4f}."
+    return Thresholds(affirmed, best, curve, [notice])
+
+
+def _candidates(scores: np.ndarray, settings: SearchSettings) -> tuple[float, list[float]]:
+    affirmed, negated = settings.affirmed_threshold, settings.negated_thresholds
+    for name, needed, best, kind in (
+        ("affirmed_threshold", affirmed, 1 - scores.min(), "not negated"),
+        ("negated_thresholds", negated and min(negated), scores.max(), "negated"),
+    ):
+        if needed and best < needed:
+            raise NegnapError(
+                f"The thresholds select one class only: the source is at most {best:.4f} sure "
+                f"that a mention is {kind}, and {needed} is needed. In the config's [search] "
+                f"section, lower `{name}`, or set it to null to derive it from the source."
+            )
+    high, low = scores[scores >= 0.5], scores[scores < 0.5]
+    if not len(high) or not len(low):
+        return 0.5, []
+    affirmed = affirmed or float(np.quantile(1 - low, _AFFIRMED_LEFT_OUT, method="lower"))
+    negated = negated or np.quantile(high, _NEGATED_LEFT_OUT, method="lower").tolist()
+    return affirmed, sorted(set(negated), reverse=True)

@@ -1,0 +1,37 @@
+"""`negnap lexicon`: convert other tools' cue lists to our format."""
+
+import argparse
+import sys
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError
+
+
+def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
+    parser = commands.add_parser(
+        "lexicon",
+        help="import NegEx, Weng, ConText or negspacy cues",
+        description="With no FILE, print the English lexicon.",
+    )
+    parser.add_argument("files", nargs="*", metavar="FILE")
+    parser.add_argument("-o", "--output", type=Path, help="a new file (default: standard output)")
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> None:
+    from ..lexicon.entries import format_entries
+    from ..lexicon.importers import import_lexicon
+    from ..lexicon.matching import ENGLISH_FILE
+
+    if args.output and args.output.exists():
+        raise InputError(args.output, None, "this file is there already", "Name a new one.")
+    imports = [import_lexicon(file) for file in args.files]
+    for imported in imports:
+        print(imported.report(most_places=None), file=sys.stderr)
+    entries = [entry for imported in imports for entry in imported.entries]
+    text = format_entries(entries) if imports else ENGLISH_FILE.read_text("utf8")
+    if args.output:
+        args.output.write_text(text, "utf8")
+    else:
+        print(text, end="")

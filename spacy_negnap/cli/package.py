@@ -1,0 +1,22 @@
+"""`negnap package`: a pip-installable wheel of a pipeline."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+
+def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
+    parser = commands.add_parser("package", help="build a pipeline's wheel, with no network")
+    parser.add_argument("model", help='a saved pipeline, or "bundled"')
+    parser.add_argument("--output", type=Path, default=Path("packages"), metavar="FOLDER")
+    parser.add_argument("--name", default="negnap", help="the language code is put before it")
+    parser.add_argument("--version", default="0.1.0")
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> None:
+    from ..adapt.packaging import build_wheel
+
+    wheel = build_wheel(args.model, args.output, name=args.name, version=args.version)
+    print(f'pip install "{wheel}"')
+    print(f'and then spacy.load("{wheel.name.partition("-")[0]}")')

@@ -1,0 +1,190 @@
+import random
+
+import numpy as np
+import pytest
+import spacy
+import torch
+from spacy.tokens import Doc
+
+from spacy_negnap import NegnapError
+from spacy_negnap.adapt import choosing
+from spacy_negnap.adapt.items import to_items
+from spacy_negnap.adapt.pretraining import corrupt
+from spacy_negnap.adapt.pseudo import Sentence
+from spacy_negnap.adapt.sampling import sample_notes
+from spacy_negnap.adapt.search import Thresholds, first_local_minimum, search_thresholds
+from spacy_negnap.adapt.self_training import blend, pseudo_label, self_train
+from spacy_negnap.adapt.settings import SearchSettings, SelfTrainingSettings
+from spacy_negnap.lexicon import Lexicon
+from spacy_negnap.pipeline.loading import load_classifier
+from spacy_negnap.scoring.mentions import score_labels
+
+LEXICON = Lexicon()
+NOUNS = {"evidence", "diarrhea", "vomit", "fever", "cough", "rash", "pain", "knee", "stairs"}
+TRAINING = {"epochs": 1, "batch_size": 16, "learn_rate": 1e-3}
+
+
+def labels(text, rule):
+    doc = text if isinstance(text, Doc) else spacy.blank("en")(text)
+    sentence = Sentence(doc, [t for t in doc if t.lower_ in NOUNS], LEXICON.find(doc.text))
+    return {doc[index].lower_: label for index, label in getattr(sentence, rule)().items()}
+
+
+@pytest.mark.parametrize(
+    "text, expected",
+    [
+        ("without evidence of diarrhea, vomit", {"diarrhea": True}),
+        ("without any real diarrhea, vomit", {"diarrhea": True}),
+        ("Denies fever, cough, or rash.", {"cough": True}),
+        ("Fever and cough were absent.", {"fever": True}),
+        ("The report can not rule out diarrhea", {"diarrhea": False}),
+        ("Fever cannot be excluded", {"fever": False}),
+        ("She is not without pain", {"pain": False}),
+    ],
+)
+def test_the_papers_rule(text, expected):
+    assert labels(text, "paper_labels") == expected
+
+
+@pytest.mark.parametrize(
+    "text, expected",
+    [
+        ("Denies fever, cough, or rash.", {"fever": True, "cough": True, "rash": True}),
+        ("No fever or cough but has a rash.", {"fever": True, "cough": True, "rash": False}),
+        ("Has a rash and no pain in the knee.", {"rash": False, "pain": True}),
+        ("No fever, cough persists.", {"fever": True}),
+        ("Cannot climb stairs because of pain.", {"pain": False}),
+        ("Fever, cough and rash have resolved.", {"fever": True, "cough": True, "rash": True}),
+        ("Return if no fever.", {}),
+    ],
+)
+def test_the_scope_rule(text, expected):
+    assert labels(text, "scope_labels") == expected
+
+
+def test_the_scope_rule_follows_a_parse():
+    words = ["No", "pain", "that", "is", "bad", "or", "rash"]
+    deps = ["det", "ROOT", "nsubj", "relcl", "acomp", "cc", "conj"]
+    vocab = spacy.blank("en").vocab
+    assert labels(Doc(vocab, words), "scope_labels") == {"pain": True}
+    parsed = Doc(vocab, words, heads=[1, 1, 3, 1, 3, 1, 1], deps=deps)
+    assert labels(parsed, "scope_labels") == {"pain": True, "rash": True}
+
+
+@pytest.fixture(scope="module")
+def source(semeval_checkpoint):
+    return load_classifier(semeval_checkpoint).network
+
+
+@pytest.fixture(scope="module")
+def items(toy_rows):
+    return to_items(toy_rows, LEXICON, gate=True)
+
+
+def test_masking_spares_cues_and_markers(source, items):
+    plain = source.encode([item.context for item in items]).inputs
+    encoded, words, cues = corrupt(source, items, np.random.default_rng(0))
+    features = np.concatenate([item.features for item in plain])
+    masked = (
+        np.concatenate([item.ids for item in encoded.inputs]) == source.encoder.wordpieces.mask_id
+    )
+    assert (masked == (words.numpy() >= 0)).all() and not features[masked, 0].any()
+    maskable = (features[:, 0] == 0).sum() - 4 * len(plain)
+    assert masked.sum() / maskable == pytest.approx(0.15, abs=0.03)
+    shown = np.concatenate([item.features[:, 0] for item in encoded.inputs])
+    assert (cues == 1).any() and not shown[cues.numpy() >= 0].any()
+
+
+@pytest.mark.parametrize(
+    "values, expected",
+    [
+        ([3, 2, 4, 1, 5], 1),
+        ([3, 2, 2, 4], 1),
+        ([1, 2, 3], None),
+        ([3, 2, 1], None),
+        ([1, 3, 2, 4], 2),
+    ],
+)
+def test_first_local_minimum(values, expected):
+    assert first_local_minimum(values) == expected
+
+
+def test_search_derives_thresholds_and_leaves_the_source_alone(source, items):
+    before = source.to_files()
+    settings = SearchSettings(
+        sentences=40, affirmed_threshold=None, negated_thresholds=None, **TRAINING
+    )
+    found = search_thresholds(source, items, settings, seed=0)
+    assert found.negated in dict(found.curve) and source.to_files() == before
+    one = settings.model_copy(update={"negated_thresholds": [0.5]})
+    assert "no local minimum" in search_thresholds(source, items, one, seed=0).notices[0]
+
+
+def test_thresholds_that_select_one_class_name_the_setting(source, items):
+    settings = SearchSettings(
+        sentences=40, affirmed_threshold=1.0, negated_thresholds=[0.6], **TRAINING
+    )
+    with pytest.raises(NegnapError, match="one class only.*lower `affirmed_threshold`"):
+        search_thresholds(source, items, settings, seed=0)
+
+
+def test_agreement_drops_what_the_second_model_contradicts(source, items):
+    contrary = source.clone()
+    contrary.settings["negated_index"] = 0
+    assert len(pseudo_label(source, source, items, Thresholds(0.5, 0.5), 0.6)) == len(items)
+    assert pseudo_label(source, contrary, items, Thresholds(0.5, 0.5), 0.6) == []
+
+
+@pytest.mark.parametrize("epochs, head_is_the_sources", [(2, True), (3, False)])
+def test_the_sources_head_is_frozen_at_first(source, items, epochs, head_is_the_sources):
+    pretrained = source.clone()
+    with torch.no_grad():
+        pretrained.head_parameters()[0].add_(1.0)
+    settings = SelfTrainingSettings(
+        **TRAINING | {"epochs": epochs}, frozen_epochs=2, agreement=None, blends=[]
+    )
+    network, history = self_train(source, pretrained, items[:16], settings, seed=0)
+    pairs = zip(network.head_parameters(), source.head_parameters(), strict=True)
+    assert all(torch.equal(*pair) for pair in pairs) == head_is_the_sources
+    assert network.to_files() != source.to_files()
+    assert self_train(source, pretrained, items[:16], settings, seed=0)[1] == history
+    halfway = blend(source, pretrained, 0.5).head_parameters()[0]
+    assert torch.allclose(halfway, source.head_parameters()[0] + 0.5)
+
+
+@pytest.mark.parametrize(
+    "check, gold, expected",
+    [
+        ((8, 9, 8), None, "self-trained"),
+        ((8, 9, 7), None, "pre-trained"),
+        ((8, 7, 7), None, "source"),
+        ((8, 8, 9), (8, 9, 7), "pre-trained"),
+    ],
+)
+def test_a_worse_model_is_never_chosen(check, gold, expected):
+    def score(right):
+        return score_labels([True] * 10, [True] * right + [False] * (10 - right))
+
+    stages = ["source", "pre-trained", "self-trained"]
+    scores = {stage: {choosing.CHECK: score(n)} for stage, n in zip(stages, check, strict=True)}
+    for stage, right in zip(stages, gold or (), strict=False):
+        scores[stage] |= {
+            choosing.GOLD_CHOOSING: score(right),
+            choosing.GOLD_REPORTING: score(10 - right),
+        }
+    assert choosing.choose_stage(scores) == expected
+
+
+def test_gold_is_split_by_note():
+    rows = [{"id": n, "note_id": n // 3, "text": f"sentence {n}"} for n in range(30)]
+    first, second = (
+        {row["note_id"] for row in half} for half in choosing.split_gold(rows, 0).values()
+    )
+    assert len(first) == len(second) == 5 and not first & second
+
+
+def test_sampling_is_bounded_and_reaches_the_whole_stream():
+    notes = ({"id": n, "text": "x" * 100} for n in range(20_000))
+    sample, read = sample_notes(notes, 10_000, random.Random(0))
+    assert read == 20_000 and len(sample) <= 102
+    assert 35 < sum(note["id"] >= 10_000 for note in sample) < 65

@@ -1,0 +1,83 @@
+import numpy as np
+import pytest
+import spacy
+import torch
+
+from spacy_negnap import set_threads
+from spacy_negnap.adapt.choosing import ranges_of
+from spacy_negnap.adapt.items import check_rows
+from spacy_negnap.ml import onnx_graph, weights
+from spacy_negnap.pipeline.loading import load_classifier
+from spacy_negnap.training.reader import row_to_example
+
+
+@pytest.fixture(scope="module")
+def items():
+    return [(row["text"], ranges_of(row)) for row in check_rows()[::3]]
+
+
+def test_scores_are_identical_in_any_batch_and_with_any_threads(bundled, items):
+    classifier, threads = bundled.get_pipe("negation_classifier"), torch.get_num_threads()
+    together = classifier.assess(items)
+    set_threads(1)
+    try:
+        assert [classifier.assess([item])[0] for item in items] == together
+    finally:
+        set_threads(threads)
+
+
+def test_it_is_the_default_and_agrees_with_pytorch(items):
+    classifier = load_classifier()
+    fast = [a.score for found in classifier.assess(items) for a in found]
+    assert classifier.network.encoder.backbone is None
+    classifier.network.encoder.use_fast_path = False
+    slow = [a.score for found in classifier.assess(items) for a in found]
+    assert fast != slow and np.abs(np.subtract(fast, slow)).mean() < 0.003
+
+
+def test_the_graph_for_older_processors_gives_the_same_states(bundled):
+    encoder = bundled.get_pipe("negation_classifier").network.encoder
+    tensors = weights.under("backbone.", encoder.tensors())
+    embedded = {"input": np.random.default_rng(0).normal(0, 0.1, (2, 9, 384)).astype("f")}
+    usual, unsigned = (
+        onnx_graph.bert_session(encoder.settings["config"], tensors, signed=signed).run(
+            None, embedded
+        )[0]
+        for signed in (onnx_graph.signed_products_are_exact(), False)
+    )
+    np.testing.assert_allclose(usual, unsigned, atol=1e-4)
+
+
+def test_a_model_in_training_never_answers_or_saves_from_stale_weights(tmp_path):
+    nlp = spacy.blank("en")
+    classifier = nlp.add_pipe("negation_classifier")
+    question = [("No fever.", [(3, 8)])]
+    assert classifier.assess(question)[0][0].negated
+    lie = row_to_example(
+        nlp, {"text": "No fever.", "spans": [{"start": 3, "end": 8, "negated": False}]}
+    )
+    optimizer = nlp.resume_training()
+    optimizer.learn_rate = 3e-4
+    scores = []
+    for _ in range(2):
+        for _ in range(4):
+            nlp.update([lie], sgd=optimizer)
+        scores.append(classifier.assess(question)[0][0].score)
+    assert classifier.network.encoder.runs_fast and scores[0] != scores[1] < 0.5
+    nlp.to_disk(tmp_path)
+    assert load_classifier(tmp_path).assess(question)[0][0].score == scores[1]
+
+
+def test_workers_do_not_hang_after_the_parent_has_used_its_threads(python):
+    program = """
+import spacy, torch, spacy_negnap
+spacy_negnap.set_threads(2)
+torch.ones(900, 900) @ torch.ones(900, 900)
+nlp = spacy.blank("en")
+nlp.add_pipe("entity_ruler").add_patterns([{"label": "X", "pattern": "fever"}])
+nlp.add_pipe("negation_classifier").network.encoder.use_fast_path = False
+nlp("No fever.")
+import signal; signal.alarm(120)
+print([doc.ents[0]._.negated for doc in nlp.pipe(["No fever."] * 2, n_process=2, batch_size=1)])
+"""
+    assert python("-c", program).stdout.strip() == "[True, True]"

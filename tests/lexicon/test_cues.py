@@ -1,0 +1,113 @@
+import random
+import shutil
+
+import pytest
+import spacy
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from spacy_negnap import InputError
+from spacy_negnap.lexicon import Entry, Lexicon
+from spacy_negnap.lexicon.entries import format_entries, parse_entries
+from spacy_negnap.lexicon.matching import english_entries
+from spacy_negnap.text.contexts import find_cues
+
+LEXICON = Lexicon()
+
+
+def found(text, lexicon=LEXICON):
+    return [(text[cue.start : cue.end], cue.label) for cue in find_cues(text, lexicon)]
+
+
+@pytest.mark.parametrize(
+    "text, expected",
+    [
+        ("She DENIES pain", [("DENIES", "PREN")]),
+        ("no  evidence\nof mass", [("no  evidence\nof", "PREN")]),
+        ("Gout has been ruled-out.", [("has been ruled-out", "POSN")]),
+        ("4.No ascites", [("No", "PREN")]),
+        ("asthma.no wheeze", [("no", "PREN")]),
+        ("doesn’t cough, didnt vomit", [("doesn’t", "PREN"), ("didnt", "PREN")]),
+        ("w/o rub, nil thrill", [("w/o", "PREN"), ("nil", "PREN")]),
+        ("HCV-ve", [("-ve", "POSN")]),
+        ("Snoring: No", [("No", "POSN")]),
+        ("Lungs: no rales", [("no", "PREN")]),
+        ("Gout: no\nChange in weight: yes", [("no", "POSN")]),
+        ("Cannot be ruled out", [("Cannot be ruled out", "PSEUDO")]),
+        ("none other than a cold", [("none", "POSN"), ("other than", "TERM")]),
+        ("[ ] gout [x] acne", [("[ ]", "UNTICKED"), ("[x]", "AFFIRM")]),
+        ("Notable nodule, a knot, another canon, NO2, 37°C, 0.5 mg, N/V", []),
+        ("İİ no rash", [("no", "PREN")]),
+    ],
+)
+def test_matches(text, expected):
+    assert found(text) == expected
+
+
+def test_every_phrase_matches_in_any_case_and_spacing():
+    rng = random.Random(0)
+    for entry in english_entries():
+        phrases = [] if entry.regex else list(entry.phrases())
+        for phrase in rng.sample(phrases, min(3, len(phrases))):
+            typed = rng.choice([" ", "  ", "\n"]).join(phrase.upper().split())
+            if len(typed) == len(typed.lower()):
+                spans = [cue[:2] for cue in LEXICON.find(f"x, {typed} y")]
+                assert spans == [(3, 3 + len(typed))], phrase
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(
+    st.lists(
+        st.sampled_from([*"no not İ ß - ☐ : . denies out ruled 😀".split(), " ", "\n", "\r\n"])
+    )
+)
+def test_cues_are_ordered_and_within_the_text(parts):
+    text = "".join(parts)
+    edges = [edge for cue in find_cues(text, LEXICON) for edge in cue[:2]]
+    assert edges == sorted(edges) and all(0 <= edge <= len(text) for edge in edges)
+
+
+def test_a_users_pseudo_cue_beats_a_longer_cue():
+    lexicon = Lexicon([Entry("PSEUDO", "no evidence")])
+    assert found("no evidence of gout", lexicon) == [("no evidence", "PSEUDO")]
+
+
+def test_entries_survive_being_written():
+    entries = [Entry("PREN", "#none"), Entry("PREN", "[neg]"), Entry("POSN", r"/\bx+\b/")]
+    lexicon = Lexicon(parse_entries(format_entries(entries).splitlines(), "f"), default_cues=False)
+    assert found("#none [neg] xx no", lexicon) == [
+        ("#none", "PREN"),
+        ("[neg]", "PREN"),
+        ("xx", "POSN"),
+    ]
+
+
+def test_component_sets_spans_and_replaces_them():
+    nlp = spacy.blank("en")
+    nlp.add_pipe("negation_cues")
+    doc = nlp(nlp("Denies fever. Gout was ruled out."))
+    spans = [(span.text, span.label_) for span in doc.spans["negation_cues"]]
+    assert spans == [("Denies", "PREN"), ("was ruled out", "POSN")]
+    assert not nlp("").spans["negation_cues"]
+
+
+@pytest.mark.parametrize("factory", ["negation_cues", "negation_classifier"])
+def test_users_cues_are_saved_and_can_be_overridden(tmp_path, factory):
+    (folder := tmp_path / "mine").mkdir()
+    (folder / "cues.txt").write_text("[PREN]\nzorp\n")
+    nlp = spacy.blank("en")
+    nlp.add_pipe(factory, config={"lexicon": str(folder / "cues.txt")})
+    nlp.to_disk(tmp_path / "saved")
+    shutil.rmtree(folder)
+    saved = spacy.load(tmp_path / "saved").get_pipe(factory)
+    assert found("zorp blit", saved.user_lexicon.lexicon) == [("zorp", "PREN")]
+    override = {"components": {factory: {"lexicon": [{"POSN": ["blit"]}]}}}
+    changed = spacy.load(tmp_path / "saved", config=override).get_pipe(factory)
+    assert found("zorp blit", changed.user_lexicon.lexicon) == [("blit", "POSN")]
+
+
+def test_a_missing_lexicon_is_an_error():
+    nlp = spacy.blank("en")
+    nlp.add_pipe("negation_cues", config={"lexicon": "nowhere.txt"})
+    with pytest.raises(InputError, match="nowhere.txt: there is no such lexicon"):
+        nlp("No fever.")

@@ -1,0 +1,110 @@
+import json
+
+import pytest
+import spacy
+
+from spacy_negnap import InputError, NegnapWarning
+from spacy_negnap.cli import main
+from spacy_negnap.lexicon import Lexicon
+from spacy_negnap.lexicon.importers import import_lexicon
+
+NEGEX = "shy of\t\t[PREN]\nfizzled\t\t[POST]\nshy of words\t\t[PSEU]\nalbeit\t\t[CONJ]\nmayhap\t\t[PREP]\n"
+WENG = (
+    "ITEM\tCATEGORY\tEN (SV) ACTION\tNEG\nshy of\tx\tforward\tPREN\nfizzled\tx\tbackward\tPOST\n"
+    "shy of words\tx\tforward\tPSEU\nalbeit\tx\tforward\tCONJ\nmayhap\tx\tforward\tPREP\n"
+)
+EXPECTED = [("PREN", "shy of"), ("POSN", "fizzled"), ("PSEUDO", "shy of words"), ("TERM", "albeit")]
+
+
+def imported(tmp_path, text, encoding="utf8"):
+    (tmp_path / "cues").write_bytes(text.encode(encoding))
+    return import_lexicon(tmp_path / "cues")
+
+
+@pytest.mark.parametrize("encoding", ["utf8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("line_end", ["\n", "\r", "\r\n"])
+@pytest.mark.parametrize("text", [NEGEX, WENG, "My cues\n\n" + WENG.replace("\t", ";")])
+def test_tagged_formats(tmp_path, text, line_end, encoding):
+    result = imported(tmp_path, text.replace("\n", line_end), encoding)
+    assert result.entries == EXPECTED
+    assert "1 x PREP marks uncertainty" in result.report()
+
+
+def test_negspacy_termset(tmp_path):
+    keys = ["preceding_negations", "following_negations", "pseudo_negations", "termination"]
+    termset = {key: [phrase] for key, (_, phrase) in zip(keys, EXPECTED, strict=True)}
+    assert import_lexicon(termset).entries == EXPECTED
+    assert imported(tmp_path, json.dumps(termset)).entries == EXPECTED
+
+
+def test_context_rules(tmp_path):
+    def rule(literal, pattern=None, category="NEGATED_EXISTENCE", **more):
+        return {
+            "literal": literal,
+            "pattern": pattern,
+            "category": category,
+            "direction": "FORWARD",
+            **more,
+        }
+
+    rules = [
+        rule(
+            "shy of",
+            [{"LOWER": {"IN": ["shy", "short"]}}, {"LOWER": "all", "OP": "?"}, {"LOWER": "of"}],
+        ),
+        rule("zilch", "zil+ch"),
+        rule("wants", [{"LEMMA": "want"}], max_scope=3),
+        rule("aunt", category="FAMILY"),
+    ]
+    result = imported(tmp_path, json.dumps({"context_rules": rules}))
+    text = "short all of, shy of, zilllch, wants, aunt, bazilch"
+    cues = Lexicon(result.entries, default_cues=False).find(text)
+    assert [text[cue.start : cue.end] for cue in cues] == [
+        "short all of",
+        "shy of",
+        "zilllch",
+        "wants",
+    ]
+    assert list(result.losses.values()) == [["rule 3"], ["rule 3"], ["rule 4"]]
+
+
+@pytest.mark.parametrize(
+    "text, message",
+    [
+        ("zorp\n", "line 1: the entry has no label"),
+        ("[PREN]\nok\n[BEFORE]\n", "line 3: 'BEFORE' is not a cue label"),
+        ("[PREN]\n/(/\n", "line 2: the pattern is not a regular expression"),
+        ("[PREN]\nden{y|ies\n", "line 2: .* braces"),
+        ('{"PREN": "no"}', "key 'PREN': this is not a list"),
+        ('{"PREN": [\n', "line 2: this is not valid JSON"),
+        ('{"context_rules": [{}]}', "rule 1: a ConText rule needs"),
+        ("", "holds no cues"),
+    ],
+)
+def test_bad_files_name_the_place(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        imported(tmp_path, text)
+
+
+def test_losses_are_reported_by_the_component_and_the_command(tmp_path, capsys):
+    (tmp_path / "negex.txt").write_text(NEGEX)
+    nlp = spacy.blank("en")
+    nlp.add_pipe("negation_cues", config={"lexicon": str(tmp_path / "negex.txt")})
+    with pytest.warns(NegnapWarning, match="line 5"):
+        nlp("text")
+    command = ["lexicon", str(tmp_path / "negex.txt"), "--output", str(tmp_path / "ours.txt")]
+    assert main(command) == 0
+    assert "line 5" in capsys.readouterr().err
+    assert import_lexicon(tmp_path / "ours.txt").entries == EXPECTED
+    assert main(command) == 1
+
+
+@pytest.mark.parametrize(
+    "name, total",
+    [("negex_triggers.txt", 272), ("neg_list_complete.txt", 196), ("context_rules.json", 102)],
+)
+def test_published_lexicons_are_fully_accounted_for(shared, name, total):
+    result = import_lexicon(shared(f"data/lexicons/{name}"))
+    left_out = sum(len(places) for why, places in result.losses.items() if "left out" in why)
+    assert len(result.entries) + left_out == total
+    assert Lexicon(result.entries, default_cues=False).find("negative for gout")[0].label == "PREN"

@@ -1,0 +1,75 @@
+import pytest
+
+from spacy_negnap import InputError
+from spacy_negnap.corpus.markup import parse_markup, read_markup
+from spacy_negnap.pipeline.loading import load_classifier
+from spacy_negnap.training.augment import Augmenter
+from spacy_negnap.training.calibration import calibrate
+from spacy_negnap.training.overlap import OverlapIndex
+from spacy_negnap.training.written import read_written
+
+
+def test_markup_links_each_mention_to_its_cue():
+    row = parse_markup("«No» {-rash}, {+acne}; {-gout>} «absent», {-«a»febrile}")
+    assert row["text"] == "No rash, acne; gout absent, afebrile"
+    cues = [span.get("cue") for span in row["spans"]]
+    assert [cue and row["text"][cue["start"] : cue["end"]] for cue in cues] == [
+        "No",
+        None,
+        "absent",
+        "a",
+    ]
+
+
+def test_bad_markup_names_its_line(tmp_path):
+    (tmp_path / "a.txt").write_text("k\tNo {-rash}\nk\tNo {-rash\n")
+    with pytest.raises(InputError, match="a.txt, line 2: .*not closed"):
+        list(read_markup(tmp_path / "a.txt"))
+
+
+def test_a_tenth_of_the_written_examples_is_held_out(root):
+    train, held_out = read_written(root / "assets/written")
+    assert 0.08 < len(held_out) / (len(train) + len(held_out)) < 0.12
+    assert not {row["text"] for row in train} & {row["text"] for row in held_out}
+
+
+def test_augmentation_keeps_labels_and_cues_on_their_words(root):
+    rows, augment = read_written(root / "assets/written")[0][::5], Augmenter(0, ["sore thumb"])
+
+    def cue_words(row, span):
+        cue = span.get("cue")
+        return cue and row["text"][cue["start"] : cue["end"]].casefold().split()
+
+    changed = 0
+    for row in rows:
+        new = augment(row, swap_terms=True, neighbour=rows[0])
+        changed += new != row
+        for old_span, span in zip(row["spans"], new["spans"], strict=False):
+            assert span["negated"] == old_span["negated"]
+            assert new["text"][span["start"] : span["end"]].strip()
+            assert cue_words(new, span) == cue_words(row, old_span)
+    assert changed > len(rows) / 2
+
+
+def test_overlap_finds_repeats_and_near_repeats():
+    index = OverlapIndex(
+        ["Seen today. She denies any fever, chills, rash or night sweats at home."]
+    )
+    assert "SHE DENIES ANY FEVER, CHILLS, RASH OR NIGHT SWEATS AT HOME" in index
+    assert "Well.\nHe denies any fever, chills, rash or night sweats at home." in index
+    assert "She denies any fever." not in index
+
+
+def test_calibration_softens_scores_that_are_too_sure(toy_rows):
+    noisy = [
+        {
+            **row,
+            "spans": [
+                {**span, "negated": span["negated"] ^ (number % 5 == 0)} for span in row["spans"]
+            ],
+        }
+        for number, row in enumerate(toy_rows)
+    ]
+    classifier = load_classifier()
+    before = classifier.network.temperature
+    assert calibrate(classifier, noisy) > before > calibrate(classifier, toy_rows)
