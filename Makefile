@@ -5,7 +5,7 @@ PIP := -m pip install --quiet
 .PHONY: demo test test-medspacy benchmark
 
 demo: .venv/.run
-	@$(BIN)/negnap annotate assets/notes.jsonl --terms assets/terms.txt --output work/demo.html
+	@$(BIN)/negnap annotate assets/notes.jsonl --terms assets/terms.txt
 
 test: .venv/.test
 	$(BIN)/ruff check .

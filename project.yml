@@ -35,13 +35,14 @@ vars:
   # A folder of further evaluation files to keep out of training, and one with a `kind` a row.
   evaluation: ""
   cases: ""
-  steps: 3000
+  steps: 2800
   teacher: "FacebookAI/roberta-base"
   teacher_steps: 400
   # What `package` builds: "bundled", or a pipeline such as training/classifier/final.
   model: "bundled"
   model_name: "negnap"
   seeds: 3
+  workers: 1
 
 workflows:
   adapt:
@@ -190,7 +191,7 @@ commands:
       - >-
         python -m spacy train configs/classifier.cfg --output training/classifier
         --paths.train corpus/train.jsonl --paths.dev corpus/dev.jsonl --gpu-id ${vars.gpu_id}
-        --vars.steps ${vars.steps} --system.seed ${vars.seed} --training.eval_frequency 1000
+        --vars.steps ${vars.steps} --system.seed ${vars.seed} --training.eval_frequency 1400
         --components.negation_classifier.gate false
     deps: ["corpus/train.jsonl", "corpus/dev.jsonl", "configs/classifier.cfg"]
     outputs: ["training/classifier/model-last"]
@@ -223,5 +224,5 @@ commands:
       - >-
         python -m spacy_negnap adapt compare training/chia/model-best --work work/compare
         --cases "${vars.cases}" --tagger "${vars.tagger}" --seeds ${vars.seeds}
-        --gpu-id ${vars.gpu_id} --output metrics/adaptation.md
+        --workers ${vars.workers} --gpu-id ${vars.gpu_id} --output metrics/adaptation.md
     deps: ["training/chia/model-best"]

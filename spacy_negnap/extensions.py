@@ -34,9 +34,10 @@ def clear_classifier_values(user_data: dict, name: str) -> None:
     """Remove a Doc's earlier results, those of spans that it no longer has included."""
     names = (name, "negation_score", _RELATIVE_CUE)
     for key in list(user_data):
-        if isinstance(key, tuple) and len(key) > 3 and key[0] == "._." and key[1] in names:
-            if key[3] is not None:  # Doc and Token attributes have no end offset.
-                del user_data[key]
+        is_extension = isinstance(key, tuple) and len(key) > 3 and key[0] == "._."
+        # Doc and Token attributes have no end offset.
+        if is_extension and key[1] in names and key[3] is not None:
+            del user_data[key]
 
 
 def _get_cue_offsets(span: Span) -> tuple[int, int] | None:

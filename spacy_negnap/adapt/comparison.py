@@ -1,9 +1,13 @@
 """The paper's comparison of methods, with ours added, through the workflow's own steps."""
 
+import contextlib
+import hashlib
+import multiprocessing
 import shutil
 import statistics
 from collections import defaultdict
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -26,7 +30,7 @@ from .steps import Steps
 # The paper's method at a size that two cores can repeat, with thresholds fitted to the source.
 _PAPER = {
     "data.architecture": "source",
-    "data.sentences": 1000,
+    "data.sentences": 600,
     "pretraining.learn_rate": 5e-5,
     "search.sentences": 400,
     "search.learn_rate": 5e-5,
@@ -34,7 +38,7 @@ _PAPER = {
     "search.negated_thresholds": None,
     "self_training.learn_rate": 3e-5,
 }
-_NO_REPLAY = {"data.sentences": 1000, "pretraining.replay": 0, "self_training.replay": 0}
+_NO_REPLAY = {"data.sentences": 600, "pretraining.replay": 0, "self_training.replay": 0}
 _MLM = {"pretraining.cue_weight": 0, "pretraining.negation_weight": 0}
 METHODS: dict[str, tuple[str, dict[str, Any]]] = {
     "Source + MLM": ("adapt-paper.cfg", _PAPER | _MLM),
@@ -64,16 +68,20 @@ class Comparison:
         sets = {f"NegEx {split}": list(read_negex(self.data, split)) for split in ("dev", "test")}
         return sets | ({_CASES: read_labelled(self.cases)} if self.cases else {})
 
-    def run(self, seeds: int) -> str:
+    def run(self, seeds: int, workers: int = 1) -> str:
         self.work.mkdir(parents=True, exist_ok=True)
         srsly.write_jsonl(self.work / "notes.jsonl", self._notes())
         results = {
             "Lexicon's rule": [self._score(rule_labeller(Lexicon()))],
             "Source": [self._score(model_labeller(load_classifier(self.source)))],
         }
-        for seed in range(seeds):
-            for method in METHODS:
-                results.setdefault(method, []).append(self._result(method, seed))
+        runs = [(method, seed) for method in METHODS for seed in range(seeds)]
+        with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn")) as pool:
+            each = pool.map if workers > 1 else map
+            for (method, _), result in zip(
+                runs, each(self._result, *zip(*runs, strict=True)), strict=True
+            ):
+                results.setdefault(method, []).append(result)
         return _tables(results, list(self.sets))
 
     def _notes(self) -> Iterator[Row]:
@@ -93,19 +101,33 @@ class Comparison:
         key = [self.source, self.cases, self.tagger, config.to_str()]
         if saved.get("key") == key:
             return saved["result"]
-        folder = self.work / "run"
+        folder = path.with_suffix("")
         shutil.rmtree(folder, ignore_errors=True)
-        config.to_disk(self.work / "run.cfg")
-        notes, config_path = str(self.work / "notes.jsonl"), str(self.work / "run.cfg")
+        config.to_disk(path.with_suffix(".cfg"))
+        notes, config_path = str(self.work / "notes.jsonl"), str(path.with_suffix(".cfg"))
         record_inputs(Inputs(notes, self.source, config_path, seed, tagger=self.tagger), folder)
         steps = Steps(folder)
-        for step in (steps.pseudo_data, steps.pretrain, steps.search, steps.self_train):
-            step()
+        steps.pseudo_data()
+        steps.pretrain()
+        self._search_once(steps)
+        steps.self_train()
         steps.classifier.network = MentionNetwork.from_disk(folder / "self-trained")
         result = self._score(model_labeller(steps.classifier))
         srsly.write_json(path.with_suffix(".partial"), {"key": key, "result": result})
         path.with_suffix(".partial").replace(path)
+        shutil.rmtree(folder)
         return result
+
+    def _search_once(self, steps: Steps) -> None:
+        """The search sees only the source and the mentions, which several methods share."""
+        inputs = f"{self.source} {steps.seed} {steps.settings.search}".encode()
+        key = hashlib.sha256(inputs + (steps.work / "pseudo/targets.jsonl").read_bytes())
+        kept = self.work / f"search-{key.hexdigest()[:12]}"
+        if not kept.is_dir():
+            steps.search()
+            with contextlib.suppress(OSError):  # Another worker has just done the same search.
+                (steps.work / "search").rename(kept)
+        shutil.copytree(kept, steps.work / "search", dirs_exist_ok=True)
 
     def _score(self, label: Labeller) -> Result:
         kinds = defaultdict(list)

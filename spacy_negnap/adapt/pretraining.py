@@ -69,7 +69,7 @@ def corrupt(
         untagged = from_notes[number] and number % _UNTAGGED_EVERY == 0
         words.append(np.where(masked, ids, _IGNORED))
         cues.append(np.where(is_text & untagged, np.isin(features[:, 0], _NEGATING), _IGNORED))
-        shown = features * [not untagged, 1, 1]
+        shown = features * np.array([not untagged, 1, 1], np.int64)
         inputs.append(EncoderInput(np.where(masked, wordpieces.mask_id, ids), shown))
     targets = (torch.from_numpy(np.concatenate(t)).to(network.device) for t in (words, cues))
     return encoded._replace(inputs=inputs), next(targets), next(targets)

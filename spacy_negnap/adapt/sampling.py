@@ -82,6 +82,8 @@ class Sampler:
         else:
             found = iter(noun_rows)
             sample.notices.append("No spans, terms or NER were given, so the mentions are nouns.")
+        # Seeded afresh, so that the choice of rule does not change which mentions are drawn.
+        self._rng = random.Random(self.seed)
         sample.targets = self._draw([r for row in found for r in self._contexts(row, True)], size)
         fix = "Give a term list or NER pipeline that fits these notes, or neither, to use nouns."
         _require(len(sample.targets), FEWEST_SENTENCES, "sentences with a mention and a cue", fix)

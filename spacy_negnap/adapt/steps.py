@@ -150,7 +150,8 @@ class Steps:
         counts["Examples replayed in self-training"] = len(replayed)
         counts["Your corrections trained on"] = class_counts(corrections).total()
         items += corrections * _CORRECTION_COPIES + replayed
-        network, history = pretrained, []
+        network = pretrained
+        history: list[dict[str, float]] = []
         if len(class_counts(items)) == 2:
             network, history = self_train(self.start, pretrained, items, settings, seed=self.seed)
         network.to_disk(folder := self._new_folder("self-trained"))
@@ -165,16 +166,16 @@ class Steps:
             notices.append(
                 f"{dropped} corrected sentences repeat an evaluation row: not trained on."
             )
-        if self.classifier.gate:
-            if unseen := sum(
-                label and not cues
-                for item in kept
-                for label, cues in zip(item.labels, item.context.candidates, strict=True)
-            ):
-                notices.append(
-                    f"{unseen} mentions that you marked negated have no known cue, so the model "
-                    "will never see them. Add their wording with vars.lexicon."
-                )
+        unseen = sum(
+            label and not cues
+            for item in kept
+            for label, cues in zip(item.labels, item.context.candidates, strict=True)
+        )
+        if unseen and self.classifier.gate:
+            notices.append(
+                f"{unseen} mentions that you marked negated have no known cue, so the model will "
+                "never see them. Add their wording with vars.lexicon."
+            )
         return kept, notices
 
     def report(self) -> list[str]:

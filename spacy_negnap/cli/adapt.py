@@ -52,6 +52,7 @@ def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
     step.add_argument("--cases", default="", help="labelled mentions with a `kind`")
     step.add_argument("--tagger", default="")
     step.add_argument("--seeds", type=int, default=3)
+    step.add_argument("--workers", type=int, default=1, help="runs at once, one CPU core each")
     step.add_argument("--output", type=Path, default=Path("metrics/adaptation.md"))
     step.set_defaults(run=compare)
 
@@ -79,7 +80,7 @@ def compare(args: argparse.Namespace) -> None:
     comparison = Comparison(
         args.source, args.data, args.configs, args.cases, args.tagger, args.work
     )
-    table = comparison.run(args.seeds)
+    table = comparison.run(args.seeds, args.workers)
     args.output.parent.mkdir(parents=True, exist_ok=True)
     args.output.write_text(table, "utf8")
     print(table)

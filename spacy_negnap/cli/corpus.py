@@ -15,8 +15,8 @@ def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
     common.add_argument("--seed", type=int, default=0)
 
     step = steps.add_parser("prepare", parents=[common], help="write each labelled source, and dev")
-    step.add_argument("--pairs", type=int, default=20000, help="contrast pairs to generate")
-    step.add_argument("--copies", type=int, default=7, help="variants of each written example")
+    step.add_argument("--pairs", type=int, default=16000, help="contrast pairs to generate")
+    step.add_argument("--copies", type=int, default=6, help="variants of each written example")
     step.set_defaults(run=prepare)
 
     step = steps.add_parser("chia", parents=[common], help="write Chia alone, for a weak source")

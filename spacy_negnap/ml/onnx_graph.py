@@ -10,38 +10,30 @@ from typing import Any
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
-from onnx import TensorProto, helper, numpy_helper
 
+from . import onnx_format as onnx
+from .onnx_format import CONTRIB
 from .weights import SCALE_SUFFIX, Tensors, quantize
-
-_CONTRIB = "com.microsoft"
 
 
 class _Graph:
     def __init__(self) -> None:
-        self._nodes: list[Any] = []
-        self._constants: list[Any] = []
+        self._nodes: list[bytes] = []
+        self._constants: list[bytes] = []
 
     def constant(self, value: NDArray[Any]) -> str:
         name = f"constant{len(self._constants)}"
-        self._constants.append(numpy_helper.from_array(np.asarray(value, order="C"), name))
+        self._constants.append(onnx.tensor(name, value))
         return name
 
     def node(self, operator: str, *inputs: str, **attributes: Any) -> str:
         name = f"node{len(self._nodes)}"
-        self._nodes.append(helper.make_node(operator, inputs, [name], **attributes))
+        self._nodes.append(onnx.node(operator, list(inputs), name, **attributes))
         return name
 
-    def session(self, input_type: int, output: str, output_type: int) -> Any:
-        graph = helper.make_graph(
-            self._nodes,
-            "encoder",
-            [helper.make_tensor_value_info("input", input_type, None)],
-            [helper.make_tensor_value_info(output, output_type, None)],
-            self._constants,
-        )
-        opsets = [helper.make_opsetid("", 17), helper.make_opsetid(_CONTRIB, 1)]
-        model = helper.make_model(graph, opset_imports=opsets, ir_version=8)
+    def session(self, input_type: str, output: str, output_type: str) -> Any:
+        ends = onnx.value_info("input", input_type), onnx.value_info(output, output_type)
+        model = onnx.model(self._nodes, self._constants, *ends)
         options = onnxruntime.SessionOptions()
         # Callers run batches side by side. A session with no threads of its own survives a fork.
         options.intra_op_num_threads = options.inter_op_num_threads = 1
@@ -49,9 +41,7 @@ class _Graph:
         # Plans are kept for each input shape, and would pile up over a long stream.
         options.enable_mem_pattern = False
         onnxruntime.disable_telemetry_events()
-        return onnxruntime.InferenceSession(
-            model.SerializeToString(), options, providers=["CPUExecutionProvider"]
-        )
+        return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
 
 
 @cache
@@ -59,7 +49,7 @@ def signed_products_are_exact() -> bool:
     """False on x86 processors without VNNI, where sums of uint8 by int8 products saturate."""
     graph = _Graph()
     product = graph.node("MatMulInteger", "input", graph.constant(np.full((64, 16), 127, np.int8)))
-    session = graph.session(TensorProto.UINT8, product, TensorProto.INT32)
+    session = graph.session("uint8", product, "int32")
     (result,) = session.run(None, {"input": np.full((4, 64), 255, np.uint8)})
     return bool((result == 64 * 127 * 255).all())
 
@@ -89,7 +79,7 @@ class _BertGraph(_Graph):
         if not self._signed:
             values, zero = values.view(np.uint8) ^ np.uint8(128), [self._middle]
         inputs = [self.constant(values), self._step, self.constant(scale.numpy()), self._middle]
-        product = self.node("MatMulIntegerToFloat", states[0], *inputs, *zero, domain=_CONTRIB)
+        product = self.node("MatMulIntegerToFloat", states[0], *inputs, *zero, domain=CONTRIB)
         return self.node("Mul", product, states[1])
 
     def add_and_normalize(self, states: str, residual: str, block: str) -> str:
@@ -101,7 +91,7 @@ class _BertGraph(_Graph):
             self.weight(f"{block}.LayerNorm.bias"),
             self.weight(f"{block}.dense.bias"),
             epsilon=self._config["layer_norm_eps"],
-            domain=_CONTRIB,
+            domain=CONTRIB,
         )
 
     def layer(self, states: str, name: str) -> str:
@@ -112,14 +102,14 @@ class _BertGraph(_Graph):
             *(self.product(quantized, part) for part in parts),
             self.constant(np.concatenate([self._tensors[f"{p}.bias"].numpy() for p in parts])),
             num_heads=self._config["num_attention_heads"],
-            domain=_CONTRIB,
+            domain=CONTRIB,
         )
         states = self.add_and_normalize(attended, states, f"{name}.attention.output")
         wide = self.node(
             "BiasGelu",
             self.product(self.quantized(states), f"{name}.intermediate.dense"),
             self.weight(f"{name}.intermediate.dense.bias"),
-            domain=_CONTRIB,
+            domain=CONTRIB,
         )
         return self.add_and_normalize(wide, states, f"{name}.output")
 
@@ -136,4 +126,4 @@ def bert_session(config: dict[str, Any], tensors: Tensors, *, signed: bool) -> A
     )
     for index in range(config["num_hidden_layers"]):
         states = graph.layer(states, f"encoder.layer.{index}")
-    return graph.session(TensorProto.FLOAT, states, TensorProto.FLOAT)
+    return graph.session("float32", states, "float32")

@@ -23,6 +23,7 @@ from ..threads import set_threads
 from .assessing import Assessment, Decisions, collect, decide_contexts
 from .base import NetworkPipe
 from .cues import cues_of
+from .doc_text import text_of
 from .gold import GoldMention, cue_column, gold_mentions, score_negation
 from .selection import MentionSelector
 from .user_lexicon import LexiconSetting, UserLexicon
@@ -161,7 +162,7 @@ class NegationClassifier(NetworkPipe):
         if not mentions:
             return []
         cues = cues_of(doc) if follows_doc else self.user_lexicon.lexicon
-        return find_contexts(doc.text, mentions, cues, gate=self.gate)
+        return find_contexts(text_of(doc), mentions, cues, gate=self.gate)
 
     def _assess(self, batch: DocBatch) -> list[list[Assessment]]:
         self.warn_if_unfit()
@@ -254,11 +255,8 @@ class NegationClassifier(NetworkPipe):
     def _with_gold_mentions(self, example: Example) -> Example:
         doc = example.predicted
         batch, (gold,) = self._gold_batch([example])
-        pairs = [
-            (doc.char_span(*m.offsets), a)
-            for m, a in zip(gold, self._assess(batch)[0], strict=True)
-        ]
-        pairs = [(span, assessment) for span, assessment in pairs if span is not None]
+        assessed = zip(gold, self._assess(batch)[0], strict=True)
+        pairs = [(span, a) for mention, a in assessed if (span := doc.char_span(*mention.offsets))]
         doc.spans[f"{self.name}_gold"] = spans = [span for span, _ in pairs]
         self.set_annotations([doc], [(spans, [assessment for _, assessment in pairs])])
         return example

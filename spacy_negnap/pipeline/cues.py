@@ -12,6 +12,7 @@ from ..extensions import CUES_KEY
 from ..lexicon import LABELS, Cue
 from ..ml.network import read_files, write_files
 from ..text.contexts import find_cues
+from .doc_text import text_of
 from .user_lexicon import LexiconSetting, UserLexicon
 
 
@@ -36,12 +37,14 @@ class NegationCues(Pipe):
         self.user_lexicon = UserLexicon(lexicon, default_cues)
 
     def __call__(self, doc: Doc) -> Doc:
-        cues = find_cues(doc.text, self.user_lexicon.lexicon)
+        cues = find_cues(text_of(doc), self.user_lexicon.lexicon)
         spans = [doc.char_span(c.start, c.end, c.label, alignment_mode="expand") for c in cues]
         # A span is whole tokens, and a cue may be part of one ("2.No"), so keep exact offsets too.
         attrs = {"offsets": [[cue.start, cue.end] for cue in cues]}
         attrs["custom"] = [[cue.start, cue.end] for cue in cues if cue.custom]
-        doc.spans[CUES_KEY] = SpanGroup(doc, name=CUES_KEY, spans=spans, attrs=attrs)
+        doc.spans[CUES_KEY] = SpanGroup(
+            doc, name=CUES_KEY, spans=[s for s in spans if s], attrs=attrs
+        )
         return doc
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
@@ -70,7 +73,7 @@ def cues_of(doc: Doc) -> list[Cue]:
         for outer, inner in zip(tokens, exact, strict=True)
     )
     return sorted(
-        Cue(*offsets, span.label_, offsets in custom)
+        Cue(offsets[0], offsets[1], span.label_, offsets in custom)
         for span, offsets in zip(group, exact if unedited else tokens, strict=True)
         if span.label_ in LABELS
     )

@@ -18,7 +18,9 @@ def save_for_sharing(nlp: Language, folder: Path, *, strings: Iterable[str] = ()
     blank = spacy.blank(nlp.lang or "xx")
     labels = {label for labels in nlp.pipe_labels.values() for label in labels}
     kept = {*blank.vocab.strings, *strings, *labels}
-    kept |= {nlp.vocab.strings[key] for key in nlp.vocab.vectors.keys() if key in nlp.vocab.strings}
+    kept |= {
+        nlp.vocab.strings[key] for key in nlp.vocab.vectors.key2row if key in nlp.vocab.strings
+    }
     srsly.write_json(folder / "vocab" / "strings.json", sorted(kept))
 
     config = nlp.config.interpolate()

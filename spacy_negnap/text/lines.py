@@ -6,7 +6,10 @@ from itertools import pairwise
 # Stands for a line break that was undone. It is white space, but never a wide gap.
 WRAP = "\u2009"
 
-BULLET = r"(?:(?!\*\*)[-*+−–—•·▪◦‣●○◯◉■□▢❏❑⬜◻◼>☐☑☒✓✔✅✗✘❌\uf0b7]|\[.?\]|\(.?\)|\(?(?:\d{1,2}|[a-hA-H]|[ivx]{1,4}|[IVX]{1,4})[.)](?!\d)|o\s)"
+BULLET = (
+    r"(?:(?!\*\*)[-*+−–—•·▪◦‣●○◯◉■□▢❏❑⬜◻◼>☐☑☒✓✔✅✗✘❌\uf0b7]|\[.?\]|\(.?\)"
+    r"|\(?(?:\d{1,2}|[a-hA-H]|[ivx]{1,4}|[IVX]{1,4})[.)](?!\d)|o\s)"
+)
 FIELD = r"[^\W\d_][^\s:,.;]*(?:[^\S\n]{1,2}[^\s:,.;]+){0,5}?[^\S\n]?(?::(?!\d\d)|\t|\?)"
 
 _OTHER_LINE_END = re.compile("[\r\x0b\x0c\x85\u2028\u2029]")

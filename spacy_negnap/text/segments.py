@@ -16,9 +16,11 @@ _UNFINISHED = re.compile(
     r"|has|have|had|but|than|by|from))\Z"
 )
 _ANSWER = re.compile(
-    r"(?:(?:a|ans|answer|response|result|pt|patient)\s?[:.-]\s*)?(?:[-–>*•\"“]|\[.?\]|\(.?\)|[☐☑☒□■])?\s*"
-    r"(?:(?:yes|no|y|n|nope|none|nil|never|denie[sd]|neg|negative|absent|false|true|present|positive"
-    r"|not (?:\w+ ){0,2}\w+|(?:none|non)[ -]?\w+)\W*(?:(?:yes|no|y|n|unknown|unsure)\W*){0,2}(?:[\d/ ]+\))?\Z"
+    r"(?:(?:a|ans|answer|response|result|pt|patient)\s?[:.-]\s*)?"
+    r"(?:[-–>*•\"“]|\[.?\]|\(.?\)|[☐☑☒□■])?\s*"
+    r"(?:(?:yes|no|y|n|nope|none|nil|never|denie[sd]|neg|negative|absent|false|true|present"
+    r"|positive|not (?:\w+ ){0,2}\w+|(?:none|non)[ -]?\w+)\W*"
+    r"(?:(?:yes|no|y|n|unknown|unsure)\W*){0,2}(?:[\d/ ]+\))?\Z"
     r"|(?:yes|no|nope)[,.])"
 )
 _REPLY = re.compile(r"(?:a|ans|answer|response|pt|patient)\s?:")
@@ -123,9 +125,10 @@ def _continues(run: list[_Line], line: _Line) -> bool:
         return True
     if _ANSWER_COLUMNS.search(previous.text[-40:]):
         return False
-    if len(line.text) < 80 and _ANSWER.match(line.text) and not _ENDS_SENTENCE.search(ending):
-        if not previous.bullet or ending[-1] in "?:" or line.indent > previous.indent:
-            return True
+    is_answer = len(line.text) < 80 and _ANSWER.match(line.text)
+    is_asked = not previous.bullet or ending[-1] in "?:" or line.indent > previous.indent
+    if is_answer and is_asked and not _ENDS_SENTENCE.search(ending):
+        return True
     if line.bullet or _OPENS_LIST.search(ending):
         return False
     if _UNFINISHED.search(ending):

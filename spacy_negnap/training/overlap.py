@@ -29,8 +29,8 @@ class OverlapIndex:
             for word in words:
                 self._by_word[word].append(words)
 
-    def __contains__(self, text: str) -> bool:
-        return any(map(self._has_neighbour, set(_word_sets(text))))
+    def __contains__(self, text: object) -> bool:
+        return any(map(self._has_neighbour, set(_word_sets(str(text)))))
 
     def _has_neighbour(self, words: frozenset[str]) -> bool:
         # A neighbour lacks at most a fifth of the words, so it has one of the rarest few.

@@ -8,7 +8,10 @@ from spacy_negnap.cli import main
 from spacy_negnap.lexicon import Lexicon
 from spacy_negnap.lexicon.importers import import_lexicon
 
-NEGEX = "shy of\t\t[PREN]\nfizzled\t\t[POST]\nshy of words\t\t[PSEU]\nalbeit\t\t[CONJ]\nmayhap\t\t[PREP]\n"
+NEGEX = (
+    "shy of\t\t[PREN]\nfizzled\t\t[POST]\nshy of words\t\t[PSEU]\n"
+    "albeit\t\t[CONJ]\nmayhap\t\t[PREP]\n"
+)
 WENG = (
     "ITEM\tCATEGORY\tEN (SV) ACTION\tNEG\nshy of\tx\tforward\tPREN\nfizzled\tx\tbackward\tPOST\n"
     "shy of words\tx\tforward\tPSEU\nalbeit\tx\tforward\tCONJ\nmayhap\tx\tforward\tPREP\n"
