@@ -172,7 +172,9 @@ def read_delimited(source: Source, options: ReadOptions) -> Records:
         if cells is None:
             problem = "a quote is out of place or never closed"
         elif len(cells) < needed or "".join(cells[width:]).strip():
-            problem = f"the header has {width} cells and this row has {len(cells)}"
+            problem = (
+                f"the row has the wrong number of cells: {len(cells)}, under a header of {width}"
+            )
         else:
             yield columns.row(cells, source.name, place)
             continue
