@@ -22,7 +22,7 @@ def wrapped(text: str, width: int = 72) -> str:
 
 
 CHANGES: dict[str, Callable[[str], str]] = {
-    "Capitals": str.upper,
+    "Capitals": lambda text: "".join(c.upper()[0] for c in text),
     "Wrapped at 72": wrapped,
     "Wrapped at 40": lambda text: wrapped(text, 40),
     "Wrapped, Windows line ends": lambda text: wrapped(text).replace("\n", "\r\n"),

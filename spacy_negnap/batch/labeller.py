@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from importlib import metadata
 from pathlib import Path
@@ -80,13 +81,14 @@ class Labeller:
     def _assess(self, rows: list[Row]) -> list[list[_Result]]:
         if self._pipeline is not None:
             docs = self._pipeline.pipe(row_to_doc(self._pipeline, row) for row in rows)
-            return [
-                [
-                    (span._.negated, span._.negation_score, span._.negation_cue_offsets)
-                    for span in doc.spans[SPAN_KEY]
+            with getattr(self._pipeline, "memory_zone", nullcontext)():
+                return [
+                    [
+                        (span._.negated, span._.negation_score, span._.negation_cue_offsets)
+                        for span in doc.spans[SPAN_KEY]
+                    ]
+                    for doc in docs
                 ]
-                for doc in docs
-            ]
         items = [(row["text"], [(s["start"], s["end"]) for s in row["spans"]]) for row in rows]
         return [
             [(result.negated, result.score, result.cue) for result in results]

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from itertools import accumulate, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -39,16 +40,18 @@ class MentionFinder:
             if self.terms:
                 batch = [_with_spans(row, self.terms(row["text"])) for row in batch]
             if self.ner:
-                docs = self.ner.pipe([row["text"] for row in batch], batch_size=_NER_BATCH)
-                entities = (
-                    [
-                        {"start": e.start_char, "end": e.end_char, "label": e.label_}
-                        for e in doc.ents
-                    ]
-                    for doc in docs
-                )
+                entities = _entities(self.ner, [row["text"] for row in batch])
                 batch = [_with_spans(*pair) for pair in zip(batch, entities, strict=True)]
             yield from batch
+
+
+def _entities(ner: "Language", texts: list[str]) -> list[list[Row]]:
+    # Outside a memory zone (spaCy 3.8), the vocabulary keeps every word that it has ever seen.
+    with getattr(ner, "memory_zone", nullcontext)():
+        return [
+            [{"start": e.start_char, "end": e.end_char, "label": e.label_} for e in doc.ents]
+            for doc in ner.pipe(texts, batch_size=_NER_BATCH)
+        ]
 
 
 def _load_ner(name: str | Path) -> "Language":

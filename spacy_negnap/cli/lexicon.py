@@ -34,4 +34,4 @@ def run(args: argparse.Namespace) -> None:
     if args.output:
         args.output.write_text(text, "utf8")
     else:
-        print(text, end="")
+        sys.stdout.buffer.write(text.encode())

@@ -45,7 +45,7 @@ def _choices(pattern: str) -> Iterator[str]:
 
 
 def checked_entry(label: str, pattern: str, source: str | Path, place: str) -> Entry:
-    entry = Entry(label.upper(), pattern.strip())
+    entry = Entry(label.upper(), " ".join(pattern.splitlines()).strip())
     if entry.label not in LABELS:
         fix = f"Use one of {', '.join(LABELS)}."
         raise InputError(source, place, f"{label!r} is not a cue label", fix)

@@ -14,7 +14,7 @@ from .entries import SECTION, Entry, checked_entry, parse_entries
 
 _TAGS = {"PREN": "PREN", "POST": "POSN", "POSN": "POSN", "PSEU": "PSEUDO", "CONJ": "TERM"}
 _UNCERTAIN_TAGS = ("PREP", "POSP")
-_NEGEX_LINE = re.compile(r"(.*?\S)[\s,;]*\[([A-Za-z]{4})\][\s,;]*")
+_NEGEX_TAG = re.compile(r"\[([A-Za-z]{4})\]")
 _DIRECTIONS = {
     "FORWARD": "PREN",
     "BACKWARD": "POSN",
@@ -70,7 +70,7 @@ def import_lexicon(source: str | Path | Mapping[str, Any]) -> Imported:
     if not Path(source).is_file():
         raise InputError(source, None, "there is no such lexicon file", "Check the path.")
     text, result = read_text(Path(source)), Imported(str(source))
-    lines = re.split(r"\r\n|\r|\n", text)
+    lines = re.split(r"\r\n|\r|\n", text.replace("\0", ""))
     if re.match(r'\s*(\{\s*["}]|\[\s*\{)', text):
         try:
             result = _from_json(json.loads(text), result)
@@ -88,17 +88,27 @@ def import_lexicon(source: str | Path | Mapping[str, Any]) -> Imported:
     return result
 
 
+def _negex_entry(line: str) -> tuple[str, str] | None:
+    """A line's tag and phrase, also after a spreadsheet has quoted or moved its cells."""
+    tag = _NEGEX_TAG.search(line)
+    cells = re.split(r"[\t;,]", _NEGEX_TAG.sub("", line))
+    phrase = next(filter(None, (cell.strip(' "') for cell in cells)), None)
+    return (tag.group(1).upper(), phrase) if tag and phrase else None
+
+
 def _is_negex(lines: list[str]) -> bool:
-    stripped = [line.strip() for line in lines]
-    return not any(map(SECTION.fullmatch, stripped)) and any(map(_NEGEX_LINE.fullmatch, stripped))
+    has_sections = any(SECTION.fullmatch(line.strip()) for line in lines)
+    return not has_sections and any(map(_negex_entry, lines))
 
 
 def _from_negex(lines: list[str], result: Imported) -> None:
     for number, line in enumerate(map(str.strip, lines), 1):
-        if match := _NEGEX_LINE.fullmatch(line):
-            result.add_tagged(match.group(2).upper(), match.group(1).strip('"'), f"line {number}")
-        elif line.strip(",;") and not line.startswith("#"):
-            result.lose("the line has no [TAG]: left out", f"line {number}")
+        if not line.strip(',;"\t') or line.startswith("#"):
+            continue
+        if entry := _negex_entry(line):
+            result.add_tagged(*entry, f"line {number}")
+        else:
+            result.lose("the line lacks a phrase or a [TAG]: left out", f"line {number}")
 
 
 def _cells(line: str, delimiter: str) -> list[str]:

@@ -1,5 +1,6 @@
 """The context that each mention is read in, with the cues that could negate it."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -15,6 +16,7 @@ Range = tuple[int, int]
 _LONGEST_CONTEXT = 640
 _BEFORE_MENTIONS, _AFTER_MENTIONS = 280, 120
 _LONGEST_GAP = 16
+_SEPARATING_DASH = re.compile(r"(?<=\w )[-–—] \w")
 
 
 class Context(NamedTuple):
@@ -156,7 +158,7 @@ def _place(
                 local_cues.append(Cue(cue.start + shift, cue.end + shift, cue.label, cue.custom))
                 note_cues.append(cue)
     ranges = [(mentions[index][0] + shift, mentions[index][1] + shift) for index in members]
-    candidates = [candidate_cues(local_cues, mention) for mention in ranges]
+    candidates = [candidate_cues(joined, local_cues, mention) for mention in ranges]
     context = Context(joined, tuple(local_cues), tuple(ranges), tuple(candidates))
     kept = [index for index, found in enumerate(candidates) if found or not gate]
     return PlacedContext(context.only(kept), parts, note_cues, [members[index] for index in kept])
@@ -169,7 +171,7 @@ def _gap_before(text: str, start: int) -> str:
     return gap[gap.rfind("\n") :] if "\n" in gap else "\n" if start == 0 else " "
 
 
-def candidate_cues(cues: Sequence[Cue], mention: Range) -> tuple[int, ...]:
+def candidate_cues(text: str, cues: Sequence[Cue], mention: Range) -> tuple[int, ...]:
     """The cues that the lexicon allows to negate a mention. The model chooses among them."""
     start, end = mention
     walls = [cue for cue in cues if cue.label == "TERM"]
@@ -179,6 +181,9 @@ def candidate_cues(cues: Sequence[Cue], mention: Range) -> tuple[int, ...]:
     for index, cue in enumerate(cues):
         before, after = cue.end <= start, cue.start >= end
         if cue.label not in NEGATING_LABELS or cue.start < earliest or cue.end > latest:
+            continue
+        # In "Skin - warm" the dash is a separator. It is a minus sign only beside a plus.
+        if _SEPARATING_DASH.match(text, cue.start) and "+" not in text and not cue.custom:
             continue
         # "Afebrile" and its stem are negated. "Asymptomatic bacteriuria" is a finding.
         if cue.label == "SELF" and not cue.start <= start < end <= cue.end:

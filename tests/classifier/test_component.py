@@ -7,6 +7,7 @@ import spacy
 from spacy.tokens import Doc, DocBin, Span
 
 from spacy_negnap import InputError, NegnapError, NegnapWarning
+from spacy_negnap.pipeline.doc_text import text_of
 
 NOTES = ["She denies fever but has a cough.", "", "No rash.\nCough: yes", "Fever since May."]
 
@@ -190,3 +191,18 @@ def test_odd_characters_and_special_tokens_are_text(nlp):
         [(text, [(3, 8), (19, 21), (2, 3), (0, 0)])]
     )
     assert len(results[0]) == 4 and results[0][0].negated
+
+
+@pytest.mark.parametrize("text", ["", "a", " No  fever \n\tİ😀. ", "x y "])
+def test_the_quick_text_is_the_docs_text(nlp, text):
+    assert text_of(nlp.make_doc(text)) == text
+
+
+@pytest.mark.skipif(not hasattr(spacy.Language, "memory_zone"), reason="needs spaCy 3.8")
+def test_a_memory_zone_leaves_nothing_behind():
+    nlp = pipeline()
+    nlp.add_pipe("negation_cues", first=True)
+    for name in ("Quaxle", "Blorpe"):
+        with nlp.memory_zone():
+            assert labels(nlp, f"{name} denies fever.") == [True]
+        assert name not in nlp.vocab.strings

@@ -16,6 +16,7 @@ WENG = (
     "ITEM\tCATEGORY\tEN (SV) ACTION\tNEG\nshy of\tx\tforward\tPREN\nfizzled\tx\tbackward\tPOST\n"
     "shy of words\tx\tforward\tPSEU\nalbeit\tx\tforward\tCONJ\nmayhap\tx\tforward\tPREP\n"
 )
+QUOTED_NEGEX = "".join('"' + line.replace("\t", '","') + '","x"\n' for line in NEGEX.splitlines())
 EXPECTED = [("PREN", "shy of"), ("POSN", "fizzled"), ("PSEUDO", "shy of words"), ("TERM", "albeit")]
 
 
@@ -26,7 +27,9 @@ def imported(tmp_path, text, encoding="utf8"):
 
 @pytest.mark.parametrize("encoding", ["utf8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("line_end", ["\n", "\r", "\r\n"])
-@pytest.mark.parametrize("text", [NEGEX, WENG, "My cues\n\n" + WENG.replace("\t", ";")])
+@pytest.mark.parametrize(
+    "text", [NEGEX, QUOTED_NEGEX, WENG, "My cues\n\n" + WENG.replace("\t", ";")]
+)
 def test_tagged_formats(tmp_path, text, line_end, encoding):
     result = imported(tmp_path, text.replace("\n", line_end), encoding)
     assert result.entries == EXPECTED

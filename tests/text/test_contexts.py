@@ -94,3 +94,11 @@ def test_the_gate_loses_under_two_percent(shared, name):
         for index in placed.mention_indices
     )
     assert passed > 0.98 * negated
+
+
+@pytest.mark.parametrize(
+    "markup, passes",
+    [("Skin - {+warm}", False), ("+ cough - {-fever}", True), ("{-Fever} -", True)],
+)
+def test_a_separating_dash_does_not_open_the_gate(markup, passes):
+    assert bool(contexts_of(parse_markup(markup), gate=True)) == passes
