@@ -40,7 +40,8 @@ def plot_reliability(rows: list[Row], path: Path) -> None:
     axes.plot([0, 1], [0, 1], color="grey", linestyle=":")
     axes.plot(*list(zip(*points, strict=True))[:2], marker="o")
     for mean, share, count in points:
-        axes.annotate(str(count), (mean, share), xytext=(5, -10), textcoords="offset points")
+        offset = (6, 2) if mean > 0.98 else (5, -12)
+        axes.annotate(str(count), (mean, share), xytext=offset, textcoords="offset points")
     axes.set(xlabel="negation_score", ylabel="Share that is negated", xlim=(-0.04, 1.12))
     axes.set_title("Reliability, with the mentions in each bin", fontsize=11)
     axes.figure.savefig(path, dpi=110)
