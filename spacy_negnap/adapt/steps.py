@@ -183,14 +183,14 @@ class Steps:
         final = self._network("self-trained")
         networks = {
             SOURCE: self.source,
-            PRETRAINED: self._network("pretrained"),
-            SELF_TRAINED: final,
+            PRETRAINED: _as_packaged(self._network("pretrained")),
+            SELF_TRAINED: _as_packaged(final),
         }
         scores = {stage: self._score(network, sets) for stage, network in networks.items()}
         if not choosing.is_harmless(scores[SELF_TRAINED], scores[SOURCE]):
             for share in self.settings.self_training.blends:
                 stage = f"{share:.0%} self-trained"
-                networks[stage] = blend(self.start, final, share)
+                networks[stage] = _as_packaged(blend(self.start, final, share))
                 scores[stage] = self._score(networks[stage], sets)
         chosen = choosing.choose_stage(scores)
         targets = self._rows("targets.jsonl")
@@ -233,7 +233,7 @@ class Steps:
         if network.kind != self.source.kind:
             model = {"@architectures": "spacy_negnap.MarkerClassifier.v1", "encoder": "saved"}
             self.nlp.get_pipe_config(name)["model"] = model
-        self.classifier.network = network.clone(compress=network.encoder.runs_fast)
+        self.classifier.network = network
         if name != FACTORY:
             self.nlp.rename_pipe(name, FACTORY)
         save_for_sharing(self.nlp, self._new_folder("model"), strings=self.nlp.vocab.strings)
@@ -267,6 +267,11 @@ class Steps:
     ) -> list[str]:
         srsly.write_json(folder / _SUMMARY, {"counts": counts, "notices": notices, **more})
         return [*(f"{name}: {count:,}" for name, count in counts.items()), *notices]
+
+
+def _as_packaged(network: MentionNetwork) -> MentionNetwork:
+    """A model that runs in int8 is stored so, and must be scored so."""
+    return network.clone(compress=True) if network.encoder.runs_fast else network
 
 
 def _named(whose: str, counts: dict[bool, int]) -> dict[str, int]:
