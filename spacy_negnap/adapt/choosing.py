@@ -1,7 +1,7 @@
 """Step 5: score the stages, and choose one that is no worse than the source."""
 
 import random
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain
 
 from ..corpus.rows import Row
@@ -18,6 +18,8 @@ CHECK, GOLD_CHOOSING, GOLD_REPORTING = (
     "Your labels, choosing",
     "Your labels, reporting",
 )
+# About five of the check set's mentions, which any further training moves either way.
+CHECK_NOISE = 0.005
 
 Scores = dict[str, MentionScore]
 Labeller = Callable[[Sequence[Row]], list[list[bool]]]
@@ -66,22 +68,26 @@ def split_gold(rows: list[Row], seed: int) -> dict[str, list[Row]]:
     return {name: half for name, half in halves.items() if half}
 
 
-def _merits(scores: Scores) -> Iterator[float]:
-    for name in (CHECK, GOLD_CHOOSING):
-        if score := scores.get(name):
-            # With no negated mention F1 is 0 for every model, and would hide false alarms.
-            yield score.f1 if score.tp + score.fn else score.accuracy
+def _merit(score: MentionScore) -> float:
+    # With no negated mention F1 is 0 for every model, and would hide false alarms.
+    return score.f1 if score.tp + score.fn else score.accuracy
 
 
 def is_harmless(scores: Scores, source: Scores) -> bool:
-    return all(new >= old for new, old in zip(_merits(scores), _merits(source), strict=True))
+    return all(
+        _merit(scores[name]) >= _merit(source[name]) - allowance
+        for name, allowance in ((CHECK, CHECK_NOISE), (GOLD_CHOOSING, 0.0))
+        if name in source
+    )
 
 
 def choose_stage(scores: dict[str, Scores]) -> str:
-    """The self-trained model if it is no worse. Else the best that is, the source coming last."""
-    harmless: Iterable[str] = [
-        stage for stage in scores if stage != SOURCE and is_harmless(scores[stage], scores[SOURCE])
-    ]
+    """The self-trained model if it is harmless, else the best stage that is, else the source."""
+    harmless = [s for s in scores if s != SOURCE and is_harmless(scores[s], scores[SOURCE])]
     if SELF_TRAINED in harmless:
         return SELF_TRAINED
-    return max([*harmless, SOURCE], key=lambda stage: sum(_merits(scores[stage])))
+
+    def total(stage: str) -> float:
+        return sum(_merit(score) for name, score in scores[stage].items() if name != GOLD_REPORTING)
+
+    return max(harmless, key=total, default=SOURCE)

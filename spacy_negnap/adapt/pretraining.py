@@ -21,7 +21,7 @@ _NEGATING = [CUE_FEATURE[label] for label in NEGATING_LABELS]
 # The lexicon's tags would give cue prediction away, so every fourth sentence goes without.
 _UNTAGGED_EVERY = 4
 _WARM_UP_STEPS, _WARM_UP_BATCH, _HEAD_LEARN_RATE = 40, 32, 2e-3
-_SURE = 0.95
+_SURE = 0.9
 
 
 class _Heads(torch.nn.Module):

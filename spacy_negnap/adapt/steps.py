@@ -187,11 +187,13 @@ class Steps:
             SELF_TRAINED: _as_packaged(final),
         }
         scores = {stage: self._score(network, sets) for stage, network in networks.items()}
-        if not choosing.is_harmless(scores[SELF_TRAINED], scores[SOURCE]):
-            for share in self.settings.self_training.blends:
-                stage = f"{share:.0%} self-trained"
-                networks[stage] = _as_packaged(blend(self.start, final, share))
-                scores[stage] = self._score(networks[stage], sets)
+        stage = SELF_TRAINED
+        for share in sorted(self.settings.self_training.blends, reverse=True):
+            if choosing.is_harmless(scores[stage], scores[SOURCE]):
+                break
+            stage = f"{share:.0%} self-trained"
+            networks[stage] = _as_packaged(blend(self.start, final, share))
+            scores[stage] = self._score(networks[stage], sets)
         chosen = choosing.choose_stage(scores)
         targets = self._rows("targets.jsonl")
         before, after = (self._assess(networks[stage], targets) for stage in (SOURCE, chosen))
@@ -199,7 +201,7 @@ class Steps:
         srsly.write_jsonl(self.work / "changed.jsonl", changes)
         srsly.write_jsonl(self.work / "uncertain.jsonl", review.least_certain(targets, after))
         summaries = [self._summary(name) for name in _STEP_FOLDERS]
-        verdict = _verdict(chosen)
+        verdict = _verdict(chosen, scores)
         write_report(self.work / "report.html", verdict, chosen, scores, summaries, changes)
         figures = {stage: {n: s.f1 for n, s in found.items()} for stage, found in scores.items()}
         srsly.write_json(self.work / "scores.json", {"chosen": chosen, "f1": figures})
@@ -278,13 +280,12 @@ def _named(whose: str, counts: dict[bool, int]) -> dict[str, int]:
     return {f"{whose} labels, negated": counts[True], f"{whose} labels, not negated": counts[False]}
 
 
-def _verdict(chosen: str) -> str:
-    if chosen == SELF_TRAINED:
-        return "The adapted model scores no worse than the source, and is the one packaged."
+def _verdict(chosen: str, scores: dict[str, choosing.Scores]) -> str:
     if chosen == SOURCE:
-        return (
-            "Every adapted stage scored worse than the source, so the SOURCE is packaged unchanged."
-        )
-    return (
-        f"The final stage scored worse than the source, so the {chosen} stage is packaged instead."
-    )
+        return "Every adapted stage was worse than the source, so the SOURCE is packaged unchanged."
+    verdict = "The adapted model is packaged."
+    if chosen != SELF_TRAINED:
+        verdict = f"The final stage was worse than the source, so the {chosen} stage is packaged."
+    change = scores[chosen][CHECK].f1 - scores[SOURCE][CHECK].f1
+    noise = f", within the {choosing.CHECK_NOISE} allowed for noise" if change < 0 else ""
+    return f"{verdict} Its F1 on the check set is {change:+.3f} against the source's{noise}."

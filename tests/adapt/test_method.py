@@ -188,3 +188,12 @@ def test_sampling_is_bounded_and_reaches_the_whole_stream():
     sample, read = sample_notes(notes, 10_000, random.Random(0))
     assert read == 20_000 and len(sample) <= 102
     assert 35 < sum(note["id"] >= 10_000 for note in sample) < 65
+
+
+@pytest.mark.parametrize("misses, expected", [(5, "self-trained"), (20, "source")])
+def test_only_noise_on_the_check_set_is_forgiven(misses, expected):
+    scores = {
+        stage: {choosing.CHECK: score_labels([True] * 1000, [n >= wrong for n in range(1000)])}
+        for stage, wrong in (("source", 0), ("self-trained", misses))
+    }
+    assert choosing.choose_stage(scores) == expected

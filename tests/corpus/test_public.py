@@ -1,18 +1,12 @@
-import os
-from pathlib import Path
-
 import pytest
 
 from spacy_negnap.corpus.public import read_chia, read_maccrobat, read_negex, read_notes
 from spacy_negnap.errors import InputError, NegnapError
 
 
-def corpus(name):
-    root = Path(__file__).parents[2]
-    for folder in (os.environ.get("NEGNAP_DATA"), root / "data", root.parent / "shared/data"):
-        if folder and (Path(folder) / name).is_dir():
-            return folder
-    pytest.skip(f"{name} is absent: run `negnap fetch --only {name}`")
+@pytest.fixture
+def corpus(shared):
+    return lambda name: shared(f"data/{name}").parent
 
 
 def counts(rows):
@@ -20,17 +14,17 @@ def counts(rows):
     return len(labels), sum(labels)
 
 
-def test_negex_counts():
+def test_negex_counts(corpus):
     found = [counts(read_negex(corpus("negex"), split)) for split in ("dev", "test")]
     assert found == [(1190, 261), (1175, 230)]
 
 
-def test_maccrobat_counts():
+def test_maccrobat_counts(corpus):
     splits = [counts(read_maccrobat(corpus("maccrobat"), s)) for s in ("train", "dev", "test")]
     assert splits == [(3292, 560), (521, 83), (915, 162)]
 
 
-def test_chia_counts_and_cues():
+def test_chia_counts_and_cues(corpus):
     assert counts(read_chia(corpus("chia"), keep_exemptions=True)) == (21_616, 957)
     cues = {
         row["text"][span["cue"]["start"] : span["cue"]["end"]].lower()

@@ -1,0 +1,21 @@
+"""Files that a release wrote. They are never regenerated."""
+
+from pathlib import Path
+
+import pytest
+import spacy
+from spacy.tokens import DocBin
+
+FIRST_RELEASE = Path(__file__).parent / "0.1.0"
+
+
+# spaCy 3.7 warns that the pipeline was saved by 3.8.
+@pytest.mark.filterwarnings("ignore:.*W095")
+def test_a_saved_pipeline_still_gives_the_stored_results():
+    nlp = spacy.load(FIRST_RELEASE / "pipeline")
+    docs = DocBin(store_user_data=True).from_disk(FIRST_RELEASE / "results.spacy")
+    (stored,) = docs.get_docs(nlp.vocab)
+    for doc in (stored, nlp(stored.text)):
+        rash, fever = doc.ents
+        assert (rash._.negated, rash._.negation_cue.text, fever._.negated) == (True, "zorp", False)
+        assert rash._.negation_score == pytest.approx(stored.ents[0]._.negation_score, abs=1e-3)
