@@ -1,7 +1,7 @@
 """`Doc._.negations` and `Token._.in_negation_scope`."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from spacy.tokens import Doc, Span, Token
 
@@ -44,8 +44,8 @@ def exact_span(doc: Doc, start_char: int, end_char: int) -> Span:
     if (span.start_char, span.end_char) == (start_char, end_char):
         return span
     part = _PartialSpan(doc, span.start, span.end)
-    part.start_char = max(start_char, span.start_char)  # type: ignore[misc]
-    part.end_char = min(end_char, span.end_char)  # type: ignore[misc]
+    part.start_char = max(start_char, span.start_char)
+    part.end_char = min(end_char, span.end_char)
     return part
 
 
@@ -53,8 +53,12 @@ def _text_length(doc: Doc) -> int:
     return doc[-1].idx + len(doc[-1].text_with_ws) if len(doc) else 0
 
 
-def _keys(doc: Doc, name: str) -> list[tuple[str, str, int, None]]:
-    return [key for key in doc.user_data if isinstance(key, tuple) and key[:2] == ("._.", name)]
+def _user_data(doc: Doc) -> dict[Any, Any]:
+    return doc.user_data
+
+
+def _keys(doc: Doc, name: str) -> list[Any]:
+    return [key for key in _user_data(doc) if isinstance(key, tuple) and key[:2] == ("._.", name)]
 
 
 def _get_negations(doc: Doc) -> list[Negation]:
@@ -69,7 +73,7 @@ def _get_negations(doc: Doc) -> list[Negation]:
         Negation(*(spans(key[2], offsets) for offsets in stored))
         for key in sorted(_keys(doc, _STORED))
         if 0 <= key[2] < length
-        for stored in doc.user_data[key]
+        for stored in _user_data(doc)[key]
     ]
 
 
@@ -86,17 +90,17 @@ def _set_negations(doc: Doc, negations: Iterable[Negation]) -> None:
                 "is a tuple of Spans of this Doc. No Span may be empty, and a cue needs one."
             )
     for key in _keys(doc, _STORED) + _keys(doc, _IN_SCOPE):
-        del doc.user_data[key]
+        del _user_data(doc)[key]
     for negation in negations:
         origin = min(span[0].idx for span in negation.cue)
         stored = [
             sorted([span.start_char - origin, span.end_char - origin] for span in spans)
             for spans in negation
         ]
-        doc.user_data.setdefault(("._.", _STORED, origin, None), []).append(stored)
+        _user_data(doc).setdefault(("._.", _STORED, origin, None), []).append(stored)
         for span in negation.scope:
             for token in span:
-                doc.user_data["._.", _IN_SCOPE, token.idx, None] = True
+                _user_data(doc)["._.", _IN_SCOPE, token.idx, None] = True
 
 
 def register_scope_extensions() -> None:

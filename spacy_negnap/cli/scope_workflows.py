@@ -52,7 +52,7 @@ def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
 
     add = step("label", _label)
     add("gold", type=Path, nargs="+", help="*SEM files with tags, to make negated variants of")
-    add("--teacher", required=True, help="a pipeline from `negnap scope train`")
+    add("--teacher", nargs="+", required=True, help="pipelines whose scores are averaged")
     add("--output", type=Path, required=True, help="the *SEM file to write")
     add("--data", type=Path, help="the folder of public corpora, to add sentences from its notes")
     add("--variants", type=int, default=10_000, help="how many negated variants")

@@ -6,6 +6,7 @@ from typing import Any
 import numpy
 import torch
 from spacy.vocab import Vocab
+from thinc.api import to_numpy
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
@@ -152,7 +153,7 @@ class BiLSTM(ScopeNetwork):
 
     def _vectors(self, words: Sequence[str]) -> numpy.ndarray:
         known = (word if self.vocab.has_vector(word) else word.lower() for word in words)
-        return numpy.stack([self.vocab.get_vector(word) for word in known])
+        return numpy.stack([to_numpy(self.vocab.get_vector(word)) for word in known])
 
     def _pad(self, rows: Iterable[Any], value: int = 0) -> Tensor:
         tensors = [torch.as_tensor(row) for row in rows]

@@ -96,7 +96,8 @@ class ScopeTransformer(ScopeNetwork):
         return loss
 
     def _emissions(self, states: Tensor) -> Tensor:
-        return self.boundary_head(states) + self.inside_head(states) * self._is_inside()
+        inside = self.inside_head(states) * self._is_inside()
+        return inside + self.boundary_head(states) if self.settings["decoder"] == "crf" else inside
 
     def _is_inside(self) -> Tensor:
         return self._tensor([tag >= FIRST for tag in SCOPE_TAGS])
@@ -114,29 +115,35 @@ class ScopeTransformer(ScopeNetwork):
         return found
 
     def _resolve(self, batch: Sequence[Instance]) -> list[NegationCells]:
+        return self.decode(batch, *self.scores(batch))
+
+    def scores(self, batch: Sequence[Instance]) -> tuple[Tensor, Tensor]:
+        """For each word, the score of each scope tag and the probability that it is the event."""
         states = pad_sequence(self._states(batch), batch_first=True)
-        events = self.event_head(states)[..., 0].sigmoid().tolist()
+        return self._emissions(states), self.event_head(states)[..., 0].sigmoid()
+
+    def decode(
+        self, batch: Sequence[Instance], emissions: Tensor, events: Tensor
+    ) -> list[NegationCells]:
+        is_event = (events > self.settings["event_threshold"]).tolist()
+        paths = self._paths(batch, emissions)
         resolved = []
-        for (sentence, given), inside, event in zip(
-            batch, self._inside(batch, states), events, strict=True
-        ):
+        for (sentence, given), path, event in zip(batch, paths, is_event, strict=True):
             words, cue = sentence.words, given.cue
-            scope = to_cells(words, cue, settle_punctuation(words, scope_cells(words, cue, inside)))
-            chosen = [i for i in scope if event[i] > self.settings["event_threshold"]]
+            inside = scope_cells(words, cue, [i for i in range(len(words)) if path[i] >= FIRST])
+            scope = to_cells(words, cue, settle_punctuation(words, inside))
+            chosen = [i for i in scope if event[i]]
             resolved.append(NegationCells(cue, scope, to_cells(words, cue, chosen)))
         return resolved
 
-    def _inside(self, batch: Sequence[Instance], states: Tensor) -> list[list[int]]:
-        lengths = [len(sentence.words) for sentence, _ in batch]
+    def _paths(self, batch: Sequence[Instance], emissions: Tensor) -> list[list[int]]:
         if self.settings["decoder"] == "tokens":
-            rows = zip(self.inside_head(states)[..., 0].tolist(), lengths, strict=True)
-            return [[i for i in range(length) if row[i] > 0] for row, length in rows]
+            return emissions.argmax(-1).tolist()
         is_cue = self._pad([[i in n.cue for i in range(len(s.words))] for s, n in batch])
-        emissions = self._emissions(states) + _IMPOSSIBLE * (is_cue[..., None] & ~self._is_inside())
-        paths = self.crf.decode(emissions, lengths)
-        return [[i for i, tag in enumerate(path) if tag >= FIRST] for path in paths]
+        emissions = emissions + _IMPOSSIBLE * (is_cue[..., None] & ~self._is_inside())
+        return self.crf.decode(emissions, [len(sentence.words) for sentence, _ in batch])
 
-    def _states(self, batch: Sequence[Instance]) -> tuple[Tensor, ...]:
+    def _states(self, batch: Sequence[Instance]) -> list[Tensor]:
         """For each instance, the hidden state of each word's first piece."""
         inputs, firsts, offset = [], [], 0
         for sentence, negation in batch:
@@ -147,7 +154,7 @@ class ScopeTransformer(ScopeNetwork):
             firsts.append(first + offset)
             offset += len(encoded.ids)
         states = self.encoder(inputs)[self._tensor(np.concatenate(firsts))]
-        return states.split([len(first) for first in firsts])
+        return list(states.split([len(first) for first in firsts]))
 
     def _encode(self, words: list[str], marks: list[int]) -> tuple[EncoderInput, np.ndarray]:
         spelled = [_SPELLINGS.get(word, word[:_LONGEST_WORD]) for word in words]
@@ -179,6 +186,19 @@ class ScopeTransformer(ScopeNetwork):
 
     def _pad(self, rows: list[list[Any]]) -> Tensor:
         return pad_sequence([torch.tensor(row) for row in rows], batch_first=True).to(self.device)
+
+
+class ScopeEnsemble(ScopeNetwork):
+    """Resolves given cues by the mean scores of its members, decoded as the first one decodes."""
+
+    def __init__(self, members: Sequence[ScopeTransformer]) -> None:
+        super().__init__({})
+        self.members: Any = nn.ModuleList(members)
+        self.max_words = min(member.max_words for member in members)
+
+    def _resolve(self, batch: Sequence[Instance]) -> list[NegationCells]:
+        scores = zip(*(member.scores(batch) for member in self.members), strict=True)
+        return self.members[0].decode(batch, *(torch.stack(part).mean(0) for part in scores))
 
 
 def _cue_marks(words: list[str], cue: Cells) -> list[int]:

@@ -69,12 +69,14 @@ def make_scope_scorer() -> Callable[..., dict[str, Any]]:
         "use_sents": False,
         "scorer": {"@scorers": "spacy_negnap.negation_scope_scorer.v1"},
     },
-    default_score_weights=dict.fromkeys(_SCORES, 0.25) | {"scope_match_b_f": 0.0},
+    default_score_weights={
+        name: 0.25 if rate == "f" else 0.0 for name, (_, rate) in _SCORES.items()
+    },
 )
 def make_negation_scope(
     nlp: Language,
     name: str,
-    model: Model,  # type: ignore[type-arg]
+    model: Model,
     cues: str,
     use_sents: bool,
     scorer: Callable[..., dict[str, Any]] | None,

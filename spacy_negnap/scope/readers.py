@@ -57,8 +57,8 @@ def _read_docs(path: Path, vocab: Vocab) -> Iterator[Doc]:
 def _unresolved(reference: Doc, gold_tags: bool) -> Doc:
     words, spaces = [t.text for t in reference], [bool(t.whitespace_) for t in reference]
     doc = Doc(reference.vocab, words=words, spaces=spaces)
-    attributes = ["SENT_START", "TAG", "POS"] if gold_tags else ["SENT_START"]
-    doc.from_array(attributes, reference.to_array(attributes))
+    attributes: list[int | str] = ["SENT_START", "TAG", "POS"] if gold_tags else ["SENT_START"]
+    doc.from_array(attributes, reference.to_array(attributes))  # type: ignore[arg-type]
     doc._.negations = [
         Negation(tuple(exact_span(doc, span.start_char, span.end_char) for span in negation.cue))
         for negation in reference._.negations

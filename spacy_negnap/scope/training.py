@@ -8,11 +8,11 @@ import spacy
 import torch
 
 from ..corpus.starsem import NegationCells, Sentence
-from ..errors import NegnapError
+from ..errors import InputError, NegnapError
 from ..ml.fit import fit
-from ..ml.precision import mixed_precision
+from ..ml.precision import _cpu_has_bfloat16
 from ..ml.scope_cells import Instance, instances
-from ..ml.scope_transformer import ScopeTransformer
+from ..ml.scope_transformer import ScopeEnsemble, ScopeTransformer
 from ..pipeline.scope import GIVEN_CUES
 from .negating import negated_variants
 from .note_sentences import NOTES, note_sentences
@@ -71,7 +71,7 @@ def _teaches_cues(sentence: Sentence) -> bool:
 
 
 def label_with_teacher(
-    pipeline: str,
+    teachers: Sequence[str],
     gold: Sequence[Sentence],
     notes: Iterable[str],
     *,
@@ -79,16 +79,24 @@ def label_with_teacher(
     from_notes: int,
     seed: int = 0,
 ) -> list[Sentence]:
-    """The teacher's scopes and events for negated variants of `gold` and for notes' sentences."""
-    teacher = spacy.load(pipeline).get_pipe("negation_scope").network  # type: ignore[attr-defined]
+    """The teachers' scopes and events for negated variants of `gold` and for notes' sentences."""
+    teacher = ScopeEnsemble([_load_teacher(pipeline) for pipeline in teachers])
     sentences = negated_variants(gold, variants, seed) + note_sentences(notes, from_notes, seed)
-    # A teacher's labels need not be exact, and bfloat16 is about three times as fast.
-    with mixed_precision(teacher.device, training=True):
-        if torch.is_autocast_enabled(teacher.device.type) and not teacher.encoder.runs_fast:
-            teacher.encoder.build_backbone()
-            teacher.encoder.bfloat16()
     labelled = teacher.predict(sentences, own_cues=False)
     return [replace(sentence, number=str(i)) for i, sentence in enumerate(labelled)]
+
+
+def _load_teacher(pipeline: str) -> ScopeTransformer:
+    networks = [getattr(pipe, "network", None) for _, pipe in spacy.load(pipeline).pipeline]
+    teacher = next((n for n in networks if isinstance(n, ScopeTransformer)), None)
+    if teacher is None:
+        fix = "Name a pipeline from `negnap scope train`."
+        raise InputError(pipeline, None, "the pipeline has no scope transformer", fix)
+    # A teacher's labels need not be exact, and bfloat16 is about three times as fast.
+    if _cpu_has_bfloat16() and not teacher.encoder.runs_fast:
+        teacher.encoder.build_backbone()
+        teacher.encoder.bfloat16()
+    return teacher
 
 
 def save_pipeline(network: ScopeTransformer, output: Path, *, compress: bool) -> None:

@@ -33,12 +33,13 @@ def bilstm(vectors, cues="given", **settings):
 
 @pytest.mark.parametrize("decoder", ["crf", "tokens"])
 def test_a_transformer_overfits_and_reloads(decoder, small_encoder, story_file, tmp_path):
+    fix_random_seed(0)
     nlp = spacy.blank("en")
     model = {"@architectures": TRANSFORMER, "name": small_encoder, "decoder": decoder}
     nlp.add_pipe("negation_scope", config={"model": model})
     with pytest.warns(NegnapWarning, match="untrained"):
         nlp("No tea.")
-    examples = overfit(nlp, story_file, 120, 0.003)
+    examples = overfit(nlp, story_file, 200, 0.003)
     nlp.to_disk(tmp_path)
     for pipeline in (nlp, spacy.load(tmp_path)):
         scores = pipeline.evaluate(examples)
