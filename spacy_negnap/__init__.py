@@ -10,8 +10,10 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "InputError": "errors",
+    "Negation": "scope_extensions",
     "NegnapError": "errors",
     "NegnapWarning": "errors",
+    "exact_span": "scope_extensions",
     "render": "rendering",
     "set_threads": "threads",
 }

@@ -1,4 +1,4 @@
-"""Every `._.` attribute. Values are plain data, so that they survive DocBin and `n_process`."""
+"""A Span's `._.` attributes. Values are plain data, which survives DocBin and `n_process`."""
 
 import warnings
 

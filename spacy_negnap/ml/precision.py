@@ -9,7 +9,7 @@ from ..errors import NegnapError
 
 
 @cache
-def _cpu_has_bfloat16() -> bool:
+def cpu_has_bfloat16() -> bool:
     checks = ("_is_avx512_bf16_supported", "_is_amx_tile_supported")
     return any(getattr(torch.cpu, check, bool)() for check in checks)
 
@@ -21,7 +21,7 @@ def mixed_precision(device: torch.device, *, training: bool) -> torch.autocast:
         has_bfloat16 = torch.cuda.get_device_capability(device)[0] >= 8
         dtype = torch.bfloat16 if training and has_bfloat16 else torch.float16
         return torch.autocast("cuda", dtype, enabled=has_bfloat16 or not training)
-    enabled = training and device.type == "cpu" and _cpu_has_bfloat16()
+    enabled = training and device.type == "cpu" and cpu_has_bfloat16()
     return torch.autocast("cpu", torch.bfloat16, enabled=enabled)
 
 

@@ -10,7 +10,7 @@ import torch
 from ..corpus.starsem import NegationCells, Sentence
 from ..errors import InputError, NegnapError
 from ..ml.fit import fit
-from ..ml.precision import _cpu_has_bfloat16
+from ..ml.precision import cpu_has_bfloat16
 from ..ml.scope_cells import Instance, instances
 from ..ml.scope_transformer import ScopeEnsemble, ScopeTransformer
 from ..pipeline.scope import GIVEN_CUES
@@ -93,7 +93,7 @@ def _load_teacher(pipeline: str) -> ScopeTransformer:
         fix = "Name a pipeline from `negnap scope train`."
         raise InputError(pipeline, None, "the pipeline has no scope transformer", fix)
     # A teacher's labels need not be exact, and bfloat16 is about three times as fast.
-    if _cpu_has_bfloat16() and not teacher.encoder.runs_fast:
+    if cpu_has_bfloat16() and not teacher.encoder.runs_fast:
         teacher.encoder.build_backbone()
         teacher.encoder.bfloat16()
     return teacher

@@ -1,14 +1,10 @@
-import os
 import re
-from pathlib import Path
 
 import pytest
 import spacy
 
 import spacy_negnap.registry  # noqa: F401
 from spacy_negnap.corpus.starsem import NegationCells, Sentence, format_starsem
-
-ROOT = Path(__file__).parents[2]
 
 # word:roles, where c1 is the cue of negation 1, s1 its scope, e1 its event, and | splits an affix.
 STORY = [
@@ -51,16 +47,6 @@ def story_file(story, tmp_path_factory):
     path = tmp_path_factory.mktemp("story") / "story.txt"
     path.write_text(format_starsem(story))
     return path
-
-
-@pytest.fixture(scope="session")
-def public_file():
-    def find(pattern):
-        data = Path(os.environ.get("NEGNAP_DATA", ROOT / "data"))
-        found = sorted(data.resolve().glob(pattern))
-        return found or pytest.skip(f"{pattern} is not in {data}")
-
-    return find
 
 
 @pytest.fixture(scope="session")

@@ -82,9 +82,11 @@ def test_damaged_columns_are_not_taken_for_prose():
         assert not looks_like_starsem(text)
 
 
-def test_the_public_corpus_is_written_back_as_it_was(public_file):
+def test_the_public_corpus_is_written_back_as_it_was(shared):
     counts = []
-    for path in public_file("cdsco/*.txt"):
+    paths = list(shared("data/cdsco").glob("*.txt"))
+    assert len(paths) == 4
+    for path in paths:
         sentences = read_starsem(path)
         assert format_starsem(sentences).rstrip() == path.read_text().rstrip()
         counts.append(sum(len(sentence.negations) for sentence in sentences))
@@ -125,6 +127,6 @@ def test_bad_xml_names_the_line(tmp_path, old, new, message):
         read_bioscope(tmp_path / "f.xml")
 
 
-def test_the_public_bioscope_papers_have_their_published_count(public_file):
-    (path,) = public_file("bioscope/full_papers.xml")
+def test_the_public_bioscope_papers_have_their_published_count(shared):
+    path = shared("data/bioscope/full_papers.xml")
     assert sum(len(sentence.negations) for sentence in read_bioscope(path)) == 376

@@ -46,9 +46,9 @@ def test_predictions_for_another_file_are_refused(story):
         score_sentences(story, story[::-1])
 
 
-def test_counts_equal_the_official_scorers(public_file):
-    (gold,) = public_file("cdsco/*-dev-*")
-    scores_file, system = public_file("../scorer/dev-with-errors.*")
+def test_counts_equal_the_official_scorers(shared):
+    (gold,) = shared("data/cdsco").glob("*-dev-*")
+    scores_file, system = sorted(shared("scorer").glob("dev-with-errors.*"))
     rows = [re.findall(r"[\d.]+", line) for line in scores_file.read_text().split("\n")[3:9]]
     scores = score_sentences(read_starsem(gold), read_starsem(system))
     for measure, row in zip(MEASURES, rows, strict=True):
