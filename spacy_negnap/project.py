@@ -13,6 +13,7 @@ _FILES = (
     "assets/notes.jsonl",
     "assets/terms.txt",
     "assets/written/*.txt",
+    "assets/scope/*.txt",
 )
 _IGNORED = (
     "# These hold patient data, or are large.\n/work/\n/data/\n/corpus/\n/training/\n/packages/\n"

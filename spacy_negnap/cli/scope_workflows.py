@@ -40,6 +40,9 @@ def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
     add = step("train", _train)
     add("gold", type=Path, nargs="+", help="*SEM files")
     add("--output", type=Path, required=True, help="a folder for the pipeline")
+    add(
+        "--written", type=Path, nargs="+", default=[], help="files or folders of marked-up examples"
+    )
     add("--silver", type=Path, nargs="+", default=[], help="the output of `negnap scope label`")
     add("--encoder", default="sentence-transformers/all-MiniLM-L6-v2", help="a name or folder")
     add("--decoder", choices=("crf", "tokens"), default="crf")
@@ -126,9 +129,11 @@ def _convert(args: argparse.Namespace) -> None:
 def _train(args: argparse.Namespace) -> None:
     """Train a teacher, or a student that also learns from a teacher's labels."""
     from ..corpus.starsem import read_starsem_files
+    from ..scope.markup import read_markup_files
     from ..scope.training import save_pipeline, train_transformer
 
-    gold, silver = read_starsem_files(args.gold), read_starsem_files(args.silver)
+    gold = read_starsem_files(args.gold) + read_markup_files(args.written)
+    silver = read_starsem_files(args.silver)
     args.output.mkdir(parents=True, exist_ok=True)
     network = train_transformer(
         gold,
