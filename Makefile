@@ -21,6 +21,7 @@ test-medspacy: .venv-old/.ready
 benchmark: .venv/.run .venv-negspacy/.ready .venv-medspacy/.ready
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/scaling.py
+	$(BIN)/python benchmarks/scope_speed.py
 
 .venv/.run: requirements/run.txt setup.cfg
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv

@@ -44,6 +44,13 @@ vars:
   seeds: 3
   workers: 1
 
+  # scope, bioscope and study-scope.
+  cdsco: "data/cdsco/SEM-2012-SharedTask-CD-SCO"
+  vectors: "en_core_web_lg"
+  study_seeds: 5
+  study_features: "words pos"
+  study_dropout: "0.5"
+
 workflows:
   adapt:
     - check-inputs
@@ -65,6 +72,17 @@ workflows:
     - fetch-corpora
     - train-chia-source
     - compare-methods
+  scope:
+    - fetch-scope-corpora
+    - train-scope-teachers
+    - label-scopes
+    - train-scope
+  bioscope:
+    - fetch-bioscope
+    - train-bioscope
+  study-scope:
+    - fetch-scope-corpora
+    - run-scope-study
 
 commands:
   - name: check-inputs
@@ -226,3 +244,70 @@ commands:
         --cases "${vars.cases}" --tagger "${vars.tagger}" --seeds ${vars.seeds}
         --workers ${vars.workers} --gpu-id ${vars.gpu_id} --output metrics/adaptation.md
     deps: ["training/chia/model-best"]
+
+  - name: fetch-scope-corpora
+    help: "Get CD-SCO and the public notes, and verify their checksums"
+    script:
+      - python -m spacy_negnap fetch --from "${vars.data_from}" --only cdsco aci-bench mtsamples
+
+  - name: train-scope-teachers
+    help: "Train two models on the gold and written scopes, to be averaged"
+    script:
+      - >-
+        python -m spacy_negnap scope train ${vars.cdsco}-training-09032012.txt
+        --written assets/scope --no-cues --epochs 8 --seed ${vars.seed}
+        --output training/scope-teachers/small
+      - >-
+        python -m spacy_negnap scope train ${vars.cdsco}-training-09032012.txt
+        --written assets/scope --no-cues --epochs 7 --learn-rate 2e-4 --seed ${vars.seed}
+        --encoder sentence-transformers/all-MiniLM-L12-v2 --output training/scope-teachers/large
+    deps: ["assets/scope"]
+    outputs: ["training/scope-teachers"]
+
+  - name: label-scopes
+    help: "Put new cues into sentences, and let the teachers label their scopes and events"
+    script:
+      - >-
+        python -m spacy_negnap scope label ${vars.cdsco}-training-09032012.txt
+        --teacher training/scope-teachers/small training/scope-teachers/large --data data
+        --variants 5000 --note-sentences 1000 --output corpus/scope-silver.txt
+    deps: ["training/scope-teachers"]
+    outputs: ["corpus/scope-silver.txt"]
+
+  - name: train-scope
+    help: "Train the scope model. training/scope/negation_scope is what the package ships"
+    script:
+      - >-
+        python -m spacy_negnap scope train ${vars.cdsco}-training-09032012.txt
+        --written assets/scope --silver corpus/scope-silver.txt --no-dropout --epochs 3 --int8
+        --seed ${vars.seed} --output training/scope
+      - python -m spacy_negnap scope evaluate ${vars.cdsco}-dev-09032012.txt --model training/scope
+    deps: ["assets/scope", "corpus/scope-silver.txt"]
+    outputs: ["training/scope"]
+
+  - name: fetch-bioscope
+    help: "Get BioScope, which is free for research and paid for business use"
+    script:
+      - python -m spacy_negnap fetch --from "${vars.data_from}" --only bioscope
+
+  - name: train-bioscope
+    help: "Train and test a model for given cues on the BioScope abstracts"
+    script:
+      - python -m spacy_negnap scope convert data/bioscope/abstracts.xml --output corpus/bioscope
+      - >-
+        python -m spacy_negnap scope train corpus/bioscope/train.txt --no-cues --epochs 5
+        --seed ${vars.seed} --output training/bioscope
+      - >-
+        python -m spacy_negnap scope evaluate corpus/bioscope/test.txt --model training/bioscope
+        --gold-cues --output metrics/bioscope.json
+    outputs: ["training/bioscope", "metrics/bioscope.json"]
+
+  - name: run-scope-study
+    help: "Ghai's study of filtered against unfiltered data. A stopped run goes on where it was"
+    script:
+      - >-
+        python -m spacy_negnap scope study --train ${vars.cdsco}-training-09032012.txt
+        --dev ${vars.cdsco}-dev-09032012.txt
+        --test ${vars.cdsco}-test-cardboard-GOLD.txt ${vars.cdsco}-test-circle-GOLD.txt
+        --vectors "${vars.vectors}" --seeds ${vars.study_seeds} --features ${vars.study_features}
+        --dropout ${vars.study_dropout} --workers ${vars.workers} --output metrics/scope-study
