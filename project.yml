@@ -256,11 +256,12 @@ commands:
       - >-
         python -m spacy_negnap scope train ${vars.cdsco}-training-09032012.txt
         --written assets/scope --no-cues --epochs 8 --seed ${vars.seed}
-        --output training/scope-teachers/small
+        --inside-bias 1.5 --output training/scope-teachers/small
       - >-
         python -m spacy_negnap scope train ${vars.cdsco}-training-09032012.txt
         --written assets/scope --no-cues --epochs 7 --learn-rate 2e-4 --seed ${vars.seed}
-        --encoder sentence-transformers/all-MiniLM-L12-v2 --output training/scope-teachers/large
+        --encoder sentence-transformers/all-MiniLM-L12-v2
+        --inside-bias 1.5 --output training/scope-teachers/large
     deps: ["assets/scope"]
     outputs: ["training/scope-teachers"]
 

@@ -48,6 +48,7 @@ def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
     add("--decoder", choices=("crf", "tokens"), default="crf")
     add("--no-cues", action="store_true", help="learn scopes and events alone")
     add("--no-dropout", action="store_true", help="much quicker on a CPU; for large data")
+    add("--inside-bias", type=float, default=0.0, help="above 0, it predicts longer scopes")
     add("--epochs", type=int, default=10)
     add("--learn-rate", type=float, default=3e-4)
     add("--seed", type=int, default=0)
@@ -142,6 +143,7 @@ def _train(args: argparse.Namespace) -> None:
         decoder=args.decoder,
         cues=not args.no_cues,
         dropout=not args.no_dropout,
+        inside_bias=args.inside_bias,
         epochs=args.epochs,
         learn_rate=args.learn_rate,
         seed=args.seed,

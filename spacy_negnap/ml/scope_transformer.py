@@ -54,6 +54,8 @@ class ScopeTransformer(ScopeNetwork):
             "finds_cues": True,
             "affixes": asdict(Affixes([], [])),
             "event_threshold": 0.5,
+            # Added to each word's score for being in the scope, in prediction only.
+            "inside_bias": 0.0,
             "new_layer_boost": 10.0,
         }
         return cls(settings, Encoder.from_pretrained(name, feature_count=len(_MARKS)))
@@ -120,7 +122,8 @@ class ScopeTransformer(ScopeNetwork):
     def scores(self, batch: Sequence[Instance]) -> tuple[Tensor, Tensor]:
         """For each word, the score of each scope tag and the probability that it is the event."""
         states = pad_sequence(self._states(batch), batch_first=True)
-        return self._emissions(states), self.event_head(states)[..., 0].sigmoid()
+        lean = self.settings["inside_bias"] * self._is_inside()
+        return self._emissions(states) + lean, self.event_head(states)[..., 0].sigmoid()
 
     def decode(
         self, batch: Sequence[Instance], emissions: Tensor, events: Tensor

@@ -28,6 +28,7 @@ def train_transformer(
     decoder: str = "crf",
     cues: bool = True,
     dropout: bool = True,
+    inside_bias: float = 0.0,
     epochs: int,
     learn_rate: float,
     seed: int = 0,
@@ -38,7 +39,7 @@ def train_transformer(
     torch.manual_seed(seed)
     network = ScopeTransformer.from_pretrained(encoder, decoder=decoder)
     network.prepared([*gold, *silver], spacy.vocab.Vocab())
-    network.settings["finds_cues"] = cues
+    network.settings.update(finds_cues=cues, inside_bias=inside_bias)
     for module in network.modules():
         if isinstance(module, torch.nn.Dropout) and not dropout:
             module.p = 0.0
