@@ -281,7 +281,7 @@ commands:
       - >-
         python -m spacy_negnap scope train ${vars.cdsco}-training-09032012.txt
         --written assets/scope --silver corpus/scope-silver.txt --no-dropout --epochs 3 --int8
-        --seed ${vars.seed} --output training/scope
+        --inside-bias 1 --seed ${vars.seed} --output training/scope
       - python -m spacy_negnap scope evaluate ${vars.cdsco}-dev-09032012.txt --model training/scope
     deps: ["assets/scope", "corpus/scope-silver.txt"]
     outputs: ["training/scope"]

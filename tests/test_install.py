@@ -54,7 +54,7 @@ def test_the_readmes_code_runs_from_the_wheel(installed, root, python):
 
 def test_init_from_the_wheel_gives_the_whole_project(installed, root, python):
     python("-m", "spacy_negnap", "init", "new", cwd=installed, path=installed / "site")
-    wanted = [root / "project.yml", *root.glob("configs/*.cfg"), *root.glob("assets/written/*.txt")]
+    wanted = [root / "project.yml", *root.glob("configs/*.cfg"), *root.glob("assets/*/*.txt")]
     for path in wanted:
         assert (installed / "new" / path.relative_to(root)).read_bytes() == path.read_bytes()
 
@@ -64,6 +64,14 @@ def test_the_docs_code_runs(root, page, capsys):
     code, output = map("".join, zip(*examples(root / "docs" / page), strict=True))
     exec(code, {})
     assert capsys.readouterr().out == output
+
+
+def test_the_scope_pages_assertions_hold(root, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for page in ("scope.md", "scope-training.md"):
+        blocks = re.findall(r"```python\n([^`]*)```", (root / "docs" / page).read_text("utf8"))
+        exec("".join(blocks), {})
+    assert (tmp_path / "train.spacy").is_file()
 
 
 def test_each_bundled_model_is_small_and_has_a_card(root):

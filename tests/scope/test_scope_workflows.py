@@ -2,6 +2,7 @@ import json
 from dataclasses import replace
 
 import pytest
+import spacy
 
 from spacy_negnap.cli import main
 from spacy_negnap.corpus.starsem import format_starsem, read_starsem
@@ -60,6 +61,13 @@ def test_teacher_to_student_to_scores(story, story_file, small_encoder, tmp_path
     scores = tmp_path / "scores.json"
     assert negnap("scope", "evaluate", story_file, "--model", student, "--output", scores) == 0
     assert json.loads(scores.read_text())["scope_tokens"]["f"] > 0.9
+
+
+def test_a_large_inside_bias_takes_in_the_whole_sentence(story_file, small_encoder, tmp_path):
+    train = ["scope", "train", story_file, "--encoder", small_encoder, "--learn-rate", 0.005]
+    assert negnap(*train, "--epochs", 60, "--inside-bias", 1000, "--output", tmp_path) == 0
+    (negation,) = spacy.load(tmp_path)("She did not ring the bell, but he waited.")._.negations
+    assert [span.text for span in negation.scope] == ["She did", "ring the bell, but he waited"]
 
 
 def test_variants_move_the_cues_that_were_there(marked):
