@@ -7,11 +7,26 @@ from itertools import pairwise
 from typing import Any
 
 from spacy import displacy
+from spacy.displacy.templates import TPL_SPAN_SLICE
 from spacy.tokens import Doc, Span
 
 from . import scope_extensions  # noqa: F401  Registers Doc._.negations.
 
 _COLOURS = {"scope": "#9ecbf0", "cue": "#ffb066", "event": "#9fdcae", "negated": "#e5b3e8"}
+# displaCy's own labels wrap and cover each other on short words. These widen the word instead.
+_TEMPLATE = {
+    "span": (
+        '<span style="font-weight: bold; display: inline-block; position: relative; '
+        'height: {total_height}px">{span_starts}{text}{span_slices}</span> '
+    ),
+    "slice": TPL_SPAN_SLICE,
+    "start": (
+        '<span style="display: block; height: 0; font-size: 0.6em; line-height: 1">'
+        '<span style="background: {bg}; color: #000; position: relative; z-index: 10; '
+        "top: calc({top_offset}px - 0.3em); padding: 1px 3px; border-radius: 3px; "
+        'white-space: nowrap">{label}</span></span>'
+    ),
+}
 
 
 def render(doc: Doc, *, page: bool = False, jupyter: bool | None = None) -> str | None:
@@ -36,7 +51,8 @@ def render(doc: Doc, *, page: bool = False, jupyter: bool | None = None) -> str 
         for span, _, label in marks
     ]
     parsed = {"text": text, "tokens": [word for _, word in words], "spans": spans}
-    options = {"colors": {label: _COLOURS[kind] for _, kind, label in marks}}
+    colours = {label: _COLOURS[kind] for _, kind, label in marks}
+    options = {"colors": colours, "template": _TEMPLATE}
     return displacy.render(parsed, "span", page, jupyter=jupyter, options=options, manual=True)
 
 

@@ -87,6 +87,6 @@ def test_render_draws_every_part_and_escapes_text_and_labels():
     assert not any(tag in html for tag in ("<script>", "<b>", "<i>", "&amp;"))
     words = " ".join(re.sub(r"<[^>]+>", " ", html).split())
     assert words.endswith(
-        "&lt;script&gt; scope un cue fit event no cue &lt;b&gt; negated &lt;i&gt;"
+        "scope &lt;script&gt; cue un event fit cue no negated &lt;i&gt; &lt;b&gt;"
     )
     assert "<html" not in spacy_negnap.render(NLP(""))
