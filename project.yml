@@ -49,7 +49,7 @@ vars:
   vectors: "en_core_web_lg"
   study_seeds: 5
   study_features: "words pos"
-  study_dropout: "0.5"
+  study_dropout: 0.5
 
 workflows:
   adapt:

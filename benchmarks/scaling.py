@@ -29,7 +29,7 @@ def pipeline(terms: list[str]) -> Any:
     ruler = nlp.add_pipe("entity_ruler", first=True, config={"phrase_matcher_attr": "LOWER"})
     ruler.add_patterns([{"label": "FINDING", "pattern": term} for term in terms])
     nlp.max_length = 2_000_000
-    nlp("No fever.")
+    nlp("She is well. No fever.")  # Loads the model and the sentence splitter.
     return nlp
 
 

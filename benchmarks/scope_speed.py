@@ -22,7 +22,7 @@ def main() -> None:
     for path in ("Fast path", "PyTorch"):
         nlp = spacy.blank("en")
         nlp.add_pipe("negation_scope").network.encoder.use_fast_path = path != "PyTorch"
-        nlp("He did not come.")
+        nlp("She waited. He did not come.")  # Loads the model and the sentence splitter.
         started = time.perf_counter()
         docs = list(nlp.pipe(texts))
         speeds[path] = sum(map(len, docs)) / (time.perf_counter() - started)

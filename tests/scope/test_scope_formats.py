@@ -84,7 +84,7 @@ def test_damaged_columns_are_not_taken_for_prose():
 
 def test_the_public_corpus_is_written_back_as_it_was(shared):
     counts = []
-    paths = list(shared("data/cdsco").glob("*.txt"))
+    paths = sorted(shared("data/cdsco").glob("*.txt"))
     assert len(paths) == 4
     for path in paths:
         sentences = read_starsem(path)
