@@ -14,6 +14,7 @@ from typing import Any
 from systems import OURS, ROOT, build, peak_megabytes, table
 
 from spacy_negnap.corpus.public import read_notes
+from spacy_negnap.lexicon import Lexicon
 from spacy_negnap.training.sources import read_terms
 
 SIZES = {"note": 1_000_000, "line": 1_000_000, "list": 5000}
@@ -36,7 +37,10 @@ def pipeline(terms: list[str]) -> Any:
 def make_text(shape: str, size: int, data: Path, terms: list[str]) -> str:
     rng = random.Random(size)
     if shape == "list":
-        return "Denies " + ", ".join(rng.choices(terms, k=size)) + "."
+        # A term that holds a cue would end the list, and the rest would cost no model call.
+        lexicon = Lexicon()
+        plain = [term for term in terms if not lexicon.find(term, 0, len(term))]
+        return "Denies " + ", ".join(rng.choices(plain, k=size)) + "."
     notes = read_notes(data, "mtsamples")
     sentences = list(dict.fromkeys(s for note in notes for s in note["text"].split(". ")))
     text = ". ".join(rng.sample(sentences, len(sentences)))
