@@ -19,7 +19,7 @@ test-medspacy: .venv-old/.ready
 
 # Needs the corpora in data/ (`negnap fetch`) and an idle machine.
 benchmark: .venv/.run .venv-negspacy/.ready .venv-medspacy/.ready
-	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/speed.py --notes 300
 	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/scope_speed.py
 
