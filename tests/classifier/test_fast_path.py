@@ -18,9 +18,10 @@ def items():
 
 def test_scores_are_identical_in_any_batch_and_with_any_threads(bundled, items):
     classifier, threads = bundled.get_pipe("negation_classifier"), torch.get_num_threads()
-    together = classifier.assess(items)
-    set_threads(1)
     try:
+        set_threads(2)
+        together = classifier.assess(items)
+        set_threads(1)
         assert [classifier.assess([item])[0] for item in items] == together
     finally:
         set_threads(threads)
