@@ -8,9 +8,17 @@ from spacy.tokens import DocBin
 
 FIRST_RELEASE = Path(__file__).parent / "0.1.0"
 
-
 # spaCy 3.7 warns that the pipeline was saved by 3.8.
-@pytest.mark.filterwarnings("ignore:.*W095")
+pytestmark = pytest.mark.filterwarnings("ignore:.*W095")
+
+
+def texts(doc):
+    return [
+        [[span.text for span in part] for part in (negation.cue, negation.scope, negation.event)]
+        for negation in doc._.negations
+    ]
+
+
 def test_a_saved_pipeline_still_gives_the_stored_results():
     nlp = spacy.load(FIRST_RELEASE / "pipeline")
     docs = DocBin(store_user_data=True).from_disk(FIRST_RELEASE / "results.spacy")
@@ -19,3 +27,19 @@ def test_a_saved_pipeline_still_gives_the_stored_results():
         rash, fever = doc.ents
         assert (rash._.negated, rash._.negation_cue.text, fever._.negated) == (True, "zorp", False)
         assert rash._.negation_score == pytest.approx(stored.ents[0]._.negation_score, abs=1e-3)
+
+
+def test_a_saved_scope_transformer_still_gives_the_stored_negations():
+    nlp = spacy.load(FIRST_RELEASE / "scope-transformer")
+    docs = DocBin(store_user_data=True).from_disk(FIRST_RELEASE / "negations.spacy")
+    (stored,) = docs.get_docs(nlp.vocab)
+    for doc in (stored, nlp(stored.text)):
+        assert texts(doc) == [
+            [["un"], ["The room was", "tidy"], ["tidy"]],
+            [["neither", "nor"], ["It was", "red", "green"], []],
+        ]
+
+
+def test_a_saved_scope_bilstm_still_resolves():
+    doc = spacy.load(FIRST_RELEASE / "scope-bilstm")("She did not ring the bell , but he waited .")
+    assert texts(doc) == [[["not"], ["She did", "ring the bell"], []]]
