@@ -8,33 +8,42 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..corpus.decoding import read_text
+from ..corpus.decoding import open_source
 from ..corpus.starsem import NegationCells, Sentence
 from ..errors import InputError
 from ..ml.scope_cells import to_cells
 
+_FIX = "Write each line as in: [She did «not» *ring] , but he waited ."
 _LETTERS = r"[^][*«»]"
 _WORD = re.compile(rf"(\[)?(\*)?({_LETTERS}*)(?:«({_LETTERS}+)»)?({_LETTERS}*)(\])?")
 
 
 def read_markup_files(paths: Iterable[Path]) -> list[Sentence]:
     """A folder stands for the .txt files in it."""
-    files = [f for path in paths for f in (sorted(path.glob("*.txt")) if path.is_dir() else [path])]
-    return [sentence for file in files for sentence in _read(file)]
+    sentences = []
+    for path in paths:
+        files = sorted(path.glob("*.txt")) if path.is_dir() else [path]
+        if not files:
+            raise InputError(path, None, "the folder has no .txt file", "Name the examples' file.")
+        sentences += [sentence for file in files for sentence in _read(file)]
+    return sentences
 
 
 def _read(path: Path) -> list[Sentence]:
     sentences: list[Sentence] = []
-    for number, line in enumerate(re.split(r"\r\n?|\n", read_text(path)), 1):
+    with open_source(path) as source:
+        lines = list(source.lines())
+    for number, line in enumerate(lines, 1):
         try:
             words, negation = _parse(line)
         except ValueError as error:
-            fix = "Write it as in: [She did «not» *ring] , but he waited ."
-            raise InputError(path, f"line {number}", str(error), fix) from None
+            raise InputError(path, f"line {number}", str(error), _FIX) from None
         if words and (not sentences or sentences[-1].words != words):
             sentences.append(Sentence(words, document=path.stem, number=str(len(sentences))))
         if negation.cue:
             sentences[-1].negations.append(negation)
+    if not sentences:
+        raise InputError(path, None, "the file has no sentences", _FIX)
     return sentences
 
 

@@ -31,6 +31,13 @@ def test_a_bad_line_is_named(tmp_path, line):
         read(tmp_path, f"Fine .\n{line}\n")
 
 
+def test_an_empty_folder_or_file_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"no \.txt file"):
+        read_markup_files([tmp_path])
+    with pytest.raises(InputError, match=r"examples.txt.*no sentences"):
+        read(tmp_path, "\n")
+
+
 def test_the_written_examples_are_valid_starsem():
     written = read_markup_files([project_template() / "assets" / "scope"])
     assert len(written) > 400
