@@ -18,6 +18,7 @@ class BuildWithProject(build_py):
                 for path in (p for pattern in line.split()[1:] for p in Path().glob(pattern)):
                     (target / path).parent.mkdir(parents=True, exist_ok=True)
                     shutil.copyfile(path, target / path)
+            shutil.copyfile("MANIFEST.in", target / "MANIFEST.in")
 
 
 setup(cmdclass={"build_py": BuildWithProject})

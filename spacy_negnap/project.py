@@ -6,15 +6,6 @@ from pathlib import Path
 from .errors import InputError
 
 _PACKAGE = Path(__file__).parent
-_FILES = (
-    "project.yml",
-    "configs/*.cfg",
-    "assets/manifest.tsv",
-    "assets/notes.jsonl",
-    "assets/terms.txt",
-    "assets/written/*.txt",
-    "assets/scope/*.txt",
-)
 _IGNORED = (
     "# These hold patient data, or are large.\n/work/\n/data/\n/corpus/\n/training/\n/packages/\n"
 )
@@ -29,7 +20,9 @@ def project_template() -> Path:
 def create_project(folder: Path) -> None:
     """Copy the project into a folder. Other files there stay, and none is written over."""
     template = project_template()
-    files = [path.relative_to(template) for pattern in _FILES for path in template.glob(pattern)]
+    lines = (template / "MANIFEST.in").read_text("utf8").splitlines()
+    patterns = [pattern for line in lines for pattern in line.split()[1:]]
+    files = [path.relative_to(template) for pattern in patterns for path in template.glob(pattern)]
     for file in files:
         if (folder / file).exists():
             fix = "Nothing was written. Name a new folder."
