@@ -271,7 +271,7 @@ commands:
       - >-
         python -m spacy_negnap scope label ${vars.cdsco}-training-09032012.txt
         --teacher training/scope-teachers/small training/scope-teachers/large --data data
-        --variants 5000 --note-sentences 1000 --output corpus/scope-silver.txt
+        --output corpus/scope-silver.txt
     deps: ["training/scope-teachers"]
     outputs: ["corpus/scope-silver.txt"]
 

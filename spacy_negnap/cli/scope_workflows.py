@@ -59,8 +59,8 @@ def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
     add("--teacher", nargs="+", required=True, help="pipelines whose scores are averaged")
     add("--output", type=Path, required=True, help="the *SEM file to write")
     add("--data", type=Path, help="the folder of public corpora, to add sentences from its notes")
-    add("--variants", type=int, default=10_000, help="how many negated variants")
-    add("--note-sentences", type=int, default=2000, help="how many sentences from notes")
+    add("--variants", type=int, default=5000, help="how many negated variants")
+    add("--note-sentences", type=int, default=1000, help="how many sentences from notes")
 
     add = step("study", _study)
     for split in ("train", "dev", "test"):
