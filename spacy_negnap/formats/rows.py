@@ -41,9 +41,12 @@ class ReadOptions:
     quoting: str | None = None
     #: Leave markup and escapes as they are, and join rows only by a `line_column`.
     as_is: bool = False
+    #: The user's own yes-or-no attributes, which are read as the built-in ones are.
+    attributes: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "keep", as_names(self.keep))
+        object.__setattr__(self, "attributes", as_names(self.attributes))
         if self.quoting not in (None, *QUOTINGS):
             raise NegnapError(
                 f"The quoting is {self.quoting!r}. Choose from {', '.join(QUOTINGS)}."
@@ -101,9 +104,9 @@ def ranges_of(row: Row) -> list[Range]:
     return [(span["start"], span["end"]) for span in row.get("spans", ())]
 
 
-def gold_labels(span: Row) -> dict[str, bool]:
-    """The attributes that a span is labelled for."""
-    return {name: span[name] for name in ATTRIBUTES if isinstance(span.get(name), bool)}
+def gold_labels(span: Row, attributes: Sequence[str] = ATTRIBUTES) -> dict[str, bool]:
+    """The labels that a span has, among the named `attributes`."""
+    return {name: span[name] for name in attributes if isinstance(span.get(name), bool)}
 
 
 def good_rows(records: Records) -> Iterator[Row]:
