@@ -110,6 +110,11 @@ class Labeller:
         return self.label_mentions(self.find_mentions(rows))
 
     @property
+    def attributes(self) -> tuple[str, ...]:
+        """What this run decides: negation alone, or the five and then the model's own."""
+        return tuple(self._classifier.attributes) if self._settings.assertion else (NEGATED,)
+
+    @property
     def knows_assertion(self) -> bool:
         """Whether the model was trained on all five attributes."""
         return set(self._classifier.network.attributes) >= set(ATTRIBUTES)
@@ -129,8 +134,9 @@ class Labeller:
 
     def _labelled(self, row: Row, results: list[Assertion]) -> Row:
         spans = [dict(span) for span in row.get("spans", [])]
+        attributes = self.attributes
         for span, result in zip(spans, results, strict=True):
-            for name in result.decisions if self._settings.assertion else [NEGATED]:
+            for name in attributes:
                 span.update(_fields(name, result.decisions[name], row["text"]))
             if self._settings.assertion:
                 span.update(assertion=result.word, section=result.section_kind)
