@@ -14,9 +14,9 @@ from types import SimpleNamespace
 from typing import IO, Any, cast
 from xml.sax.saxutils import escape
 
-from ..errors import InputError, NegnapWarning
+from ..errors import InputError
 from .columns import HEADER_ROWS, Columns, header_rank, no_text_column
-from .limits import MAX_ROW_CHARS, MAX_UNPACKED_BYTES, over_limit
+from .limits import MAX_ROW_CHARS, MAX_UNPACKED_BYTES, OutputLimitError, over_limit
 from .rows import ReadOptions, Records
 from .sources import Source, refusing
 from .tables import cell_text, read_table
@@ -24,7 +24,11 @@ from .tables import cell_text, read_table
 # Notes pack about 5 to 1, and the most repetitive sheets about 50 to 1.
 _MAX_PACKING_RATIO = 200
 LIMITS = {"mentions": 1_048_575}
-_MAX_CELL_UNITS = 32_767
+MAX_COLUMNS = 16_384
+#: Of UTF-16 code units, as `cell_length` counts them.
+MAX_CELL_LENGTH = 32_767
+# Excel keeps 15 digits of a number, and turns the rest to zeros.
+_FIRST_ROUNDED_NUMBER = 10**15
 # Excel stores what XML cannot hold as _x000D_, and so must store the start of such text that way.
 _NEEDS_CODE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _CODE = re.compile(r"_x(00[01][0-9A-F]|005F|FFF[EF])_")
@@ -120,6 +124,11 @@ def write(columns: dict[str, str], records: Iterable[list[Any]], file: IO[bytes]
     """Stream rows into an empty workbook. openpyxl would put them in a file that a kill leaves."""
     import openpyxl
 
+    if len(columns) > MAX_COLUMNS:
+        raise OutputLimitError(
+            f"The table has {len(columns):,} columns, and a sheet holds {MAX_COLUMNS:,}. "
+            "Write CSV or Parquet."
+        )
     book, empty = openpyxl.Workbook(), io.BytesIO()
     book.active.title, book.active.freeze_panes = "mentions", "A2"
     book.save(empty)
@@ -139,17 +148,24 @@ def write(columns: dict[str, str], records: Iterable[list[Any]], file: IO[bytes]
                     part.write(b"</sheetData>" + after[0])
 
 
+def cell_length(text: str) -> int:
+    """The length of a text as Excel counts it, with two for an emoji."""
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
 def _cell(value: Any, row: int) -> str:
     if value is None:
         return "<c/>"
     if isinstance(value, bool):
         return f'<c t="b"><v>{value:d}</v></c>'
-    if not isinstance(value, str | datetime.date):
+    is_long_id = isinstance(value, int) and abs(value) >= _FIRST_ROUNDED_NUMBER
+    if not isinstance(value, str | datetime.date) and not is_long_id:
         return f"<c><v>{value}</v></c>"
     value = str(value)
-    if len(units := value.encode("utf-16-le")) > 2 * _MAX_CELL_UNITS:
-        value = units[: 2 * _MAX_CELL_UNITS - 2].decode("utf-16-le", "ignore") + "…"
-        message = f"A cell in row {row} was cut to Excel's limit of {_MAX_CELL_UNITS:,} characters."
-        warnings.warn(f"{message} Write CSV or Parquet to keep it.", NegnapWarning, stacklevel=1)
+    if cell_length(value) > MAX_CELL_LENGTH:
+        raise OutputLimitError(
+            f"A cell in row {row:,} has {cell_length(value):,} characters, and Excel holds "
+            f"{MAX_CELL_LENGTH:,}. Write CSV, Parquet or JSONL."
+        )
     text = escape(_NEEDS_CODE.sub(lambda found: f"_x{ord(found[0]):04X}_", value), {"\r": "&#13;"})
     return f'<c t="inlineStr"><is><t xml:space="preserve">{text}</t></is></c>'

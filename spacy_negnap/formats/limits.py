@@ -1,6 +1,6 @@
 """Size limits. They count what a file expands to, so they hold for compressed files too."""
 
-from ..errors import InputError
+from ..errors import InputError, NegnapError
 
 #: Characters in one note, which is also spaCy's default `max_length`.
 MAX_NOTE_CHARS = 1_000_000
@@ -10,6 +10,10 @@ MAX_ROW_CHARS = 20_000_000
 MAX_FILE_CHARS = 200_000_000
 #: Expanded bytes of what cannot be streamed: a DocBin, a workbook's strings, gzipped Parquet.
 MAX_UNPACKED_BYTES = 1_000_000_000
+
+
+class OutputLimitError(NegnapError):
+    """The results do not fit the output's format, so the same command would fail again."""
 
 
 def over_limit(source: str, place: str | None, limit: int, unit: str, fix: str) -> InputError:

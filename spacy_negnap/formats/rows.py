@@ -17,6 +17,17 @@ BOOLEANS = dict.fromkeys("true t yes y 1 1.0".split(), True)
 BOOLEANS |= dict.fromkeys("false f no n 0 0.0".split(), False)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _WHOLE = re.compile(r"([0-9]{1,12})(?:\.0)?")
+_PLACEHOLDER_ID = re.compile(
+    r"""
+    [\W_]*                                     # nothing, or marks alone: -, ?, #####
+    | \\N | -1(\.0)? | -99+(\.0)?               # what dumps and statistics packages write
+    | [(<\[]? (null|nil|none|nan|nat|n[/.]?a\.?|undefined|unk(nown)?|missing|blank|empty
+        |redacted|not[ _](available|applicable|known|recorded)) [)>\]]?
+    | \#(n/a|nv|(value|ref|div/0|num|null|spill|calc|name)[!?])   # a spreadsheet's errors
+    | -?\d([.,]\d+e\+?|e\+)\d+                  # a long number that has lost its last digits
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
 _FIX_OFFSETS = "Give `start` and `end` in characters from 0, with the end exclusive."
 
 
@@ -98,6 +109,14 @@ def _tidy(span: Row, source: str) -> None:
             # Not refused, as it may be a field of the user's own that has the same name.
             message = f"{source}: a span's `{name}` is not true or false, and so is no label."
             warnings.warn(message, NegnapWarning, stacklevel=1)
+
+
+def is_placeholder_id(text: str) -> bool:
+    """Whether a cell stands where an id should and names nobody: `NULL`, `#N/A`, `1.23457E+11`.
+
+    Many patients can share such a cell, so notes must never be grouped or joined by it.
+    """
+    return bool(_PLACEHOLDER_ID.fullmatch(text.strip()))
 
 
 def ranges_of(row: Row) -> list[Range]:
