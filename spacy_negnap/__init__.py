@@ -6,7 +6,7 @@ spaCy imports this package whenever any pipeline is made, so it imports nothing 
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "InputError": "errors",

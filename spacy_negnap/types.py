@@ -16,6 +16,10 @@ DEFAULT_LABEL = "MENTION"
 
 NEGATED = "negated"
 ATTRIBUTES = (NEGATED, "uncertain", "hypothetical", "historical", "family")
+#: An attribute that a model can be taught: the words are not the condition ("ST depression").
+OTHER_SENSE = "other_sense"
+#: The field of a negated span that says that the finding was there, and has ended.
+ENDED = "ended"
 # The first attribute that holds gives a mention its one word.
 _ASSERTION_WORDS = {
     "family": "family",
@@ -45,13 +49,25 @@ def span_field(attribute: str, name: str) -> str:
     return name if attribute == NEGATED else f"{attribute}_{name}"
 
 
+def scored_attributes(span: Mapping[str, Any]) -> list[str]:
+    """The attributes that a model has decided for a span: of the five, and then its own."""
+    own = [name for name in span if name not in ATTRIBUTES and f"{name}_cue" in span]
+    return [name for name in (*ATTRIBUTES, *own) if span_field(name, "score") in span]
+
+
 def assertion_word(flags: Mapping[str, Any]) -> str:
     return next((word for name, word in _ASSERTION_WORDS.items() if flags.get(name)), "present")
 
 
-def patient_has_or_had(flags: Mapping[str, Any]) -> bool:
+def status_of(span: Mapping[str, Any]) -> str:
+    """What a mention counts as in a table of notes or patients. What has ended, they had."""
+    word = assertion_word(span)
+    return "historical" if word == "absent" and span.get(ENDED) else word
+
+
+def patient_has_or_had(span: Mapping[str, Any]) -> bool:
     """What OMOP and cnlp_transformers mean when they say that a term exists."""
-    return assertion_word(flags) in ("present", "historical")
+    return status_of(span) in ("present", "historical")
 
 
 class Assessment(NamedTuple):

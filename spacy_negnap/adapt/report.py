@@ -152,7 +152,7 @@ def _example(mention: Mention) -> tuple[str, str, str]:
 
 def _save_pipeline(run: Run, model: Model) -> None:
     """This pipeline has made no Doc of a note, so its strings are the source's own."""
-    classifier = run.install(model, type(run.classifier).attributes)
+    classifier = run.install(model, type(run.classifier).fixed_attributes)
     config = run.nlp.get_pipe_config(classifier.name)
     config.update(gate=model.gate, default_cues=run.lexicon.default_cues)
     if model.network.kind != run.source.network.kind:

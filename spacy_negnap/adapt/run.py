@@ -144,7 +144,7 @@ class Run:
     def install(self, model: Model, attributes: Sequence[str]) -> Any:
         """The pipeline's classifier, made to be this model."""
         classifier = self.classifier
-        classifier.network, classifier.attributes = model.network, attributes
+        classifier.network, classifier.fixed_attributes = model.network, attributes
         classifier.gate = model.gate and NEGATED in attributes
         classifier.user_lexicon.lexicon = self.lexicon_with(model.cues)
         return classifier

@@ -22,6 +22,10 @@ class NetworkShim(Shim):
         self.language = ""
 
     @property
+    def is_loaded(self) -> bool:
+        return self._model is not None
+
+    @property
     def network(self) -> Any:
         if self._model is None:
             self.network = self._create(self.language)

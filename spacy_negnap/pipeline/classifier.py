@@ -1,8 +1,9 @@
 """The `negation_classifier` and `assertion_classifier` components."""
 
 import operator
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import islice, takewhile
+from pathlib import Path
 from typing import Any
 
 from spacy.language import Language
@@ -15,6 +16,7 @@ from ..extensions.mentions import CUES_KEY, MentionExtensions
 from ..lang import DEFAULT_LANGUAGE
 from ..lexicon import Cue, Lexicon
 from ..ml.mention.items import NoteBatch, labelled_item
+from ..ml.network_files import Files
 from ..ml.shim import shim_of
 from ..ml.threads import set_threads
 from ..text.contexts import PlacedContext, find_contexts
@@ -38,7 +40,8 @@ Prediction = tuple[str, list[Range], list[Assertion]]
 class MentionClassifier(NetworkPipe):
     """Decides `attributes` for each entity, and for each span in the named groups."""
 
-    attributes: Sequence[str]
+    #: What it decides with any model. A taught model may carry more.
+    fixed_attributes: tuple[str, ...]
 
     def __init__(
         self,
@@ -66,12 +69,37 @@ class MentionClassifier(NetworkPipe):
         self.selector = MentionSelector(span_keys, ent_types or [])
         self.user_lexicon = UserLexicon(lexicon, default_cues, nlp.lang)
         self._note_check = NoteCheck(nlp, name)
-        if len(self.attributes) > 1:  # Only the default language's bundled model has them all.
+        # Only the default language's bundled model has them all.
+        if self.fixed_attributes == ATTRIBUTES:
             shim_of(model).language = DEFAULT_LANGUAGE
-        names = {attribute: extension_prefix + attribute for attribute in self.attributes}
-        self.extension_name = names[NEGATED] if extension_name == NEGATED else extension_name
-        self.extensions = MentionExtensions(names | {NEGATED: self.extension_name})
-        self.extensions.register()
+        self._prefix = extension_prefix
+        is_renamed = extension_name != NEGATED
+        self.extension_name = extension_name if is_renamed else extension_prefix + NEGATED
+        self._register(self.fixed_attributes)
+
+    def _register(self, attributes: Sequence[str]) -> None:
+        names = {attribute: self._prefix + attribute for attribute in attributes}
+        self._extensions = MentionExtensions(names | {NEGATED: self.extension_name})
+        self._extensions.register()
+
+    @property
+    def attributes(self) -> tuple[str, ...]:
+        """The component's attributes, and then those that the model was taught beside them."""
+        if not shim_of(self.model).is_loaded:
+            return self.fixed_attributes
+        taught = [name for name in self.network.attributes if name not in ATTRIBUTES]
+        return (*self.fixed_attributes, *taught)
+
+    @property
+    def extensions(self) -> MentionExtensions:
+        if tuple(self._extensions.names) != self.attributes:
+            self._register(self.attributes)
+        return self._extensions
+
+    def from_files(self, files: Files, source: str | Path, exclude: Collection[str]) -> None:
+        super().from_files(files, source, exclude)
+        if "model" not in exclude:
+            self._register(self.attributes)
 
     @property
     def lexicon(self) -> Lexicon:
@@ -222,7 +250,7 @@ class MentionClassifier(NetworkPipe):
 
 
 class NegationClassifier(MentionClassifier):
-    attributes = (NEGATED,)
+    fixed_attributes = (NEGATED,)
 
     def assess(self, items: Notes) -> list[list[Assessment]]:
         """`(negated, score, cue)` for mentions given as character offsets into texts."""
@@ -230,7 +258,7 @@ class NegationClassifier(MentionClassifier):
 
 
 class AssertionClassifier(MentionClassifier):
-    attributes = ATTRIBUTES
+    fixed_attributes = ATTRIBUTES
     assess = MentionClassifier.decide
 
 

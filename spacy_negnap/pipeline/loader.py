@@ -51,7 +51,7 @@ def load_classifier(model: str | Path | None = None, **settings: Any) -> Any:
 
 def classifier_of(nlp: Language) -> Any:
     pipes = [pipe for _, pipe in nlp.pipeline if isinstance(pipe, MentionClassifier)]
-    return max(pipes, key=lambda pipe: len(pipe.attributes))
+    return max(pipes, key=lambda pipe: len(pipe.fixed_attributes))
 
 
 def _architecture(model: str) -> str:

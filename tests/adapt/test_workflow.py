@@ -98,7 +98,7 @@ def test_the_wheel_holds_no_note_word_no_path_and_no_narrow_pin(wheel, project):
     for secret in (SURNAME, str(project.parent.parent), "my notes", "my cues", "my source"):
         assert secret.lower().encode() not in content
     requirements = set(re.findall(rb"requires-dist: (.*)", content))
-    assert requirements - {b"spacy<4,>=3.7.5"} == {b"spacy_negnap>=0.1.0"}
+    assert requirements - {b"spacy<4,>=3.7.5"} == {b"spacy_negnap>=0.2.0"}
     assert b'"spacy_version":">=3.7.5,<4"' in content.replace(b" ", b"")
 
 
