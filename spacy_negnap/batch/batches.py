@@ -1,8 +1,9 @@
 """Cutting a stream of rows into notes and batches, the same way on every run."""
 
+import hashlib
 import heapq
 import random
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 from ..formats.rows import BadRow
@@ -39,6 +40,27 @@ def random_sample(notes: Iterable[Note | BadRow], size: int) -> Iterator[Note | 
             add = heapq.heappush if len(chosen) < size else heapq.heappushpop
             add(chosen, (chance.random(), number, note))
     yield from (note for _, _, note in sorted(chosen, key=lambda drawn: drawn[1]))
+
+
+def sample_of_keys(
+    notes: Iterable[Note | BadRow], size: int, key_of: Callable[[Note], str]
+) -> Iterator[Note | BadRow]:
+    """`random_sample`, but of keys such as patients, each with all its notes."""
+    lots: list[bytes] = []
+    chosen: dict[bytes, list[tuple[int, Note]]] = {}
+    for number, note in enumerate(notes):
+        if isinstance(note, BadRow):
+            yield note
+            continue
+        # A key always draws the same lot, so one that has lost its place never wins it back.
+        lot = hashlib.sha256(key_of(note).encode()).digest()
+        if lot not in chosen:
+            chosen[lot] = []
+            heapq.heappush(lots, lot)
+        chosen[lot].append((number, note))
+        if len(lots) > size:
+            del chosen[heapq.heappop(lots)]
+    yield from (note for _, note in heapq.merge(*chosen.values()))
 
 
 def in_batches(records: Iterable[Record]) -> Iterator[list[Record]]:

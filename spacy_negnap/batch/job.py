@@ -11,15 +11,19 @@ from typing import Any
 from ..errors import NegnapError, NegnapWarning
 from ..formats.files import read_inputs
 from ..formats.jsonl import save_jsonl, write_jsonl
+from ..formats.limits import OutputLimitError
 from ..formats.rows import Records
 from ..formats.whole_files import check_targets, replacing
-from .batches import random_sample
+from . import look_ahead
+from .batches import random_sample, sample_of_keys
 from .database import SourceTable, TargetTable, sqlite_file
 from .journal import Entry, Journal, journal_path
 from .outputs import Output, OutputFormat
 from .plan import Plan
 from .run import TEXTS_MISSING, HopelessError, Notes, Progress, Run, checked_notes
 from .summary import Summary
+from .tables.statuses import BY_NOTE, StatusTable
+from .workers import WorkerDiedError
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,7 @@ class Job:
     #: Other files that go with the job: those it reads, such as the term list, and those written.
     reads: Sequence[str | Path | None] = ()
     writes: Sequence[Path | None] = ()
-    #: How many notes to draw at random. With None, all are labelled.
+    #: How many notes to draw at random, or with `--by COLUMN` how many keys. None takes all.
     sample: int | None = None
 
 
@@ -53,9 +57,9 @@ def texts_path(output: Path) -> Path:
 
 def annotate(job: Job, progress: Progress | None = None) -> Summary:
     """Run a job. `progress` gets the totals after each batch."""
-    run = Run(job.plan, job.workers, job.rejects is not None, progress)
     output = job.output
     _check_files(job)
+    run = Run(_looked_ahead(job), job.workers, job.rejects is not None, progress)
     with ExitStack() as stack:
         source = None
         if isinstance(job.inputs, SourceTable):
@@ -70,7 +74,7 @@ def annotate(job: Job, progress: Progress | None = None) -> Summary:
             name = "the inputs" if job.inputs[1:] else str(job.inputs[0])
         notes = checked_notes(records, job.plan, name)
         if job.sample is not None:
-            notes = random_sample(notes, job.sample)
+            notes = _sampled(notes, job.sample, job.plan)
         if isinstance(output, TargetTable):
             from .database.target import TableWriter
 
@@ -82,6 +86,22 @@ def annotate(job: Job, progress: Progress | None = None) -> Summary:
         else:
             _to_file(Output(output.format, run), notes, output.path, output.resume, job.rejects)
     return run.summary
+
+
+def _looked_ahead(job: Job) -> Plan:
+    """Where the input can be read twice, meet before the work what would stop it at the end."""
+    if isinstance(job.inputs, SourceTable) or not look_ahead.can_be_read_twice(job.inputs):
+        return job.plan
+    if isinstance(job.output, FileOutput) and job.sample is None:
+        look_ahead.check_rows(job.inputs, job.plan, job.output.format)
+    return look_ahead.with_dates(job.inputs, job.plan)
+
+
+def _sampled(notes: Notes, size: int, plan: Plan) -> Notes:
+    # A patient's status would be wrong if it rested on only some of their notes.
+    if isinstance(plan.table, StatusTable) and plan.table.by != BY_NOTE:
+        return sample_of_keys(notes, size, plan.table.key)
+    return random_sample(notes, size)
 
 
 def _check_files(job: Job) -> None:
@@ -137,6 +157,8 @@ def _to_file(output: Output, notes: Notes, path: Path, resume: bool, rejects: Pa
     try:
         for entry in output.entries(notes, journal):
             journal.append(entry)
+        if not output.run.summary.has_notes and path.exists():
+            _refuse_to_replace(path, journal, rejects)
         with replacing(path) as file:
             entries = _set_aside(journal.entries(), rejects)
             output.write((item for entry in entries for item in entry["kept"]), file)
@@ -147,13 +169,32 @@ def _to_file(output: Output, notes: Notes, path: Path, resume: bool, rejects: Pa
             else:
                 texts_path(path).unlink(missing_ok=True)
         worth_resuming = False
-    except HopelessError:
+    except (HopelessError, OutputLimitError):
         worth_resuming = False
         raise
+    except WorkerDiedError as error:
+        raise NegnapError(f"{error}{_resuming_advice(journal)}") from None
     except OSError as error:
         raise NegnapError(
             f"{path} was not written: {error}. Any earlier file of that name is as it was. "
-            "Put that right and run again with --resume."
+            f"Put that right and run again.{_resuming_advice(journal)}"
         ) from None
     finally:
         journal.close(keep=worth_resuming)
+
+
+def _refuse_to_replace(path: Path, journal: Journal, rejects: Path | None) -> None:
+    """An export that failed must not wipe out the results of one that worked."""
+    rejected = sum(len(entry["rejects"]) for entry in journal.entries())
+    if rejected:
+        for _ in _set_aside(journal.entries(), rejects):
+            pass
+    problem = f"has only bad or empty rows (see {rejects})" if rejected else "is empty"
+    raise HopelessError(
+        f"The input {problem}, so there were no notes to label and {path} is left as it was. "
+        "Check the input, or delete that file first."
+    )
+
+
+def _resuming_advice(journal: Journal) -> str:
+    return " Add --resume to keep the work that is done." if journal.has_entries else ""

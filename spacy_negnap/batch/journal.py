@@ -4,15 +4,17 @@ import hashlib
 import json
 import os
 import sys
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
+from .. import __version__
+from ..errors import InputError, NegnapWarning
 from ..formats.whole_files import OWNER_ONLY
 
 Entry = dict[str, Any]
-_FORMAT = 1
+_FORMAT = 2
 
 
 def journal_path(output: Path) -> Path:
@@ -24,7 +26,7 @@ def digest_of(value: Any) -> str:
 
 
 class Journal:
-    """A line that names the settings, then one line for each batch with its input's digest.
+    """A line that names the release and settings, then one for each batch, with its digest.
 
     A line counts only if it is complete, so the file is valid wherever a run stops.
     """
@@ -35,7 +37,11 @@ class Journal:
         path.parent.mkdir(parents=True, exist_ok=True)
         flags = os.O_RDWR | os.O_CREAT | getattr(os, "O_BINARY", 0)
         self._file = os.fdopen(os.open(path, flags, OWNER_ONLY), "r+b", buffering=0)
-        self._header = {"unfinished_negnap_run": _FORMAT, "settings": fingerprint}
+        self._header = {
+            "unfinished_negnap_run": _FORMAT,
+            "release": __version__,
+            "settings": fingerprint,
+        }
         #: Where the last batch that this run has accepted ends.
         self._end = 0
         self._earlier: Iterator[tuple[Entry, int]] = iter(())
@@ -63,7 +69,12 @@ class Journal:
 
     def _take_header(self) -> None:
         header, self._end = next(self._earlier, (self._header, 0))
-        if header != self._header:
+        if header.get("release") != __version__:
+            # Releases label differently, and one output must not hold the results of two.
+            message = f"{self.path} is from another release, so its notes are labelled again."
+            warnings.warn(message, NegnapWarning, stacklevel=1)
+            self._earlier, self._end = iter(()), 0
+        elif header != self._header:
             problem = "that run had another model, term list, lexicon, threshold or format"
             fix = "Give the same settings, or leave out --resume to start again."
             raise InputError(self.path, None, problem, fix)
@@ -94,6 +105,10 @@ class Journal:
         while data:
             data = data[self._file.write(data) or 0 :]
         self._end = self._file.tell()
+
+    @property
+    def has_entries(self) -> bool:
+        return self._end > 0
 
     def entries(self) -> Iterator[Entry]:
         """Every batch of this run, in order."""

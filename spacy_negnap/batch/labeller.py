@@ -2,7 +2,7 @@
 
 import json
 from bisect import bisect_left, bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import metadata
 from pathlib import Path
@@ -17,6 +17,8 @@ from ..text.segments import find_segments
 from ..types import ATTRIBUTES, NEGATED, Assertion, Decision, Row, span_field
 from .journal import digest_of
 from .mentions import MentionFinder, sets_entities
+from .own_attributes import own_attributes
+from .relabelling import with_labels
 
 _SCORE_DIGITS = 4
 # A note with no full stops is one sentence, which every mention would repeat.
@@ -43,6 +45,10 @@ class LabelSettings:
     @property
     def finds_mentions(self) -> bool:
         return bool(self.terms or self.ner)
+
+    def own_attributes(self) -> list[str]:
+        """What the model was taught beyond the five. It is not loaded to find out."""
+        return own_attributes(self.model)
 
     def lexicon_files(self) -> list[Path]:
         lexicon = self.overrides.get("lexicon")
@@ -84,7 +90,8 @@ class Labeller:
     """Finds each row's mentions and gives them `negated`, `score` and `cue`.
 
     With `assertion` they also get `assertion`, `section`, and for each other attribute `NAME`,
-    `NAME_score` and `NAME_cue`. With `sentences` they get `sentence`.
+    `NAME_score` and `NAME_cue`. A taught model's own attributes always give those three fields.
+    With `sentences` they get `sentence`.
     """
 
     def __init__(self, settings: LabelSettings) -> None:
@@ -111,8 +118,9 @@ class Labeller:
 
     @property
     def attributes(self) -> tuple[str, ...]:
-        """What this run decides: negation alone, or the five and then the model's own."""
-        return tuple(self._classifier.attributes) if self._settings.assertion else (NEGATED,)
+        """What this run decides: negation or all five, and then the model's own."""
+        built_in = ATTRIBUTES if self._settings.assertion else (NEGATED,)
+        return (*built_in, *(n for n in self._classifier.attributes if n not in ATTRIBUTES))
 
     @property
     def knows_assertion(self) -> bool:
@@ -133,19 +141,25 @@ class Labeller:
         return list(map(self._labelled, rows, self._classifier.decide(notes)))
 
     def _labelled(self, row: Row, results: list[Assertion]) -> Row:
-        spans = [dict(span) for span in row.get("spans", [])]
-        attributes = self.attributes
-        for span, result in zip(spans, results, strict=True):
-            for name in attributes:
-                span.update(_fields(name, result.decisions[name], row["text"]))
-            if self._settings.assertion:
-                span.update(assertion=result.word, section=result.section_kind)
+        text, spans, attributes = row["text"], row.get("spans", []), self.attributes
+        labels = [self._labels(text, result, attributes) for result in results]
         if self._settings.sentences and spans:
-            _add_sentences(row["text"], spans, self.language)
-        return {**row, "spans": spans}
+            for fields, sentence in zip(
+                labels, _sentences(text, spans, self.language), strict=True
+            ):
+                fields["sentence"] = sentence
+        return {**row, "spans": [with_labels(*pair) for pair in zip(spans, labels, strict=True)]}
+
+    def _labels(self, text: str, result: Assertion, attributes: Sequence[str]) -> Row:
+        labels: Row = {}
+        for name in attributes:
+            labels.update(_fields(name, result.decisions[name], text))
+        if self._settings.assertion:
+            labels.update(assertion=result.word, section=result.section_kind)
+        return labels
 
 
-def _add_sentences(text: str, spans: list[Row], language: str) -> None:
+def _sentences(text: str, spans: list[Row], language: str) -> Iterator[str]:
     """Give each span the sentence, list item or form field that it lies in."""
     segments = find_segments(unwrap(text), language)
     starts = [0, *(segment.start for segment in segments)]
@@ -154,7 +168,7 @@ def _add_sentences(text: str, spans: list[Row], language: str) -> None:
         start = starts[bisect_right(starts, span["start"]) - 1]
         end = ends[bisect_left(ends, span["end"])]
         nearest = max(start, span["start"] - _SENTENCE_MARGIN)
-        span["sentence"] = text[nearest : min(end, span["end"] + _SENTENCE_MARGIN)]
+        yield text[nearest : min(end, span["end"] + _SENTENCE_MARGIN)]
 
 
 def _fields(attribute: str, decision: Decision, text: str) -> Row:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from ..errors import NegnapError
+from ..formats import excel
 from ..formats.catalogue import FILE_FORMATS, FORMAT_BY_SUFFIX
 from ..formats.jsonl import write_jsonl
 from ..formats.semeval import label_line
@@ -15,9 +16,10 @@ from ..types import Row
 from .batches import Note
 from .journal import Entry, Journal
 from .labeller import shared_labeller
+from .limits import check_count, check_sheet_cells
 from .readable import readable_note, write_readable_table
 from .review.page import write_review
-from .run import HopelessError, Notes, Run
+from .run import Notes, Run
 from .tables.base import ColumnTypes, Records
 from .tables.mentions import MentionTable
 from .tables.statuses import StatusTable
@@ -41,6 +43,10 @@ class OutputFormat:
     keep: Callable[[Row], Any] = dict
     #: For formats that must fit in memory, in a browser or in a sheet.
     limits: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def most_rows(self) -> int | None:
+        return self.limits.get("mentions")
 
 
 FORMATS = {
@@ -86,15 +92,28 @@ class Output:
                 "CSV, TSV, xlsx, Parquet or JSONL."
             )
         self.needs_texts = self._is_table and table.needs_texts
+        self._is_sheet = format.name == "xlsx"
+        if self._is_sheet:
+            self._check_columns(len(table.build([])[0]))
 
     def entries(self, notes: Notes, journal: Journal | None = None) -> Iterator[Entry]:
-        # A table of statuses has far fewer rows than mentions, and is counted as it is written.
-        limits = {} if isinstance(self.run.plan.table, StatusTable) else self.format.limits
         for entry in self.run.entries(notes, self._keep, journal):
-            for what, limit in limits.items():
-                if self.run.summary.totals[what] > limit:
-                    raise self._too_large(limit, what)
+            self._check_limits(entry)
             yield entry
+
+    def _check_limits(self, entry: Entry) -> None:
+        """Stop at the first batch that shows that the results will not fit."""
+        table, summary = self.run.plan.table, self.run.summary
+        if not (self._is_table and isinstance(table, StatusTable)):
+            for unit, limit in self.format.limits.items():
+                check_count(self.format.name, summary.totals[unit], limit, unit)
+            if self._is_sheet:
+                check_sheet_cells(self.run.table.build(entry["kept"])[1])
+        elif self._is_sheet:
+            self._check_columns(len(table.columns([])) + summary.label_count)
+
+    def _check_columns(self, count: int) -> None:
+        check_count(self.format.name, count, excel.MAX_COLUMNS, "columns")
 
     def _keep(self, note: Note) -> list[Any]:
         return self.run.plan.table.items(note) if self._is_table else [*map(self.format.keep, note)]
@@ -120,14 +139,6 @@ class Output:
         return {}
 
     def _within_limit(self, records: Records) -> Records:
-        limit = self.format.limits.get("mentions")
         for number, record in enumerate(records, 1):
-            if limit and number > limit:
-                raise self._too_large(limit, "rows")
+            check_count(self.format.name, number, self.format.most_rows, "rows")
             yield record
-
-    def _too_large(self, limit: int, what: str) -> HopelessError:
-        return HopelessError(
-            f"{self.format.name} output is limited to {limit:,} {what}. Give it fewer notes, "
-            "or write Parquet, CSV or JSONL."
-        )

@@ -11,8 +11,9 @@ from .. import __version__
 from ..errors import NegnapError, NegnapWarning
 from ..formats.rows import ReadOptions, as_names
 from ..formats.term_files import Term, read_terms
-from ..lexicon.terms import as_terms
+from ..lexicon.terms import as_terms, term_key
 from ..types import DEFAULT_LABEL
+from .dates import DATE_ORDERS
 from .labeller import LabelSettings
 from .tables.base import Table, counted_label
 from .tables.mentions import ASSERTION_COLUMNS, ENTITY_COLUMNS, MentionTable
@@ -46,6 +47,8 @@ def make_plan(
     assertion: bool = False,
     keep: Names = (),
     by: str | None = None,
+    latest: str | None = None,
+    date_order: str | None = None,
     omop: bool = False,
     sentence: bool = False,
     note_text: bool = False,
@@ -60,10 +63,11 @@ def make_plan(
         raise NegnapError(f"{problem}. Leave them out with --by or --omop.")
     if ner_labels and not ner and (terms is not None or not model):
         raise NegnapError("--ner-label chooses among a pipeline's entities. Name it with --ner.")
+    _check_dates(by, latest, date_order)
     read = {f.name: others.pop(f.name) for f in fields(ReadOptions) if f.name in others}
     grouped_by = [by] if by and by != BY_NOTE else []
     kept = [name for name in as_names(keep) if name not in grouped_by]
-    reading = ReadOptions(**read, keep=(*grouped_by, *kept))
+    reading = ReadOptions(**read, keep=(*grouped_by, *kept, *as_names(latest)))
     if isinstance(terms, str | Path):
         terms = read_terms(terms)
     labelling = LabelSettings(
@@ -77,11 +81,14 @@ def make_plan(
         sentences=sentence,
     )
     if by:
-        return Plan(reading, labelling, _status_table(labelling, kept, by))
+        table = StatusTable(kept, by, _status_labels(labelling), latest or None, date_order)
+        return Plan(reading, labelling, table)
     if omop:
         return Plan(reading, labelling, _note_nlp_table(labelling, kept))
+    own = labelling.own_attributes()
     wanted = {
         **dict.fromkeys(ASSERTION_COLUMNS, assertion),
+        **dict.fromkeys(own, True),
         "concept_id": any(term.concept_id for term in labelling.terms),
         "column": len(reading.text_columns) > 1,
         "sentence": sentence,
@@ -89,7 +96,17 @@ def make_plan(
         **dict.fromkeys(ENTITY_COLUMNS, entity_ids or ner or (model and terms is None)),
     }
     added = [name for name, is_wanted in wanted.items() if is_wanted]
-    return Plan(reading, labelling, MentionTable(kept, added, () if entity_ids else ENTITY_COLUMNS))
+    hidden = () if entity_ids else ENTITY_COLUMNS
+    return Plan(reading, labelling, MentionTable(kept, added, hidden, own))
+
+
+def _check_dates(by: str | None, latest: str | None, date_order: str | None) -> None:
+    if latest and (not by or by == BY_NOTE):
+        raise NegnapError("--latest chooses among a patient's notes. Name their column with --by.")
+    if date_order and not latest:
+        raise NegnapError("--date-order is for the dates of --latest. Name their column with that.")
+    if date_order not in (None, *DATE_ORDERS):
+        raise NegnapError(f"--date-order is {date_order!r}. Choose from {', '.join(DATE_ORDERS)}.")
 
 
 def known_labels(labelling: LabelSettings) -> list[str]:
@@ -98,15 +115,16 @@ def known_labels(labelling: LabelSettings) -> list[str]:
     return list(dict.fromkeys([*labels, *labelling.ner_labels]))
 
 
-def _status_table(labelling: LabelSettings, kept: list[str], by: str) -> StatusTable:
-    labels = known_labels(labelling)
-    if labels == [DEFAULT_LABEL] and len(labelling.terms) > 1:
-        message = (
-            f"The terms have no labels, so they share the one column {DEFAULT_LABEL}. For a column "
-            "for each condition, give each term a label."
-        )
-        warnings.warn(message, NegnapWarning, stacklevel=5)
-    return StatusTable(kept, by, labels)
+def _status_labels(labelling: LabelSettings) -> list[str]:
+    """`known_labels`, but a term with neither a label nor a code stands for itself."""
+    labels, spellings = [], dict[str, str]()
+    for term in labelling.terms:
+        label = counted_label(vars(term))
+        if label == DEFAULT_LABEL:
+            # Of two rows that are the same term, a mention names the first.
+            label = spellings.setdefault(term_key(term.text), term.text)
+        labels.append(label)
+    return list(dict.fromkeys([*labels, *labelling.ner_labels]))
 
 
 def _note_nlp_table(labelling: LabelSettings, kept: list[str]) -> NoteNlpTable:

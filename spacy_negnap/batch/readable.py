@@ -4,7 +4,7 @@ import re
 from itertools import chain
 from typing import IO
 
-from ..types import Row
+from ..types import ATTRIBUTES, Row, scored_attributes
 from .tables.base import ColumnTypes, Records
 
 _CONTEXT_CHARS = 36
@@ -18,7 +18,10 @@ def printable(text: str) -> str:
 def readable_note(row: Row) -> str:
     """One line for each mention, in brackets in its context."""
     title = f"{row['id']} ({row['column']})" if "column" in row else f"{row['id']}"
-    lines = [f"  {_result(span)}  {_in_context(row['text'], span)}" for span in row["spans"]]
+    lines = [
+        f"  {_result(span)}  {_in_context(row['text'], span)}{_own_attributes(span)}"
+        for span in row["spans"]
+    ]
     return "".join(printable(line) + "\n" for line in [title, *(lines or ["  no mentions"])])
 
 
@@ -32,6 +35,12 @@ def _result(span: Row) -> str:
             span["cue"],
         )
     return f"{result}  {' '.join(cue['text'].split()) if cue else '':<14}"
+
+
+def _own_attributes(span: Row) -> str:
+    """Those of a taught model that hold."""
+    holding = [name for name in scored_attributes(span) if name not in ATTRIBUTES and span[name]]
+    return f"  ({', '.join(holding)})" if holding else ""
 
 
 def _in_context(text: str, span: Row) -> str:

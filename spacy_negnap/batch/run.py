@@ -54,7 +54,7 @@ class Run:
     def __post_init__(self) -> None:
         if self.workers < 1:
             raise NegnapError(f"--workers is {self.workers}. Give 1 or more.")
-        self.summary = Summary(self.plan.labelling)
+        self.summary = Summary(self.plan)
 
     @property
     def table(self) -> Table:

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..lexicon.terms import term_key
-from ..types import STATUSES
+from ..types import OTHER_SENSE, STATUSES, Row
 from .batches import Note
-from .labeller import LabelSettings
-from .plan import known_labels
-from .tables.base import counted_label
+from .plan import Plan, known_labels
+from .tables.base import is_counted
 from .tables.mentions import ENTITY_COLUMNS
+from .tables.statuses import StatusTable
 
 #: One batch's share of a summary, as JSON.
 Tally = dict[str, Any]
@@ -18,13 +18,20 @@ _NEGATION_STATUSES = ("not negated", "negated")
 
 
 class Summary:
-    def __init__(self, labelling: LabelSettings) -> None:
+    def __init__(self, plan: Plan) -> None:
+        labelling, self._table = plan.labelling, plan.table
         #: `notes` is the sum of `with_mentions`, `without_mentions`, `empty` and `rejected`. There
         #: are also `mentions`, `negated`, `characters`, `converted`, `resumed` for notes that are
         #: taken from a journal, and `passed_over` for those that a database holds already.
         self.totals = Counter[str]()
-        self.statuses = STATUSES if labelling.assertion else _NEGATION_STATUSES
-        self._labels = {label: Counter[str]() for label in known_labels(labelling)}
+        self._statuses = STATUSES if labelling.assertion else _NEGATION_STATUSES
+        self._own_attributes = labelling.own_attributes()
+        #: What each label's mentions are counted by: status, and then the model's own attributes.
+        self.headings = (*self._statuses, *self._own_attributes)
+        labels = (
+            plan.table.labels if isinstance(plan.table, StatusTable) else known_labels(labelling)
+        )
+        self._labels = {label: Counter[str]() for label in labels}
         self._unmatched = {term_key(term.text): term.text for term in labelling.terms}
 
     def tally(self, notes: Sequence[Note], /, **counts: int) -> Tally:
@@ -38,15 +45,23 @@ class Summary:
             totals["mentions"] += len(spans)
             totals["negated"] += sum(span["negated"] for span in spans)
             totals["entity_ids"] += any(span.get(n) for span in spans for n in ENTITY_COLUMNS)
-            found.update((counted_label(span), self._status(span)) for span in spans)
-            texts.update(r["text"][s["start"] : s["end"]] for r in note for s in r["spans"])
+            found.update((self._table.label_of(s), name) for s in spans for name in self._under(s))
+            texts.update(
+                str(span.get("term") or row["text"][span["start"] : span["end"]])
+                for row in note
+                for span in row["spans"]
+            )
         matched = [key for key in map(term_key, texts) if key in self._unmatched]
         return {"totals": totals, "found": list(found.items()), "matched": matched}
 
-    def _status(self, span: dict[str, Any]) -> str:
-        if self.statuses is STATUSES:
-            return span["assertion"]
-        return _NEGATION_STATUSES[span["negated"]]
+    def _under(self, span: Row) -> list[str]:
+        """The headings that count a mention. Words in another sense have no status."""
+        own = [name for name in self._own_attributes if span.get(name)]
+        if own and not is_counted(span):
+            return [OTHER_SENSE]
+        if self._statuses is STATUSES:
+            return [self._table.status_of(span), *own]
+        return [_NEGATION_STATUSES[span["negated"]], *own]
 
     def add(self, tally: Tally) -> None:
         self.totals.update(tally["totals"])
@@ -56,8 +71,17 @@ class Summary:
             self._unmatched.pop(key, None)
 
     @property
+    def has_notes(self) -> bool:
+        """Whether any note had text to label."""
+        return bool(self.totals["with_mentions"] or self.totals["without_mentions"])
+
+    @property
+    def label_count(self) -> int:
+        return len(self._labels)
+
+    @property
     def by_label(self) -> dict[str, dict[str, int]]:
-        return {label: {s: n[s] for s in self.statuses} for label, n in self._labels.items()}
+        return {label: {s: n[s] for s in self.headings} for label, n in self._labels.items()}
 
     @property
     def unmatched_terms(self) -> list[str]:

@@ -24,6 +24,10 @@ _BATCHES_AHEAD = 2
 _worker_settings: LabelSettings
 
 
+class WorkerDiedError(NegnapError):
+    """The batches before it are whole, so a run that keeps them can be resumed."""
+
+
 def keep_numpy_to_one_thread() -> None:
     """For this process and its workers, if NumPy is not imported yet.
 
@@ -57,9 +61,8 @@ def label_batches(
         for future, context in pending:
             yield _received(future, warned), context
     except BrokenProcessPool:
-        raise NegnapError(
-            "A worker process died, perhaps for lack of memory. Run again with --resume and "
-            "fewer --workers."
+        raise WorkerDiedError(
+            "A worker process died, perhaps for lack of memory. Run again with fewer --workers."
         ) from None
     finally:
         pool.shutdown(cancel_futures=True)

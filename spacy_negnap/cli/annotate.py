@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from ..batch.database import SourceTable, TargetTable, is_url
+from ..batch.dates import DATE_ORDERS
 from ..batch.job import FileOutput, Job, annotate, texts_path
 from ..batch.outputs import FORMATS, choose_format
 from ..batch.plan import make_plan
@@ -33,7 +34,8 @@ _LOG_EVERY_SECONDS = 30
 # The most labels and terms that the summary prints.
 _LISTED = 40
 _PLAN_OPTIONS = (
-    "terms ner ner_labels model language assertion keep by omop sentence note_text entity_ids"
+    "terms ner ner_labels model language assertion keep by latest date_order omop sentence "
+    "note_text entity_ids"
 ).split()
 
 
@@ -89,6 +91,16 @@ def _add_table_options(parser: argparse.ArgumentParser) -> None:
         metavar="COLUMN",
         help="a row for each `note`, or each value of a column, with a status for each label",
     )
+    group.add_argument(
+        "--latest",
+        metavar="COLUMN",
+        help="with --by, give the status in the latest note, by the dates in this column",
+    )
+    group.add_argument(
+        "--date-order",
+        choices=DATE_ORDERS,
+        help="the order of day, month and year for --latest (default: found from the column)",
+    )
     group.add_argument("--omop", action="store_true", help="write OMOP CDM 5.4's NOTE_NLP")
     group.add_argument("--sentence", action="store_true", help="add each mention's sentence")
     group.add_argument("--note-text", action="store_true", help="add the text that offsets index")
@@ -114,17 +126,26 @@ def _add_database_options(parser: argparse.ArgumentParser) -> None:
     )
     filled = group.add_mutually_exclusive_group()
     filled.add_argument(
-        "--append", action="store_true", help="label only the notes that the output table lacks"
+        "--append",
+        action="store_true",
+        help="label the notes that the output table lacks, and those that have changed",
     )
     filled.add_argument(
-        "--overwrite", action="store_true", help="delete the output table's rows and start again"
+        "--overwrite",
+        action="store_true",
+        help="replace the output table's rows, once the run has succeeded",
     )
 
 
 def _add_run_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("long runs")
     group.add_argument("--workers", type=int, default=1, metavar="N", help="processes (default: 1)")
-    group.add_argument("--sample", type=int, metavar="N", help="label only N notes, at random")
+    group.add_argument(
+        "--sample",
+        type=int,
+        metavar="N",
+        help="label only N notes at random, or with --by COLUMN the notes of N of its values",
+    )
     group.add_argument("--skip-bad", action="store_true", help="set bad rows aside and go on")
     group.add_argument(
         "--rejects",
@@ -239,8 +260,8 @@ def _details(summary: Summary) -> list[str]:
         rows = [
             [printable(name), *(f"{n:,}" for n in by.values())] for name, by in labels[:_LISTED]
         ]
-        aligns: Any = ["l", *"r" * len(summary.statuses)]
-        table = wasabi.table(rows, ["", *summary.statuses], aligns=aligns, max_col=1000)
+        aligns: Any = ["l", *"r" * len(summary.headings)]
+        table = wasabi.table(rows, ["", *summary.headings], aligns=aligns, max_col=1000)
         lines += [line.rstrip() for line in table.strip("\n").splitlines()]
         if labels[_LISTED:]:
             lines.append(f"and {len(labels) - _LISTED:,} more labels, which --summary FILE lists")
@@ -264,6 +285,8 @@ def _closing_line(totals: Mapping[str, int], job: Job) -> str:
         line += f" Resumed after {_counted(totals['resumed'], 'note')}."
     if totals["passed_over"]:
         line += f" Passed over {_counted(totals['passed_over'], 'note')} labelled before."
+    if totals["relabelled"]:
+        line += f" Replaced the results of {_counted(totals['relabelled'], 'changed note')}."
     if isinstance(job.output, TargetTable):
         return f"{line} Wrote table {job.output.table}."
     if job.output.path is None:

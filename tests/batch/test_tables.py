@@ -111,8 +111,9 @@ def test_a_groups_status_is_the_first_that_any_note_has():
     mentions = [
         (chance.randrange(300), chance.choice("abc"), chance.choice(STATUSES)) for _ in range(2000)
     ]
+    flags = {"possible": "uncertain", "absent": "negated"}
     notes = [
-        [{"kept": {"mrn": str(mrn)}, "spans": [{"label": label, "assertion": status}]}]
+        [{"kept": {"mrn": str(mrn)}, "spans": [{"label": label, flags.get(status, status): True}]}]
         for mrn, label, status in mentions
     ]
     columns, records = table.build(item for note in notes for item in table.items(note))
@@ -131,8 +132,6 @@ def test_codes_stand_in_for_labels_and_names_never_clash(negnap, table):
     Path("coded.csv").write_text("term,label\nfever,MRN\n")
     negnap(f"{ANNOTATE} --by mrn -o o.csv")
     assert list(table("o.csv")[0]) == ["mrn", "label_MRN"]
-    Path("coded.csv").write_text("term\nfever\ncough\n")
-    assert "share the one column MENTION" in negnap(f"{ANNOTATE} --by note -o o.csv").err
 
 
 def test_several_text_columns_are_one_note(negnap, table):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ...types import DEFAULT_LABEL, Row
+from ...types import DEFAULT_LABEL, OTHER_SENSE, Row
 from ..batches import Note
 
 #: Each column with its type, by Arrow's name for it.
@@ -41,6 +41,14 @@ class Table(ABC):
         """Whether it has offsets, but not the texts that they index."""
         return True
 
+    def label_of(self, span: Row) -> str:
+        """What the summary counts a mention under."""
+        return counted_label(span)
+
+    def status_of(self, span: Row) -> str:
+        """What the summary counts a mention as, where it has all five attributes."""
+        return span["assertion"]
+
     def note_id(self, note: Note) -> Any:
         return None if note[0].get("id") in (None, "") else str(note[0]["id"])
 
@@ -57,6 +65,11 @@ def with_text_columns(columns: ColumnTypes, names: Iterable[str], prefix: str) -
         columns[name] = "string"
         taken.add(name.casefold())
     return columns
+
+
+def is_counted(span: Row) -> bool:
+    """Words that are not the condition at all say nothing of a note or a patient."""
+    return span.get(OTHER_SENSE) is not True
 
 
 def counted_label(span: Row) -> str:

@@ -33,6 +33,8 @@ class MentionTable(Table):
     added: Sequence[str] = ()
     #: Those of them that are left out, unless some note turns out to need them.
     hidden: Sequence[str] = ()
+    #: Those of them that are a taught model's own attributes.
+    own_attributes: Sequence[str] = ()
 
     def showing(self, columns: Sequence[str]) -> "MentionTable":
         return replace(self, hidden=[name for name in self.hidden if name not in columns])
@@ -49,17 +51,19 @@ class MentionTable(Table):
         start, end, cue = span["start"], span["end"], span["cue"] or {}
         mention = [start, end, row["text"][start:end], span.get("label") or DEFAULT_LABEL]
         cue_cells = [cue.get("text"), cue.get("start"), cue.get("end")]
-        added = [_added_cell(name, row, span) for name in self.added]
+        added = [self._added_cell(name, row, span) for name in self.added]
         return [*mention, span["negated"], span["score"], *cue_cells, *added]
 
+    def _added_cell(self, name: str, row: Row, span: Row) -> Any:
+        value = row.get(_ROW_FIELDS[name]) if name in _ROW_FIELDS else span.get(name)
+        return value if value is None or self._is_flag(name) else str(value)
+
+    def _is_flag(self, name: str) -> bool:
+        return name in _FLAGS or name in self.own_attributes
+
     def build(self, items: Iterable[Any]) -> tuple[ColumnTypes, Records]:
-        added = {name: "bool" if name in _FLAGS else "string" for name in self.added}
+        added = {name: "bool" if self._is_flag(name) else "string" for name in self.added}
         columns = with_text_columns(COLUMNS | added, self.keep, "input_")
         shown = [place for place, name in enumerate(columns) if name not in self.hidden]
         columns = {name: kind for name, kind in columns.items() if name not in self.hidden}
         return columns, ([item[place] for place in shown] for item in items)
-
-
-def _added_cell(name: str, row: Row, span: Row) -> Any:
-    value = row.get(_ROW_FIELDS[name]) if name in _ROW_FIELDS else span.get(name)
-    return value if value is None or name in _FLAGS else str(value)
