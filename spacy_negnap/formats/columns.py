@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..errors import InputError
-from ..types import ATTRIBUTES
+from ..types import ATTRIBUTES, OTHER_SENSE
 from .rows import ReadOptions
 
 logger = logging.getLogger(__name__)
@@ -33,6 +33,13 @@ _ID_NAMES = (
     r"(\w+ )+id|(patient|subject) ?id|mrn",
 )
 _LINE_NAMES = (r"((note|text|report) ?)?(line|seq|sequence|segment|part) ?(no|nbr|num|number)?",)
+_WHEN = r"(date ?(time)?|dttm|time ?(stamp)?|dt)"
+_DATE_NAMES = (
+    rf"(note|document|doc|report) ?{_WHEN}",
+    rf"(service|encounter|visit|chart|contact) ?{_WHEN}|date of (service|visit)|dos",
+    r"date ?(time)?",
+    r"(?!.*(birth|death|\bdo[bd]\b)).*\b(date|datetime|dttm)\b.*",
+)
 _NUMBER_OR_CODE = re.compile(r"[\d\W]+|(?=\S*\Z)\S*\d{3}\S*")
 _PATIENT = r".*\b(pat(ient)?|pt|subject|person|mrn|empi|nhs|dob)(id)?\b.*"
 _IDENTITY = rf"{_PATIENT}|(?!(row|line|segment) ).*(id|\b(csn|key|name|no|nbr|num|number))"
@@ -59,6 +66,11 @@ def usual(names: Sequence[str], patterns: Sequence[str]) -> list[int]:
         if found := [i for i, name in enumerate(plain) if re.fullmatch(pattern, name)]:
             return found
     return []
+
+
+def date_column(names: Sequence[str]) -> int | None:
+    """The column that most likely holds the date of each note."""
+    return next(iter(usual(names, _DATE_NAMES)), None)
 
 
 def is_name(cell: str) -> bool:
@@ -165,6 +177,9 @@ class Columns:
     identity: Sequence[int] = ()
     #: Other columns that may hold the notes, where the text's was a guess.
     rivals: Sequence[int] = ()
+    date: int | None = None
+    #: Whether the ids may be a patient's or a visit's, and so the same for several notes.
+    has_shared_ids: bool = False
 
     @classmethod
     def find(cls, names: Sequence[str], options: ReadOptions, source: str) -> "Columns":
@@ -183,7 +198,7 @@ class Columns:
             id_ = _only(usual(names, _ID_NAMES), names, "id", source)
         kept = {name: required(names, name, "--keep or --by", source) for name in options.keep}
         spans = next(iter(named(names, "spans")), None)
-        mention = _mention_columns(names) if spans is None else {}
+        mention = _mention_columns(names, options) if spans is None else {}
         has_offsets = spans is not None or bool(mention)
         if has_offsets and (len(texts) > 1 or options.line_column):
             problem = "its offsets cannot index several columns or rows of text"
@@ -191,12 +206,24 @@ class Columns:
         line = None if has_offsets else _line_column(names, id_, options, source)
         identity = {*usual(names, [_IDENTITY]), *kept.values()} - {line, *texts.values()}
         agreeing = [] if line is None else sorted(identity)
-        return cls(names, texts, kept, id_, spans, mention, line, agreeing, rivals)
+        return cls(
+            names,
+            texts,
+            kept,
+            id_,
+            spans,
+            mention=mention,
+            line=line,
+            identity=agreeing,
+            rivals=rivals,
+            date=date_column(names) if options.keep_date else None,
+            has_shared_ids=id_ is not None and _is_shared_id(names[id_], options),
+        )
 
     @property
     def used(self) -> list[int]:
         """The only columns that need be fetched."""
-        single = [i for i in (self.id, self.spans, self.line) if i is not None]
+        single = [i for i in (self.id, self.spans, self.line, self.date) if i is not None]
         several = [*self.texts.values(), *self.kept.values(), *self.mention.values()]
         return sorted({*single, *several, *self.identity, *self.rivals})
 
@@ -207,10 +234,17 @@ class Columns:
         logger.info("%s: text from %s, ids %s%s", source, texts, ids, lines)
 
 
-def _mention_columns(names: Sequence[str]) -> dict[str, int]:
-    wanted = ("start", "end", "label", "kind", *ATTRIBUTES)
+def _is_shared_id(name: str, options: ReadOptions) -> bool:
+    if usual([name], [_ID_NAMES[0], "id|u?uid"]):
+        return False
+    return not options.id_column or bool(usual([name], [_PATIENT]))
+
+
+def _mention_columns(names: Sequence[str], options: ReadOptions) -> dict[str, int]:
+    attributes = (*ATTRIBUTES, OTHER_SENSE, *options.attributes)
+    wanted = ("start", "end", "label", "kind", *attributes)
     found = {name: columns[0] for name in wanted if (columns := named(names, name))}
-    is_labelled = {"start", "end"} <= found.keys() and found.keys() & set(ATTRIBUTES)
+    is_labelled = {"start", "end"} <= found.keys() and found.keys() & set(attributes)
     # In the table that `annotate` writes, `text` is the mention's and the offsets are the note's.
     return found if is_labelled and "cue_start" not in names else {}
 

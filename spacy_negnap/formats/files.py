@@ -15,7 +15,7 @@ from .catalogue import FILE_FORMATS, FORMAT_BY_SUFFIX
 from .delimited import looks_like_table
 from .folders import Folder, open_folder
 from .notes import finished
-from .rows import BadRow, ReadOptions, Records, good_rows
+from .rows import BadRow, PositionId, ReadOptions, Records, good_rows
 from .sources import STDIN, Source, format_suffix, open_source
 
 _KNOWN_SUFFIXES = (*FORMAT_BY_SUFFIX, ".ann")
@@ -52,9 +52,13 @@ def _read_source(source: Source, path: str, name: str, options: ReadOptions) -> 
     if kind not in FILE_FORMATS:
         raise NegnapError(f"There is no format {kind!r}. Choose from {', '.join(FILE_FORMATS)}.")
     records = FILE_FORMATS[kind].read(source, options)
-    return finished(
-        records, options, source.name, lambda n: name if kind == "text" else f"{name}-{n}"
-    )
+
+    def make_id(number: int) -> str:
+        if kind != "text":
+            return PositionId(f"{name}-{number}")
+        return PositionId(name) if path == STDIN else name
+
+    return finished(records, options, source.name, make_id)
 
 
 def plain_name(path: str | Path) -> str:

@@ -11,7 +11,7 @@ from typing import IO, Any
 from ..errors import InputError
 from ..types import Row
 from .columns import Columns, required
-from .rows import BadRow, ReadOptions, Record, Records
+from .rows import BadRow, ReadOptions, Record, Records, SharedId
 from .sources import Source
 from .tables import cell_text, for_each_column, read_table
 from .whole_files import replacing
@@ -74,7 +74,10 @@ def read_jsonl(source: Source, options: ReadOptions) -> Records:
             continue
         row = dict(value)
         if columns.id is not None:
-            row["id"] = record[1][columns.id]
+            id_ = record[1][columns.id]
+            row["id"] = SharedId(cell_text(id_)) if columns.has_shared_ids else id_
+        if columns.date is not None:
+            row.setdefault("date", cell_text(record[1][columns.date]))
         if "spans" in row and row["spans"] is None:
             row["spans"] = []
         if kept:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from ..errors import InputError, NegnapWarning
 from ..types import Row
 from .conversion import plain_text
-from .rows import BadRow, ReadOptions, Records, checked
+from .rows import BadRow, ReadOptions, Records, checked, tidy_labels
 
 # Repeats are looked for among this many notes at a time, so that memory stays level.
 _REMEMBERED_IDS = 50_000
@@ -37,23 +37,26 @@ def finished(
             if len(seen) == _REMEMBERED_IDS:
                 seen.clear()
             seen.add(key)
+        for span in record.get("spans", ()):
+            tidy_labels(span, options.attributes, source)
         # Offsets that come with a note index its text as it is.
         if not options.as_is and not record.get("spans"):
-            record = _converted(record, source, number)
+            record = converted(record, source, f"note {number}")
         yield record
 
 
-def _converted(row: Row, source: str, number: int) -> Row | BadRow:
+def converted(row: Row, source: str, place: str | None) -> Row | BadRow:
+    """The row with its markup turned into plain text. `source` and `place` are for errors."""
     try:
         text = plain_text(row["text"])
     except (ValueError, LookupError, OverflowError, RecursionError):
         problem, fix = "its RTF or HTML is damaged", "Export it again, or read it with --as-is."
-        return BadRow(InputError(source, f"note {number}", problem, fix), row)
+        return BadRow(InputError(source, place, problem, fix), row)
     if text == row["text"]:
         return row
     # Offsets are not moved by the loss of padding at the end.
-    converted = {} if row["text"].startswith(text) else {"converted": True}
-    return checked({**row, "text": text, **converted}, source, f"note {number}")
+    mark = {} if row["text"].startswith(text) else {"converted": True}
+    return checked({**row, "text": text, **mark}, source, place)
 
 
 def _warn_of_repeats(source: str, number: int) -> None:

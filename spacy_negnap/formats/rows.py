@@ -54,6 +54,8 @@ class ReadOptions:
     as_is: bool = False
     #: The user's own yes-or-no attributes, which are read as the built-in ones are.
     attributes: Sequence[str] = ()
+    #: Give each row a `date`, where a column seems to hold the note's.
+    keep_date: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "keep", as_names(self.keep))
@@ -71,6 +73,14 @@ class ReadOptions:
 def as_names(given: str | Sequence[str] | None) -> tuple[str, ...]:
     names = [given] if isinstance(given, str) else given or ()
     return tuple(dict.fromkeys(name for name in names if name))
+
+
+class SharedId(str):
+    """An id that other notes may have too, such as a patient's or a visit's number."""
+
+
+class PositionId(str):
+    """An id made of an input's name, a dash and the note's position. It names no note for good."""
 
 
 @dataclass(frozen=True)
@@ -100,7 +110,12 @@ def _tidy(span: Row, source: str) -> None:
     for edge in ("start", "end"):
         if type(span.get(edge)) is not int and (whole := _WHOLE.fullmatch(str(span.get(edge)))):
             span[edge] = int(whole[1])
-    for name in span.keys() & ATTRIBUTES:
+    tidy_labels(span, ATTRIBUTES, source)
+
+
+def tidy_labels(span: Row, attributes: Sequence[str], source: str) -> None:
+    """Make a span's `attributes` true or false, however they are spelled, and drop null ones."""
+    for name in span.keys() & attributes:
         if span[name] is None:
             del span[name]
         elif name != NEGATED and str(span[name]).lower() in BOOLEANS:

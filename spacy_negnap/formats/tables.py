@@ -7,10 +7,10 @@ from itertools import chain, islice
 from typing import Any
 
 from ..errors import InputError
-from ..types import ATTRIBUTES, Row
+from ..types import Row
 from .columns import Columns
 from .notes import finished
-from .rows import BOOLEANS, BadRow, ReadOptions, Record, Records, checked
+from .rows import BOOLEANS, BadRow, ReadOptions, Record, Records, SharedId, checked
 from .split_notes import joined
 
 _SAMPLE_RECORDS = 20
@@ -55,7 +55,8 @@ def for_each_column(columns: Columns, fields: Row, record: Record, source: str) 
 def _shared_fields(columns: Columns, cells: Sequence[Any]) -> Row:
     fields: Row = {}
     if columns.id is not None and not is_missing(cells[columns.id]):
-        fields["id"] = cell_text(cells[columns.id]).strip()
+        id_ = cell_text(cells[columns.id]).strip()
+        fields["id"] = SharedId(id_) if columns.has_shared_ids else id_
     fields["text"] = ""  # so that it comes second in JSONL
     if columns.spans is not None:
         fields["spans"] = _spans(cells[columns.spans])
@@ -63,6 +64,8 @@ def _shared_fields(columns: Columns, cells: Sequence[Any]) -> Row:
         fields["spans"] = _mention({name: cells[i] for name, i in columns.mention.items()})
     if columns.kept:
         fields["kept"] = {name: cell_text(cells[i]) for name, i in columns.kept.items()}
+    if columns.date is not None:
+        fields["date"] = cell_text(cells[columns.date])
     # `joined` adds a cell, which says whether the note had several rows.
     if columns.line is not None and cells[-1]:
         fields["converted"] = True
@@ -72,7 +75,7 @@ def _shared_fields(columns: Columns, cells: Sequence[Any]) -> Row:
 def _mention(cells: Row) -> list[Row]:
     """The mention of a record that has one. An empty cell leaves its attribute unlabelled."""
     span: Row = {name: text for name, cell in cells.items() if (text := cell_text(cell).strip())}
-    for name in span.keys() & ATTRIBUTES:
+    for name in span.keys() - {"start", "end", "label", "kind"}:
         span[name] = BOOLEANS.get(span[name].lower(), span[name])
     return [span] if span else []
 

@@ -8,9 +8,10 @@ import spacy
 from spacy.tokens import DocBin
 
 from spacy_negnap.errors import InputError, NegnapWarning
-from spacy_negnap.formats import read_rows
-from spacy_negnap.formats.rows import ReadOptions, gold_labels
+from spacy_negnap.formats import docbin, read_rows
+from spacy_negnap.formats.rows import PositionId, ReadOptions, SharedId, gold_labels
 from spacy_negnap.formats.tables import read_cells
+from spacy_negnap.types import ATTRIBUTES, span_field
 
 OMOP_NOTE = (
     "note_id person_id note_date note_datetime note_type_concept_id note_class_concept_id "
@@ -134,3 +135,56 @@ def test_brats_assertions(tmp_path, records, attribute, true, false):
     (row,) = records(f"T1\tSign 0 4\trash\nA1\t{attribute}\n", "a.ANN")
     expected = dict.fromkeys(true.split(), True) | dict.fromkeys(false.split(), False)
     assert gold_labels(row["spans"][0]) == expected
+
+
+def test_a_users_own_attribute_is_read_as_the_built_in_ones_are(records):
+    span = {"start": 0, "end": 4, "severe": True}
+    line = json.dumps({"text": "rash", "spans": [{**span, "severe": "yes", "left": None}]})
+    found = [
+        *records(line, "a.jsonl", attributes=["severe", "left"]),
+        *records("text,start,end,Severe,left\nrash,0,4,1,\n", attributes=["severe", "left"]),
+    ]
+    assert [row["spans"] for row in found] == [[span]] * 2
+
+
+def test_a_taught_attribute_is_written_to_a_docbin_and_read_back(tmp_path):
+    span = {"start": 7, "end": 11, "label": "SIGN"}
+    labels = dict.fromkeys(ATTRIBUTES, False) | {"severe": True}
+    scores = {span_field(name, "score"): 0.75 for name in labels}
+    cues = {span_field(name, "cue"): None for name in labels}
+    cues["severe_cue"] = {"start": 0, "end": 6, "text": "Severe"}
+    row = {"id": "1", "text": "Severe rash", "spans": [span | labels | scores | cues]}
+    with open(tmp_path / "a.spacy", "wb") as file:
+        docbin.write([row], file)
+    assert next(read_rows(tmp_path / "a.spacy"))["spans"] == [span | labels]
+    (doc,) = DocBin().from_disk(tmp_path / "a.spacy").get_docs(spacy.blank("en").vocab)
+    mention = doc.spans["mentions"][0]
+    assert (mention._.severe_score, mention._.severe_cue.text) == (0.75, "Severe")
+
+
+@pytest.mark.parametrize(
+    ("header", "date"),
+    [("birth_date,NOTE_DTTM", "b"), ("chartdate,date", "a"), ("birth_date,ward", None)],
+)
+def test_the_notes_date_is_found_on_request(records, header, date):
+    assert records(f"text,{header}\nrash,a,b\n", keep_date=True)[0].get("date") == date
+    line = json.dumps({"text": "rash", **dict(zip(header.split(","), "ab", strict=True))})
+    if not header.endswith(",date"):
+        assert records(line, "a.jsonl", keep_date=True)[0].get("date") == date
+
+
+@pytest.mark.parametrize(
+    ("column", "options", "kind"),
+    [
+        ("note_id", {}, str),
+        ("mrn", {}, SharedId),
+        ("mrn", {"id_column": "mrn"}, SharedId),
+        ("visit_id", {}, SharedId),
+        ("visit_id", {"id_column": "visit_id"}, str),
+        ("ward", {}, PositionId),
+    ],
+)
+def test_an_id_says_whether_it_is_the_notes_own(records, column, options, kind):
+    (from_table,) = records(f"{column},text\n7,rash\n", **options)
+    (from_json,) = records(json.dumps({column: "7", "text": "rash"}), "a.jsonl", **options)
+    assert type(from_table["id"]) is type(from_json["id"]) is kind
