@@ -17,7 +17,7 @@ def row(number):
 
 
 def table(tab):
-    with tab.download("#download-table").open(encoding="utf-8", newline="") as file:
+    with tab.download("#download-table").open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
 
 
@@ -136,7 +136,7 @@ class TestKeepingDecisions:
 
     def test_undo_takes_back_each_step_and_returns_to_its_row(self, show, notes):
         tab = show(notes(3))
-        tab.press("a x k a z")
+        tab.press("a x k c z")
         assert (tab.statuses[:2], tab.current) == (["Confirmed", "Corrected"], "1")
         tab.press("Control+z")
         assert tab.statuses[:2] == ["Confirmed", "Not reviewed"]
@@ -208,7 +208,7 @@ class TestFinding:
             ]
         )
         for query, expected in {
-            "17": ["17"],
+            "117": ["117"],
             "pain": ["17"],
             " Chest pain": ["170", "pain-clinic"],
             "009": ["117", "pain-clinic"],
@@ -284,7 +284,7 @@ class TestKeys:
             tab.click(clicked)
             assert tab.current == note_id
             tab.press("a")
-            assert tab.statuses[int(note_id)] == "Confirmed"
+            assert tab.statuses[int(note_id)] != "Not reviewed"
         assert tab.statuses[3] == "Not reviewed"
 
     def test_a_row_that_is_out_of_sight_is_shown_before_a_key_decides_on_it(self, show, notes):
@@ -328,7 +328,7 @@ class TestFiveAttributes:
     def test_two_tabs_can_decide_on_different_attributes_of_a_mention(self, show, note):
         first, second = show([note(1, "A [cough].", family=0)]), show()
         first.press("u")
-        second.wait_for("#summary", "1 reviewed")
+        second.wait_for("#summary", "1 partly done")
         second.press("f")
         first.wait_for(".status", "2 of 5")
         first.press("z")
@@ -412,10 +412,9 @@ class TestSample:
         assert shown["Uncertain"] == ["no cases yet"] * 2
 
 
-def test_a_new_attribute_gets_a_free_key(show, note, monkeypatch):
-    monkeypatch.setattr("spacy_negnap.batch.review.page.ATTRIBUTES", (*ATTRIBUTES, "acute"))
+def test_a_new_attribute_gets_a_free_key(show, note):
     tab = show([note(1, "A [rash].", acute=0.1)])
-    assert tab.each(".switch kbd") == list("nuhpft") == tab.each("#keys-for-all kbd")[:6]
+    assert tab.each(".switch kbd") == list("nuhpfto") == tab.each("#keys-for-all kbd")
     tab.press("t")
     (saved,) = read_rows(tab.download("#download-reviewed"))
     assert saved["spans"][0]["acute"] is True

@@ -6,11 +6,11 @@ const CONTEXT_LINES = 2;
 // A cue can be the heading of a long section. One further off than this is only named.
 const CUE_REACH = 400;
 
-/** The stretch of a note to show: the mention, its cues, and whole words on each side. */
-function windowOf({ note, start, end }, cues) {
-  const near = cues.filter((cue) => cue.start >= start - CUE_REACH && cue.end <= end + CUE_REACH);
-  const first = Math.min(start, ...near.map((cue) => cue.start));
-  const last = Math.max(end, ...near.map((cue) => cue.end));
+/** The stretch of a note to show: the mention, what is marked near it, and words on each side. */
+function windowOf({ note, start, end }, marked) {
+  const near = marked.filter((one) => one.start >= start - CUE_REACH && one.end <= end + CUE_REACH);
+  const first = Math.min(start, ...near.map((one) => one.start));
+  const last = Math.max(end, ...near.map((one) => one.end));
   const left = Math.max(0, Math.min(first, start - CONTEXT_BEFORE));
   const right = Math.min(note.length, Math.max(last, end + CONTEXT_AFTER));
   let before = note.slice(left, first);
@@ -22,17 +22,57 @@ function windowOf({ note, start, end }, cues) {
   return [first - Array.from(before).length, last + Array.from(after).length];
 }
 
-function showContext(paragraph, mention, cues, isWhole) {
-  const { note } = mention;
-  const [from, to] = isWhole ? [0, note.length] : windowOf(mention, cues);
-  const edges = [mention, ...cues].flatMap(({ start, end }) => [start, end]);
-  const inside = edges.filter((edge) => from < edge && edge < to);
-  const cuts = [...new Set([from, to, ...inside])].sort((a, b) => a - b);
-  const pieces = cuts.slice(1).map((end, i) => {
-    const covers = (range) => range.start <= cuts[i] && end <= range.end;
-    const className = cues.some(covers) ? "cue" : "";
-    return element(covers(mention) ? "mark" : "span", { className }, note.slice(cuts[i], end));
-  });
-  paragraph.replaceChildren(from > 0 ? "… " : "", ...pieces, to < note.length ? "\u00a0…" : "");
-  if (isWhole) paragraph.scrollTop = paragraph.querySelector("mark").offsetTop - 120;
+/** A mention's context and a line about it, with a button that shows the whole note. */
+class Excerpt {
+  #paragraph = element("p", { className: "context" });
+  #expand = button("expand link", () => this.toggleWholeNote());
+  #mention;
+  #cues;
+  #found;
+  #range;
+
+  /**
+   * The cues of `attributes` are marked, and so is any `wording` that was searched for. `range` is
+   * the stretch to show. `facts` are pairs of a class and a text, for the line below it.
+   */
+  constructor(mention, { attributes, wording, range, facts = [] }) {
+    this.#mention = mention;
+    this.#cues = mention.cues(attributes);
+    this.#found = wording ? mention.find(wording) : [];
+    this.#range = range ?? windowOf(mention, [...this.#cues, ...this.#found]);
+    const shown = facts.filter(([, text]) => text);
+    const spans = shown.map(([className, text]) => element("span", { className }, text));
+    const about = element("p", { className: "about" }, ...spans, this.#expand);
+    this.element = element("div", { className: "excerpt" }, this.#paragraph, about);
+    this.#show(false);
+  }
+
+  toggleWholeNote() {
+    this.#show(this.#expand.getAttribute("aria-expanded") === "false");
+  }
+
+  #show(isWhole) {
+    const paragraph = this.#paragraph;
+    const { note } = this.#mention;
+    const [from, to] = isWhole ? [0, note.length] : this.#range;
+    const pieces = this.#pieces(from, to);
+    paragraph.replaceChildren(from > 0 ? "… " : "", ...pieces, to < note.length ? "\u00a0…" : "");
+    if (isWhole) paragraph.scrollTop = paragraph.querySelector("mark").offsetTop - 120;
+    this.#expand.setAttribute("aria-expanded", isWhole);
+    this.#expand.textContent = isWhole ? "Less" : "Whole note";
+  }
+
+  #pieces(from, to) {
+    const mention = this.#mention;
+    const edges = [mention, ...this.#cues, ...this.#found].flatMap(({ start, end }) => [start, end]);
+    const inside = edges.filter((edge) => from < edge && edge < to);
+    const cuts = [...new Set([from, to, ...inside])].sort((a, b) => a - b);
+    return cuts.slice(1).map((end, index) => {
+      const covers = (range) => range.start <= cuts[index] && end <= range.end;
+      const piece = element(covers(mention) ? "mark" : "span", {}, mention.note.slice(cuts[index], end));
+      piece.classList.toggle("cue", this.#cues.some(covers));
+      piece.classList.toggle("found", this.#found.some(covers));
+      return piece;
+    });
+  }
 }

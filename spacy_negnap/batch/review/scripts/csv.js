@@ -1,4 +1,7 @@
-// The table of mentions, with the reviewer's corrections.
+// Tables as CSV, for a spreadsheet to open.
+
+// Without it, Excel reads the file in the computer's old code page.
+const BYTE_ORDER_MARK = "\ufeff";
 
 function csvCell(value) {
   if (typeof value === "boolean") return value ? "True" : "False";
@@ -8,45 +11,25 @@ function csvCell(value) {
   return `"${text.replaceAll('"', '""')}"`;
 }
 
-function csvColumns(run, decisions) {
-  const answer = (name) => [name, (m) => decisions.answer(m, name)];
-  const cue = (m) => (decisions.answer(m, "negated") ? m.cue("negated") : null);
-  const review = (m) => {
-    const decided = decisions.decided(m, run.attributes);
-    if (!decided.length) return null;
-    const status = decisions.status(m, decided);
-    return decided.length < run.attributes.length ? `partly ${status}` : status;
-  };
-  const assertionColumns = [
-    ["assertion", (m) => run.assertion((name) => decisions.answer(m, name))],
-    ...run.attributes.slice(1).map(answer),
-    ["section", (m) => m.section],
-  ];
-  const columns = [
-    ["note_id", (m) => m.note.id],
-    ...["start", "end", "text", "label"].map((name) => [name, (m) => m[name]]),
-    answer("negated"),
-    ["score", (m) => m.score("negated")],
-    ["cue", (m) => cue(m)?.text],
-    ["cue_start", (m) => cue(m)?.start],
-    ["cue_end", (m) => cue(m)?.end],
-    ...(run.hasAssertion ? assertionColumns : []),
-    ...(run.hasConcepts ? [["concept_id", (m) => m.concept_id]] : []),
-    ...(run.hasColumns ? [["column", (m) => m.note.column]] : []),
-  ];
-  const taken = new Set(["review", ...columns.map(([name]) => name)]);
-  for (const kept of run.keptColumns) {
-    let name = kept;
-    while (taken.has(name.toLowerCase())) name = `input_${name}`;
-    taken.add(name.toLowerCase());
-    columns.push([name, (m) => m.note.kept.get(kept)]);
-  }
-  return [...columns, ["review", review]];
+/** `columns` are pairs of a name and a function that gives an item's cell. */
+function csvLines(items, columns) {
+  const header = columns.map(([name]) => (/^\w+$/.test(name) ? name : csvCell(name)));
+  const rows = items.map((item) => columns.map(([, cellOf]) => csvCell(cellOf(item))));
+  return [BYTE_ORDER_MARK, ...[header, ...rows].map((cells) => `${cells.join(",")}\r\n`)];
 }
 
-function csvLines(run, decisions) {
-  const columns = csvColumns(run, decisions);
-  const header = columns.map(([name]) => (/^\w+$/.test(name) ? name : csvCell(name)));
-  const rows = run.mentions.map((mention) => columns.map(([, cellOf]) => csvCell(cellOf(mention))));
-  return [header, ...rows].map((cells) => `${cells.join(",")}\r\n`);
+/** A name for one of the input's columns that none of `columns` has. */
+function freeName(name, columns) {
+  const isTaken = columns.some(([taken]) => taken.toLowerCase() === name.toLowerCase());
+  return isTaken ? freeName(`input_${name}`, columns) : name;
+}
+
+/** The column that says how far an item has been reviewed. */
+function reviewColumn(decisions, view) {
+  const review = (item) => {
+    if (!decisions.decided(item, view.accepted).length) return null;
+    const status = decisions.status(item, view) === "corrected" ? "corrected" : "confirmed";
+    return decisions.isComplete(item, view) ? status : `partly ${status}`;
+  };
+  return ["review", review];
 }

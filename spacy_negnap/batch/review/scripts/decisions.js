@@ -1,130 +1,114 @@
-// What the reviewer decided: kept in the browser's storage, shared between tabs, and undoable.
+// What the reviewer decided, with undo and redo. An item is a mention, or anything with `key` and `says`.
 
-// Each mention has an item of its own, so that one tab never writes over another's work.
-// An item holds a digest, offsets and booleans, and never text.
-const STORAGE_PREFIX = "negnap-decision:";
+// The field of a decision for the sample in which it was made. No attribute can have this name.
+const IN_SAMPLE = "@sample";
 
+/** Its "change" event has the items that were changed here as `detail`. */
 class Decisions extends EventTarget {
-  isStored = true;
-  #run;
-  #byMention = new Map();
-  #unstored = new Set();
+  #store;
   #undoable = [];
+  #redoable = [];
 
-  constructor(run) {
+  /** `store` holds each decision under its item's key. It is a Map, or has `get`, `set`, `delete`. */
+  constructor(store = new Map()) {
     super();
-    this.#run = run;
-    this.#withStorage((storage) => {
-      storage.setItem(STORAGE_PREFIX, "");
-      storage.removeItem(STORAGE_PREFIX);
-    });
-    this.#readAll();
-    addEventListener("storage", ({ key }) => {
-      if (key === null) this.#readAll();
-      else this.#read(key);
-      this.#announce();
-    });
-    // A page that comes back from the browser's cache has missed those events.
-    addEventListener("pageshow", ({ persisted }) => {
-      if (!persisted) return;
-      this.#readAll();
-      this.#announce();
-    });
+    this.#store = store;
   }
 
-  /** The decided attributes, and as `sample` the id of any sample in which they were decided. */
-  of(mention) {
-    return this.#byMention.get(mention) ?? {};
+  /** The decided attributes, each true or false. */
+  of(item) {
+    return this.#store.get(item.key) ?? {};
+  }
+
+  has(item) {
+    return this.#store.get(item.key) !== undefined;
   }
 
   /** The reviewer's answer, or else the model's. */
-  answer(mention, attribute) {
-    return this.of(mention)[attribute] ?? mention.says(attribute);
+  answer(item, attribute) {
+    return this.of(item)[attribute] ?? item.says(attribute);
   }
 
-  decided(mention, attributes) {
-    return attributes.filter((name) => name in this.of(mention));
+  decided(item, attributes) {
+    return attributes.filter((name) => Object.hasOwn(this.of(item), name));
   }
 
-  isComplete(mention, attributes) {
-    return this.decided(mention, attributes).length === attributes.length;
+  /** The reviewer's answers for those of `attributes` that are decided, or else for all that are. */
+  answers(item, attributes = Object.keys(this.of(item))) {
+    const decided = this.decided(item, attributes).filter((name) => name !== IN_SAMPLE);
+    return Object.fromEntries(decided.map((name) => [name, this.of(item)[name]]));
   }
 
-  status(mention, attributes) {
-    if (attributes.some((name) => this.answer(mention, name) !== mention.says(name))) {
+  isComplete(item, { attributes }) {
+    return this.decided(item, attributes).length === attributes.length;
+  }
+
+  status(item, view) {
+    if (view.accepted.some((name) => this.answer(item, name) !== item.says(name))) {
       return "corrected";
     }
-    return this.isComplete(mention, attributes) ? "confirmed" : "open";
-  }
-
-  reviewed(attributes) {
-    return [...this.#byMention.keys()].filter((m) => this.decided(m, attributes).length);
+    return this.isComplete(item, view) ? "confirmed" : "open";
   }
 
   get canUndo() {
     return this.#undoable.length > 0;
   }
 
-  /** Apply pairs of a mention and its new values, as one step. Undefined takes a value back. */
+  get canRedo() {
+    return this.#redoable.length > 0;
+  }
+
+  /** Apply pairs of an item and its new values, as one step. Undefined takes a value back. */
   change(changes) {
-    if (changes.length) this.#undoable.push(this.#apply(changes));
-    this.#announce();
+    const inverse = this.#apply(changes);
+    if (!inverse.length) return;
+    this.#undoable.push(inverse);
+    this.#redoable = [];
+    this.#announce(inverse);
   }
 
-  /** Take back the last step, and give the mentions that it changed. */
+  /** Take back all that is decided of some items, as one step. */
+  clear(items) {
+    const nothing = (item) => Object.keys(this.of(item)).map((name) => [name, undefined]);
+    this.change(items.map((item) => [item, Object.fromEntries(nothing(item))]));
+  }
+
+  /** Take back the last step, and give the items that it changed. */
   undo() {
-    const undone = this.#apply(this.#undoable.pop() ?? []);
-    this.#announce();
-    return undone.map(([mention]) => mention);
+    return this.#move(this.#undoable, this.#redoable);
   }
 
+  redo() {
+    return this.#move(this.#redoable, this.#undoable);
+  }
+
+  #move(from, to) {
+    const inverse = this.#apply(from.pop() ?? []);
+    if (inverse.length) to.push(inverse);
+    return this.#announce(inverse);
+  }
+
+  /** Gives the changes that take these back, less any that changed nothing. */
   #apply(changes) {
-    return changes.map(([mention, values]) => {
-      this.#read(STORAGE_PREFIX + mention.key);
-      const before = this.of(mention);
+    const inverse = [];
+    for (const [item, values] of changes) {
+      const before = this.of(item);
       const after = Object.entries({ ...before, ...values }).filter(([, v]) => v !== undefined);
-      this.#hold(mention, Object.fromEntries(after));
-      this.#write(mention);
-      return [mention, Object.fromEntries(Object.keys(values).map((name) => [name, before[name]]))];
-    });
-  }
-
-  #hold(mention, decision) {
-    if (Object.keys(decision).some((name) => name !== "sample")) {
-      this.#byMention.set(mention, decision);
-    } else this.#byMention.delete(mention);
-  }
-
-  #write(mention) {
-    const key = STORAGE_PREFIX + mention.key;
-    this.#unstored.add(mention);
-    this.#withStorage((storage) => {
-      if (this.#byMention.has(mention)) storage.setItem(key, JSON.stringify(this.of(mention)));
-      else storage.removeItem(key);
-      this.#unstored.delete(mention);
-    });
-  }
-
-  #read(key) {
-    const mention = this.#run.byKey.get(key.slice(STORAGE_PREFIX.length));
-    if (!mention || this.#unstored.has(mention)) return;
-    this.#withStorage((storage) => this.#hold(mention, JSON.parse(storage.getItem(key)) ?? {}));
-  }
-
-  #readAll() {
-    for (const { key } of [...this.#byMention.keys()]) this.#read(STORAGE_PREFIX + key);
-    this.#withStorage((storage) => Object.keys(storage).forEach((key) => this.#read(key)));
-  }
-
-  #withStorage(use) {
-    try {
-      use(localStorage);
-    } catch {
-      this.isStored = false;
+      const isEmpty = after.every(([name]) => name === IN_SAMPLE);
+      const decision = isEmpty ? {} : Object.fromEntries(after);
+      const names = Object.keys({ ...before, ...decision });
+      const changed = names.filter((name) => before[name] !== decision[name]);
+      if (!changed.length) continue;
+      if (isEmpty) this.#store.delete(item.key);
+      else this.#store.set(item.key, decision);
+      inverse.push([item, Object.fromEntries(changed.map((name) => [name, before[name]]))]);
     }
+    return inverse;
   }
 
-  #announce() {
-    this.dispatchEvent(new Event("change"));
+  #announce(changes) {
+    const items = changes.map(([item]) => item);
+    this.dispatchEvent(new CustomEvent("change", { detail: items }));
+    return items;
   }
 }

@@ -1,22 +1,25 @@
-// The controls in the header, and the list of mentions that they choose.
+// The controls above the list, and the items that they choose.
 
 class Filters {
   #controls = [...byId("filters").elements];
-  #run;
+  #unit;
   #decisions;
-  #search;
+  #labels;
 
-  constructor(run, decisions) {
-    [this.#run, this.#decisions, this.#search] = [run, decisions, new Search(run)];
+  constructor(unit, decisions) {
+    this.#unit = unit;
+    this.#decisions = decisions;
+    this.#labels = [...new Set(unit.items.map(({ label }) => label))].sort();
+    this.search = new Search(unit.items, unit.searched);
     const offer = (id, name, value) => byId(id).add(new Option(name, value));
-    if (run.hasAssertion) offer("result", "Present", "present");
-    for (const name of run.attributes) {
-      offer("attribute", capitalised(name), name);
-      for (const holds of [true, false]) offer("result", answerName(name, holds), `${name}:${holds}`);
-    }
-    for (const label of run.labels) offer("label", label, label);
-    this.#search.fields.forEach(({ name }, index) => offer("field", name, index));
+    for (const name of unit.run.attributes) offer("attribute", attributeName(name), name);
+    for (const { name } of unit.results) offer("result", name, name);
+    for (const label of this.#labels) offer("label", label, label);
+    this.search.fields.forEach(({ name }, index) => offer("field", name, index));
     offer("field", ANY_PART, ANY_PART);
+    if (!unit.hasScores) byId("order").querySelector("[value=doubt]").remove();
+    byId("size").defaultValue = unit.sample.size;
+    byId("size-name").textContent = unit.sample.sizeName;
   }
 
   get values() {
@@ -32,49 +35,67 @@ class Filters {
   }
 
   /**
-   * The attributes under review and the mentions to list. `candidates` is that list before the
-   * Review filter, which is the only one that decisions can change.
+   * The run's view, with the `items` to list. `candidates` is that list before the Review filter,
+   * which is the only one that decisions can change.
    */
   select() {
     const values = this.values;
-    const { attribute, label, search, field, status } = values;
-    const attributes = attribute && this.#run.hasAssertion ? [attribute] : this.#run.attributes;
-    const found = this.#search.find(search, field);
-    const population = found.mentions.filter((mention) => !label || mention.label === label);
-    const size = Math.max(1, Number(values.size || byId("size").defaultValue));
-    const sample =
-      values.order === "sample"
-        ? new Sample(population, size, Number(values.draw || 1), [label, found.how])
-        : null;
-    const candidates = sample?.mentions ?? this.#byModel(population, attributes, values);
-    const mentions = candidates.filter((m) => !status || this.#hasStatus(m, attributes, status));
+    const view = this.#unit.run.view(values.attribute);
+    const found = this.search.find(values.search, values.field);
+    const population = found.items.filter((item) => !values.label || item.label === values.label);
+    const sample = values.order === "sample" ? this.#sample(population, values, found.how) : null;
+    const candidates = sample?.items ?? this.#byModel(population, view, values);
+    const items = candidates.filter((item) => this.#hasStatus(item, view, values.status));
     this.#showControls(Boolean(sample));
-    showMessage("found", found.how);
-    return { attributes, sample, candidates, mentions };
+    this.#showFound(found);
+    const showsLabels = this.#labels.length > 1;
+    return { ...view, showsLabels, wording: found.wording, sample, candidates, items };
   }
 
-  #byModel(population, attributes, { result, lowest, highest, order }) {
-    const [named, holds] = result.split(":");
-    const says = (mention) =>
-      holds ? String(mention.says(named)) === holds : this.#run.modelAssertion(mention) === named;
-    const scored = attributes.length > 1 && holds ? named : attributes[0];
-    const inRange = (score) => score >= Number(lowest || 0) && score <= Number(highest || 1);
-    const mentions = population.filter((m) => (!result || says(m)) && inRange(m.score(scored)));
-    const margin = (mention) =>
-      Math.min(...attributes.map((name) => Math.abs(mention.score(name) - this.#run.threshold)));
-    return order === "doubt" ? sortedBy(mentions, margin) : mentions;
+  #sample(population, { size, draw, label }, searched) {
+    const strata = this.#unit.sample.strata(population);
+    const wholeSize = Math.max(1, Math.floor(size || this.#unit.sample.size));
+    return new Sample(strata, wholeSize, Number(draw || 1), [label, searched]);
   }
 
-  #hasStatus(mention, attributes, status) {
-    if (status === "open") return !this.#decisions.isComplete(mention, attributes);
-    return this.#decisions.status(mention, attributes) === status;
+  #byModel(population, { attributes }, values) {
+    const result = this.#unit.results.find(({ name }) => name === values.result);
+    const items = result ? population.filter(result.fits) : population;
+    if (!this.#unit.hasScores) return items;
+    const scored = (attributes.length > 1 && result?.attribute) || attributes[0];
+    byId("scored").textContent = `${attributeName(scored)} score`;
+    const lowest = Number(values.lowest || 0);
+    const highest = Number(values.highest || 1);
+    const inRange = items.filter((item) => item.score(scored) >= lowest && item.score(scored) <= highest);
+    const margin = (item) =>
+      Math.min(...attributes.map((name) => Math.abs(item.score(name) - this.#unit.run.threshold)));
+    return values.order === "doubt" ? sortedBy(inRange, margin) : inRange;
+  }
+
+  #hasStatus(item, view, status) {
+    if (status === "open") return !this.#decisions.isComplete(item, view);
+    return !status || this.#decisions.status(item, view) === status;
   }
 
   /** A sample that was chosen by the model's own answers could not measure its recall. */
   #showControls(isSample) {
-    const show = (ids, isShown) => ids.forEach((id) => (byId(id).parentElement.hidden = !isShown));
-    show(["result", "lowest", "highest"], !isSample);
-    show(["size", "draw"], isSample);
-    show(["attribute"], this.#run.hasAssertion);
+    const show = (id, isShown) => (byId(id).closest("form > *").hidden = !isShown);
+    show("result", !isSample);
+    show("range", !isSample && this.#unit.hasScores);
+    show("size", isSample);
+    show("draw", isSample);
+    show("attribute", this.#unit.run.attributes.length > 1);
+  }
+
+  #showFound({ how, choices = [] }) {
+    const buttons = choices.map(({ field, items }) => {
+      const choose = () => {
+        byId("field").value = this.search.fields.indexOf(field);
+        byId("field").dispatchEvent(new Event("input", { bubbles: true }));
+      };
+      return button("", choose, `${field.name} (${counted(items.length, this.#unit.noun)})`);
+    });
+    byId("found").replaceChildren(how, ...buttons);
+    byId("found").hidden = !how;
   }
 }

@@ -1,69 +1,82 @@
 // Joins the parts, and keeps the header up to date.
 
-const run = new Run(embedded("notes"), embedded("settings"));
-const decisions = new Decisions(run);
-const filters = new Filters(run, decisions);
-const list = new MentionList();
-let selection;
+const unit = makeUnit();
+const itemsByKey = new Map(unit.items.map((item) => [item.key, item]));
+const store = new BrowserStore();
+const decisions = new Decisions(store);
+const filters = new Filters(unit, decisions);
+const savedSample = new SavedSample(unit.items, filters);
+const list = new RowList(`No ${unit.noun}s match.`);
+let view;
 let hasUndownloaded = false;
 
-function showSelection(currentKey) {
-  selection = filters.select();
-  const makeRow = (mention) => new MentionRow(mention, run, decisions, selection);
-  list.show(selection.mentions, makeRow, positionOf(currentKey, selection));
-  byId("keys-for-one").hidden = selection.attributes.length > 1;
-  byId("keys-for-all").hidden = selection.attributes.length === 1;
+/** List what the filters choose, with the item that has `key` current if one is given. */
+function showList(key) {
+  view = filters.select();
+  const position = key ? positionOf(key, view) : startOf(view, decisions);
+  const makeRow = (item) => new unit.Row(item, unit.run, decisions, view);
+  list.show(view.items, makeRow, position, !key);
+  showHelp(unit.run, view);
   showProgress();
 }
 
+/** The items of this page that have any decision, even on an attribute that it does not show. */
+function decidedItems() {
+  return store.keys().flatMap((key) => itemsByKey.get(key) ?? []);
+}
+
 function showProgress() {
-  const { attributes, mentions } = selection;
-  const reviewed = decisions.reviewed(attributes);
-  const corrected = reviewed.filter((m) => decisions.status(m, attributes) === "corrected");
-  const shown = mentions.length < run.mentions.length ? `, ${number(mentions.length)} shown` : "";
+  const decided = decidedItems();
+  const begun = decided.filter((item) => isBegun(item, decisions, view));
+  const reviewed = begun.filter((item) => decisions.isComplete(item, view));
+  const corrected = reviewed.filter((item) => decisions.status(item, view) === "corrected");
+  const partly = begun.length - reviewed.length;
+  const shown = view.items.length < unit.items.length ? `, ${number(view.items.length)} shown` : "";
   byId("summary").textContent =
-    `${counted(run.mentions.length, "mention")} in ${counted(run.notes.length, "note")}${shown}. ` +
-    `${number(reviewed.length)} reviewed, ${number(corrected.length)} corrected.`;
-  byId("download-reviewed").disabled = !decisions.reviewed(run.attributes).length;
-  byId("clear").disabled = byId("download-reviewed").disabled;
+    `${unit.extent}${shown}. ${number(reviewed.length)} reviewed, ` +
+    `${number(corrected.length)} corrected${partly ? `, ${number(partly)} partly done` : ""}.`;
+  byId("download-reviewed").disabled = !decided.length;
+  byId("clear").disabled = !decided.length;
   byId("undo").disabled = !decisions.canUndo;
-  byId("warning").hidden = decisions.isStored;
-  showSample(run, decisions, selection);
+  byId("redo").disabled = !decisions.canRedo;
+  byId("warning").hidden = store.isWorking;
+  showEstimates(unit, decisions, view);
 }
 
-function notify(text, isProblem = false) {
-  showMessage("notice", text);
-  byId("notice").classList.toggle("problem", isProblem);
+function showDecisions() {
+  list.update();
+  showProgress();
 }
 
-function undo() {
-  const [first, ...others] = decisions.undo();
-  if (others.length) {
-    showSelection(list.row?.mention.key);
-    notify(`Undid the change to ${counted(others.length + 1, "mention")}.`);
-  } else if (first && !list.goTo(first)) {
-    notify(`Undid the decision on “${first.text}” in note ${first.note.id}, outside this list.`);
+/** Show the items that an undo or a redo has changed. */
+function showStep(verb, items) {
+  if (items.length > 1) {
+    showList(list.row?.item.key);
+    notify(`${verb} the change to ${counted(items.length, unit.noun)}.`);
+  } else if (items.length && !list.goTo(items[0])) {
+    notify(`${verb} the decision on ${items[0].description}, outside this list.`);
   }
 }
 
 function clearAll() {
-  const reviewed = decisions.reviewed(run.attributes);
-  if (!confirm(`Clear the decisions on ${counted(reviewed.length, "mention")}?`)) return;
-  const nothing = Object.fromEntries(run.attributes.map((name) => [name, undefined]));
-  decisions.change(reviewed.map((mention) => [mention, nothing]));
-  showSelection(list.row?.mention.key);
+  const items = decidedItems();
+  const question = `Clear every decision on ${counted(items.length, unit.noun)}, whatever page made it?`;
+  if (!confirm(question)) return;
+  decisions.clear(items);
+  showList(list.row?.item.key);
 }
 
 async function load({ target: input }) {
   const [file] = input.files;
   if (!file) return;
   try {
-    const outcome = loadDecisions(file.name, await file.text(), run, decisions);
-    showSelection(list.row?.mention.key);
+    const outcome = loadDecisions(file.name, await file.text(), unit, decisions);
+    showList(list.row?.item.key);
     notify(outcome);
   } catch (error) {
     const problem = error instanceof LoadError ? error.message : `${file.name} could not be read.`;
-    notify(`${problem} Nothing was loaded. Choose a reviewed.jsonl that a review page saved.`, true);
+    const fix = `Choose a ${unit.files.names.reviewed} that a review page saved.`;
+    notify(`${problem} Nothing was loaded. ${fix}`, true);
   }
   // So that the same file can be chosen again.
   input.value = "";
@@ -75,59 +88,59 @@ function download(name, lines) {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
+function downloadTable() {
+  download(unit.files.names.table, csvLines(unit.items, unit.files.columns(decisions)));
+}
+
 function downloadReviewed() {
-  // A file loaded here may have brought attributes that this page does not show.
-  download("reviewed.jsonl", jsonlLines(run.mentions, decisions, Object.keys(ATTRIBUTE_KEYS)));
+  const items = unit.items.filter((item) => decisions.has(item));
+  download(unit.files.names.reviewed, jsonLines(unit.files.reviewed(items, decisions)));
   hasUndownloaded = false;
 }
 
 function downloadSample() {
-  const { sample, attributes } = selection;
-  download("sample.jsonl", jsonlLines(sample.scored(decisions, attributes), decisions, attributes));
+  const rows = unit.files.sample(view.sample.scored(decisions, view), decisions, view);
+  download(unit.files.names.sample, jsonLines(rows));
 }
 
-function describeRun() {
-  if (run.hasAssertion) document.title = byId("title").textContent = "Assertion review";
-  for (const meaning of document.querySelectorAll("[data-attribute]")) {
-    meaning.hidden = !run.attributes.includes(meaning.dataset.attribute);
-  }
-  const keys = Object.values(ATTRIBUTE_KEYS).flatMap((key) => [element("kbd", {}, key), " "]);
-  byId("keys-for-all").prepend(...keys);
-  byId("threshold").textContent = `This run's threshold was ${run.threshold}.`;
+function applyFilters() {
+  notify("");
+  showList();
+  savedSample.write(view);
+  scrollTo(0, 0);
 }
 
+/** After a reload or Back the tab has its `place`. A page that is opened afresh has none. */
 function returnToPlace(place) {
-  filters.values = place?.filters ?? {};
-  showSelection(place?.key);
-  if (list.row && place?.key) scrollBy(0, list.row.item.getBoundingClientRect().top - place.top);
+  filters.values = place?.filters ?? savedSample.read();
+  showList(place?.key);
+  if (list.row && place?.key) scrollBy(0, list.row.element.getBoundingClientRect().top - place.top);
 }
 
 const clicks = {
-  undo,
   clear: clearAll,
   load: () => byId("load-file").click(),
-  "download-table": () => download("reviewed.csv", csvLines(run, decisions)),
+  "download-table": downloadTable,
   "download-reviewed": downloadReviewed,
   "download-sample": downloadSample,
 };
 for (const [id, action] of Object.entries(clicks)) byId(id).addEventListener("click", action);
 byId("load-file").addEventListener("change", load);
-byId("filters").addEventListener("input", () => {
+byId("filters").addEventListener("input", applyFilters);
+decisions.addEventListener("change", ({ detail: items }) => {
+  hasUndownloaded ||= items.length > 0;
   notify("");
-  showSelection();
-  scrollTo(0, 0);
+  showDecisions();
 });
-decisions.addEventListener("change", () => {
-  hasUndownloaded = decisions.canUndo;
-  notify("");
-  list.update();
-  showProgress();
-});
+store.addEventListener("change", showDecisions);
 addEventListener("beforeunload", (event) => hasUndownloaded && event.preventDefault());
-new ResizeObserver(([{ target }]) => {
-  document.body.style.setProperty("--header", `${target.offsetHeight}px`);
-}).observe(byId("header"));
-listenToKeys(list, undo);
-describeRun();
+listenToKeys({
+  run: unit.run,
+  list,
+  undo: () => showStep("Undid", decisions.undo()),
+  redo: () => showStep("Redid", decisions.redo()),
+});
+document.title = unit.title;
+byId("title").textContent = unit.title;
 returnToPlace(history.state);
 keepPlace(filters, list);

@@ -1,157 +1,116 @@
-// One mention in the list, with the ways to decide on it.
+// One item in the list, with the ways to decide on it. A subclass shows what there is to read.
 
 const STATUS_NAMES = { open: "Not reviewed", confirmed: "Confirmed", corrected: "Corrected" };
-// The letters to which keys.js gives other jobs.
-const COMMAND_LETTERS = "jkaxcwz";
-const ATTRIBUTE_KEYS = attributeKeys(embedded("settings").attributes);
 
-/** Each attribute gets the first letter of its name that is not a key already. */
-function attributeKeys(attributes) {
-  const keys = {};
-  for (const name of attributes) {
-    const taken = [...COMMAND_LETTERS, ...Object.values(keys)];
-    const word = name === "historical" ? "past" : name;
-    keys[name] = [...word, ..."123456789"].find((letter) => !taken.includes(letter));
-  }
-  return keys;
-}
-
-class MentionRow {
-  item = byId("mention").content.firstElementChild.cloneNode(true);
+class Row {
+  element = byId("row").content.firstElementChild.cloneNode(true);
   #updates = [];
 
-  constructor(mention, run, decisions, { attributes, sample }) {
-    Object.assign(this, { mention, run, decisions, attributes, sample });
-    this.isSeveral = attributes.length > 1;
-    this.item.classList.toggle("several", this.isSeveral);
-    this.item.classList.toggle("qualified", attributes.some((name) => mention.says(name)));
-    this.#part("about").prepend(...this.#facts());
-    this.#part("choices").append(...(this.isSeveral ? this.#switches() : this.#yesAndNo()));
-    this.#part("expand").addEventListener("click", () => this.toggleWholeNote());
-    this.#showVerdict();
-    this.#showContext(false);
-    this.update();
+  /** `view` is from `run.view`. It may also have the list's `sample`, and a searched `wording`. */
+  constructor(item, run, decisions, view) {
+    Object.assign(this, { item, run, decisions, view });
+    const { attributes, shown } = view;
+    if (attributes.length > 1) {
+      this.part("choices").append(...shown.map((name) => this.#switch(name)), this.#acceptButton());
+    } else {
+      const others = shown.filter((name) => name !== attributes[0]);
+      this.part("choices").append(...this.#yesAndNo(attributes[0]));
+      this.part("extras").prepend(...others.map((name) => this.#switch(name)));
+    }
+    this.part("clear").addEventListener("click", () => this.clear());
   }
 
-  /** Agree with the model. Among several attributes, those already flipped stay as they are. */
-  agree() {
-    const { mention, decisions, isSeveral } = this;
-    this.#decideAll((name) => (isSeveral ? decisions.answer(mention, name) : mention.says(name)));
+  /** Record the row as it is shown, with any `changes`. This never takes a correction back. */
+  accept(changes = {}) {
+    const { item, decisions, view } = this;
+    const shown = view.accepted.map((name) => [name, decisions.answer(item, name)]);
+    this.#decide({ ...Object.fromEntries(shown), ...changes });
   }
 
-  /** Overrule the model on the first attribute, and accept any others as they are shown. */
-  correct() {
-    const { mention, decisions, attributes } = this;
-    this.#decideAll((name) =>
-      name === attributes[0] ? !mention.says(name) : decisions.answer(mention, name),
-    );
+  /** Overrule the model on the first attribute, and accept the others. */
+  overrule() {
+    const [first] = this.view.attributes;
+    this.accept({ [first]: !this.item.says(first) });
   }
 
   flip(attribute) {
-    if (!this.attributes.includes(attribute)) return;
-    this.#decide({ [attribute]: !this.decisions.answer(this.mention, attribute) });
+    if (!this.view.shown.includes(attribute)) return;
+    this.#decide({ [attribute]: !this.decisions.answer(this.item, attribute) });
   }
 
   clear() {
-    this.#decideAll(() => undefined);
-  }
-
-  toggleWholeNote() {
-    this.#showContext(this.#part("expand").getAttribute("aria-expanded") === "false");
+    const { item, decisions, view } = this;
+    if (view.only) decisions.change([[item, { [view.only]: undefined }]]);
+    else decisions.clear([item]);
   }
 
   update() {
-    const { mention, decisions, attributes } = this;
-    const status = decisions.status(mention, attributes);
-    const decided = decisions.decided(mention, attributes).length;
-    const share = decided % attributes.length ? `${decided} of ${attributes.length} reviewed` : "";
-    this.item.classList.toggle("corrected", status === "corrected");
-    this.#part("status").textContent = share || STATUS_NAMES[status];
+    const { item, decisions, view } = this;
+    this.element.classList.toggle("corrected", decisions.status(item, view) === "corrected");
+    this.part("status").textContent = this.statusText();
+    this.part("clear").disabled = !isBegun(item, decisions, view);
     for (const update of this.#updates) update();
   }
 
-  #part(name) {
-    return this.item.querySelector(`.${name}`);
+  statusText() {
+    const { item, decisions, view } = this;
+    const status = decisions.status(item, view);
+    if (decisions.isComplete(item, view)) return STATUS_NAMES[status];
+    const decided = decisions.decided(item, view.attributes).length;
+    if (decided) return `${decided} of ${view.attributes.length} reviewed`;
+    return status === "corrected" ? "Partly reviewed" : STATUS_NAMES.open;
+  }
+
+  /** What the button for one answer says. */
+  answerName(attribute, holds) {
+    return answerName(attribute, holds);
+  }
+
+  part(name) {
+    return this.element.querySelector(`.${name}`);
   }
 
   #decide(values) {
-    this.decisions.change([[this.mention, { ...values, sample: this.sample?.id }]]);
+    const { sample } = this.view;
+    this.decisions.change([[this.item, sample ? { ...values, [IN_SAMPLE]: sample.id } : values]]);
   }
 
-  #decideAll(valueOf) {
-    this.#decide(Object.fromEntries(this.attributes.map((name) => [name, valueOf(name)])));
+  #toggle(isPressed, onclick, ...children) {
+    const toggle = button("", onclick, ...children);
+    this.#updates.push(() => toggle.setAttribute("aria-pressed", isPressed()));
+    return toggle;
   }
 
-  #facts() {
-    const { note, label, concept_id: concept, sectionName } = this.mention;
-    const cues = new Set(this.mention.cues(this.attributes).map(({ text }) => text));
-    const facts = [
-      ["note-id", `Note ${note.id}`],
-      ...[...note.kept].map(([name, value]) => ["kept", value && `${name}: ${value}`]),
-      ["column", note.column && `Column: ${note.column}`],
-      ["section", sectionName && `Section: ${sectionName}`],
-      ["label", this.run.labels.length > 1 && label],
-      ["concept", concept && `Concept: ${concept}`],
-      ["cue-text", cues.size && `Cue: ${[...cues].join(", ")}`],
-    ];
-    return facts.flatMap(([className, text]) => (text ? element("span", { className }, text) : []));
-  }
-
-  #showContext(isWhole) {
-    this.#part("expand").setAttribute("aria-expanded", isWhole);
-    this.#part("expand").textContent = isWhole ? "Less" : "Whole note";
-    showContext(this.#part("context"), this.mention, this.mention.cues(this.attributes), isWhole);
-  }
-
-  #showVerdict() {
-    const { mention, run, decisions, isSeveral } = this;
-    const [first] = this.attributes;
-    const wordFor = (holds) =>
-      isSeveral ? capitalised(run.assertion(holds)) : answerName(first, holds(first));
-    const modelWord = wordFor((name) => mention.says(name));
-    this.#part("result").textContent = modelWord;
-    this.#updates.push(() => {
-      const word = wordFor((name) => decisions.answer(mention, name));
-      const correction = word === modelWord ? "" : `Now ${word.toLowerCase()}`;
-      this.#part("result").classList.toggle("overruled", word !== modelWord);
-      this.#part("score").textContent = isSeveral
-        ? correction
-        : `Score ${mention.score(first).toFixed(3)}`;
-    });
-  }
-
-  #button(isPressed, onclick, ...children) {
-    const button = element("button", { type: "button", onclick }, ...children);
-    this.#updates.push(() => button.setAttribute("aria-pressed", isPressed()));
-    return button;
-  }
-
-  /** A second click takes the decision back. */
-  #yesAndNo() {
-    const [name] = this.attributes;
+  #yesAndNo(name) {
     return [true, false].map((holds) => {
-      const isChosen = () => this.decisions.of(this.mention)[name] === holds;
-      const choose = () => (isChosen() ? this.clear() : this.#decide({ [name]: holds }));
-      return this.#button(isChosen, choose, answerName(name, holds));
+      const isChosen = () => this.decisions.of(this.item)[name] === holds;
+      const choose = () => this.accept({ [name]: holds });
+      return this.#toggle(isChosen, choose, this.answerName(name, holds));
     });
   }
 
-  #switches() {
-    const { mention, decisions, attributes } = this;
-    const switches = attributes.map((name) => {
-      const holds = () => decisions.answer(mention, name);
-      const key = element("kbd", { ariaHidden: "true" }, ATTRIBUTE_KEYS[name]);
-      const score = element("small", {}, mention.score(name).toFixed(2));
-      const button = this.#button(holds, () => this.flip(name), key, capitalised(name), score);
-      button.classList.add("switch");
-      this.#updates.push(() => {
-        button.classList.toggle("decided", name in decisions.of(mention));
-        button.classList.toggle("changed", holds() !== mention.says(name));
-      });
-      return button;
-    });
-    const isAccepted = () => decisions.isComplete(mention, attributes);
-    const accept = () => (isAccepted() ? this.clear() : this.agree());
-    return [...switches, this.#button(isAccepted, accept, "Accept")];
+  #acceptButton() {
+    const isAccepted = () => this.decisions.isComplete(this.item, this.view);
+    return this.#toggle(isAccepted, () => this.accept(), "Accept");
   }
+
+  #switch(name) {
+    const { item, run, decisions } = this;
+    const holds = () => decisions.answer(item, name);
+    const key = element("kbd", { ariaHidden: "true" }, run.keys.get(name) ?? "");
+    const toggle = this.#toggle(holds, () => this.flip(name), key, attributeName(name));
+    const score = item.score(name);
+    if (score !== undefined) toggle.append(element("small", {}, score.toFixed(2)));
+    toggle.classList.add("switch");
+    this.#updates.push(() => {
+      toggle.classList.toggle("decided", decisions.decided(item, [name]).length > 0);
+      toggle.classList.toggle("changed", holds() !== item.says(name));
+    });
+    return toggle;
+  }
+}
+
+/** Whether a row has anything to clear. That includes attributes that only another page shows. */
+function isBegun(item, decisions, view) {
+  return view.only ? decisions.isComplete(item, view) : decisions.has(item);
 }

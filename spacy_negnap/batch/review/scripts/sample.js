@@ -1,6 +1,4 @@
-// A random sample of mentions, and the precision and recall that its decisions give.
-
-const Z_95 = 1.959964;
+// A random sample of the page's items.
 
 /** FNV-1a and then MurmurHash3's final mix, so that similar strings give unrelated numbers. */
 function hash(text) {
@@ -11,72 +9,41 @@ function hash(text) {
   return (bits ^ (bits >>> 16)) >>> 0;
 }
 
-function sortedBy(mentions, rankOf) {
-  const ranked = mentions.map((mention) => [rankOf(mention), mention]);
-  return ranked.sort(([a], [b]) => a - b).map(([, mention]) => mention);
-}
-
-function wilsonInterval(right, total) {
-  const squared = Z_95 ** 2;
-  const spread = Z_95 * Math.sqrt((right * (total - right)) / total + squared / 4);
-  return [-spread, spread].map((side) => Math.max(0, right + squared / 2 + side) / (total + squared));
+function sortedBy(items, rankOf) {
+  const ranked = items.map((item) => [rankOf(item), item]);
+  return ranked.sort(([a], [b]) => a - b).map(([, item]) => item);
 }
 
 class Sample {
-  /** A mention's rank depends only on its key and the draw, so a larger sample extends a smaller. */
-  constructor(population, size, draw, description) {
-    this.populationSize = population.length;
-    this.mentions = sortedBy(population, ({ key }) => hash(`${draw}:${key}`)).slice(0, size);
+  /**
+   * `strata` are lists, and `size` items are drawn from each. An item's rank depends only on its
+   * key and the `draw`, so a larger sample extends a smaller. `description` says what was filtered.
+   */
+  constructor(strata, size, draw, description) {
+    Object.assign(this, { size, draw });
     this.id = hash(JSON.stringify([draw, description]));
+    this.strata = strata.map((population) => ({
+      population,
+      drawn: sortedBy(population, ({ key }) => hash(`${draw}:${key}`)).slice(0, size),
+    }));
+    this.populationSize = strata.reduce((total, population) => total + population.length, 0);
+    // The strata take turns, so that a review from the top covers them all.
+    const turns = this.strata.flatMap(({ drawn }) => drawn.map((item, turn) => ({ item, turn })));
+    this.items = sortedBy(turns, ({ turn }) => turn).map(({ item }) => item);
   }
 
   /**
-   * The reviewed mentions that may be scored. One that was reviewed elsewhere may have been picked
+   * The reviewed items that may be scored. One that was reviewed elsewhere may have been picked
    * for looking wrong, so it counts only once all those before it are reviewed too.
    */
-  scored(decisions, attributes) {
-    let isUnbroken = true;
-    return this.mentions.filter((mention) => {
-      const isComplete = decisions.isComplete(mention, attributes);
-      isUnbroken &&= isComplete;
-      return isUnbroken || (isComplete && decisions.of(mention).sample === this.id);
+  scored(decisions, view) {
+    return this.strata.flatMap(({ drawn }) => {
+      let isUnbroken = true;
+      return drawn.filter((item) => {
+        const isComplete = decisions.isComplete(item, view);
+        isUnbroken &&= isComplete;
+        return isUnbroken || (isComplete && decisions.of(item)[IN_SAMPLE] === this.id);
+      });
     });
   }
-}
-
-function shareCell(right, total) {
-  if (!total) return element("td", {}, "no cases yet");
-  const [low, high] = wilsonInterval(right, total).map((share) => share.toFixed(2));
-  const share = element("b", {}, (right / total).toFixed(2));
-  const interval = element("small", {}, `${low} to ${high}`);
-  return element("td", {}, share, ` (${number(right)}/${number(total)}) `, interval);
-}
-
-function estimateRow(name, mentions, modelSays, reviewerSays) {
-  const predicted = mentions.filter(modelSays);
-  const right = predicted.filter(reviewerSays).length;
-  const precision = shareCell(right, predicted.length);
-  const recall = shareCell(right, mentions.filter(reviewerSays).length);
-  return element("tr", {}, element("th", { scope: "row" }, capitalised(name)), precision, recall);
-}
-
-function showSample(run, decisions, { sample, attributes }) {
-  byId("sample").hidden = !sample;
-  if (!sample) return;
-  const scored = sample.scored(decisions, attributes);
-  const rows = attributes.map((name) =>
-    estimateRow(name, scored, (m) => m.says(name), (m) => decisions.answer(m, name)),
-  );
-  if (attributes.length > 1) {
-    const isPresent = (m) => run.assertion((name) => decisions.answer(m, name)) === "present";
-    rows.push(estimateRow("present", scored, (m) => run.modelAssertion(m) === "present", isPresent));
-  }
-  byId("estimates").replaceChildren(...rows);
-  const begun = sample.mentions.filter((mention) => decisions.decided(mention, attributes).length);
-  const waiting = begun.length - scored.length;
-  byId("sample-progress").textContent =
-    `${number(scored.length)} of ${number(sample.mentions.length)} reviewed, drawn at random ` +
-    `from ${counted(sample.populationSize, "mention")}.` +
-    (waiting ? ` ${number(waiting)} more will count when accepted in this list.` : "");
-  byId("download-sample").disabled = scored.length === 0;
 }

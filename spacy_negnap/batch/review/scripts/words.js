@@ -5,7 +5,7 @@ const embedded = (id) => JSON.parse(byId(id).textContent);
 const number = (count) => count.toLocaleString("en");
 const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 const capitalised = (word) => word[0].toUpperCase() + word.slice(1);
-const answerName = (attribute, holds) => (holds ? capitalised(attribute) : `Not ${attribute}`);
+const spaced = (name) => name.replaceAll("_", " ");
 
 /** Strings among the children become text, never markup. */
 function element(tag, properties, ...children) {
@@ -14,6 +14,12 @@ function element(tag, properties, ...children) {
   return made;
 }
 
-function showMessage(id, text) {
-  Object.assign(byId(id), { textContent: text, hidden: !text });
+function button(className, onclick, ...children) {
+  return element("button", { type: "button", className, onclick }, ...children);
+}
+
+/** Show a line in the header, or with no text take it away. */
+function notify(text, isProblem = false) {
+  Object.assign(byId("notice"), { textContent: text, hidden: !text });
+  byId("notice").classList.toggle("problem", isProblem);
 }

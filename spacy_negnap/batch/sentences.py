@@ -1,0 +1,24 @@
+"""The sentence that each mention lies in."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
+
+from ..text.lines import unwrap
+from ..text.segments import find_segments
+from ..types import Range, Row
+
+# A note with no full stops is one sentence, which every mention would repeat.
+_MARGIN = 500
+
+
+def sentence_ranges(text: str, spans: Iterable[Row], language: str) -> list[Range]:
+    """For each of the `spans` of a `text`, the sentence, list item or form field that holds it."""
+    segments = find_segments(unwrap(text), language)
+    starts = [0, *(segment.start for segment in segments)]
+    ends = [*(segment.end for segment in segments), len(text)]
+    ranges = []
+    for span in spans:
+        start = starts[bisect_right(starts, span["start"]) - 1]
+        end = ends[bisect_left(ends, span["end"])]
+        ranges.append((max(start, span["start"] - _MARGIN), min(end, span["end"] + _MARGIN)))
+    return ranges
