@@ -10,8 +10,9 @@ from ..types import Range
 
 _UNUSUAL = re.compile("[^\x00-\x5f\x61-\x7f]")
 _SAME = dict(zip("’‘`´ʼ‐‑ºª", "'''''--ºª", strict=True)) | {"œ": "oe", "æ": "ae"}
-# A macron that is typed apart from its letter is shorthand, and no accent.
-_ACCENT = re.compile("[\u0300-\u0303\u0305-\u036f]")
+# A macron or an overline that is typed apart from its letter is shorthand, and no accent.
+_SAME["\u0305"] = "\u0304"
+_ACCENT = re.compile("[\u0300-\u0303\u0306-\u036f]")
 
 
 class Plain(NamedTuple):

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 from ..lexicon import NEGATING_LABELS, Cue
 from ..types import NEGATED, Range
+from .lines import OPEN_FIELD
 
 _SEPARATING_DASH = re.compile(r"(?<=\w )[-–—] \w")
-_BEFORE_ANSWER = re.compile(r" ?[-:\n][\s,-]*")
+_BEFORE_ANSWER = re.compile(r"(?: \w{1,12})? ?[-:\n][\s,-]*")
 _AFTER_ANSWER = re.compile(r"[\s.,]*\Z")
 _LONGEST_ASIDE = 200
 
@@ -30,7 +31,7 @@ def candidate_cues(
         before, after = cue.end <= start, cue.start >= end
         if cue.label not in NEGATING_LABELS or cue.start < earliest or cue.end > latest:
             continue
-        if is_separator(text, cue, "+" in text):
+        if is_separator(text, cue, "+" in text) or _is_blank(text, cue):
             continue
         # "Afebrile" and its stem are negated. "Asymptomatic bacteriuria" is a finding.
         if cue.label == "SELF" and not cue.start <= start < end <= cue.end:
@@ -48,6 +49,13 @@ def candidate_cues(
 def is_separator(text: str, cue: Cue, beside_plus: bool) -> bool:
     """In "Skin - warm" the dash is a separator. It is a minus sign only beside a plus."""
     return not beside_plus and not cue.custom and bool(_SEPARATING_DASH.match(text, cue.start))
+
+
+def _is_blank(text: str, cue: Cue) -> bool:
+    """Several fields that end in a dash, with no plus among them, were never filled in."""
+    if cue.custom or not OPEN_FIELD.match(text, cue.start - 1) or "+" in text:
+        return False
+    return len(OPEN_FIELD.findall(text)) > 1
 
 
 def is_aside(text: str, cue: Cue, mention: Range) -> bool:

@@ -25,6 +25,9 @@ class Rules:
         words = ("|".join(map(re.escape, group)) for _, group in by_length)
         is_plain = r"(?<=[^\W\d_]{2}\.)" + "".join(rf"(?<!(?<![^\W_])(?:{w})\.)" for w in words)
         self.stop = re.compile(rf"[.!](?P<after_word>{is_plain})?{_AFTER_STOP}")
+        self.after_letters = frozenset(language.words("after_dotted_letters"))
+        self.openers = frozenset(language.words("sentence_openers"))
+        self.word_parts = frozenset(language.words("word_parts"))
         self.unfinished = language.pattern(r"(?:[,/&(]|\b%unfinished%)\Z")
         self.leads_in = language.pattern(r"\b(?:%unfinished%|%lead_ins%)[\s=*_#-]*\Z")
         self.prose = language.pattern(r"\b(?:%prose%|%lead_ins%)\b")
@@ -35,6 +38,7 @@ class Rules:
         self.reply = language.pattern(r"%speakers%\s?:")
         self.opens_list = language.pattern(r"(?::|:\s?-|\b%list_openers%\.?)[*_\s]*\Z")
         self.answer_columns = language.pattern(r"(?:\A|[\t|]|\w\s\s)\s*%answer_columns%[\s|]*\Z")
+        self.column_name = language.pattern(r"\s*%column_names%s?\s*")
         terse = f"(?i:{language.any_of('terse_headings')})"
         self.terse_heading = re.compile(terse)
         # Capitals between the commas that were line breaks, or a terse heading before its text.

@@ -11,6 +11,8 @@ BULLET = re.compile(
     r"|\(?(?:\d{1,2}|[a-hA-H]|[ivx]{1,4}|[IVX]{1,4})[.)](?!\d)|o\s)"
 )
 FIELD = re.compile(r"[^\W\d_][^\s:,.;]*(?:[^\S\n]{1,2}[^\s:,.;]+){0,5}?[^\S\n]?(?::(?!\d\d)|\t|\?)")
+# A field whose dash has nothing after it.
+OPEN_FIELD = re.compile(r" [-–—](?= *$)", re.MULTILINE)
 
 _OTHER_LINE_END = re.compile("[\r\x0b\x0c\x85\u2028\u2029]")
 _STARTS_ITEM = re.compile(f"{BULLET.pattern}|{FIELD.pattern}")

@@ -5,13 +5,15 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from .line_rules import Rules
-from .lines import BULLET, FIELD, starts_title
+from .lines import BULLET, FIELD, OPEN_FIELD, starts_title
 
 _LINE = re.compile(r"\S(?:[^\n]*\S)?")
 _LETTER = re.compile(r"[^\W_]")
 _UNDERLINE = re.compile(r"[-=_~*─━]{3,}")
 _PUNCTUATION = re.compile(r"[.!;](?:\s|\Z)")
+_CELL_GAP = re.compile(r"[|\t]|  ")
 _ENDING = 48
+_LONGEST_TABLE_HEAD = 120
 _LONGEST_FRAGMENT = 48
 _SHORTEST_WRAPPED = 30
 
@@ -41,7 +43,16 @@ class Line(NamedTuple):
         return bool(rules.opens_list.search(self.text, max(0, len(self.text) - _ENDING)))
 
     def heads_columns(self, rules: Rules) -> bool:
-        return self.text[-1] not in ".:" and bool(rules.answer_columns.search(self.text[-40:]))
+        if self.text[-1] in ".:":
+            return False
+        return bool(rules.answer_columns.search(self.text[-40:])) or self._names_columns(rules)
+
+    def _names_columns(self, rules: Rules) -> bool:
+        if len(self.text) > _LONGEST_TABLE_HEAD or not _CELL_GAP.search(self.text):
+            return False
+        cells = [cell for cell in _CELL_GAP.split(self.text) if cell.strip()]
+        names = sum(bool(rules.column_name.fullmatch(cell)) for cell in cells)
+        return names >= 2 and 2 * names > len(cells)
 
     def ends_in(self, words: re.Pattern[str]) -> bool:
         return bool(words.search(self.text, max(0, len(self.text) - 16)))
@@ -101,6 +112,8 @@ def _continues(run: list[Line], line: Line, nearby: list[Line], rules: Rules) ->
         return False
     if previous.ends_in(rules.unfinished):
         return True
+    if OPEN_FIELD.search(previous.text[-2:]) and OPEN_FIELD.search(line.text[-2:]):
+        return False
     if line.is_field or previous.ends_sentence or _is_next_item(run, line, nearby, rules):
         return False
     # A list item runs on in an indented line, or in a line after one long enough to have wrapped.

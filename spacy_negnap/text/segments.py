@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from ..lang import DEFAULT_LANGUAGE, LanguageSetting, load_language
@@ -11,7 +11,7 @@ from ..lang.spelling import lower
 from ..lexicon import default_lexicon
 from ..types import Range
 from .line_rules import Rules, rules_of
-from .lines import BULLET
+from .lines import BULLET, OPEN_FIELD
 from .runs import Line, find_runs
 from .sections import Section, find_sections
 from .sentences import sentence_ranges
@@ -100,14 +100,15 @@ def find_segments(
         ):
             blocks.pop()
         headers = tuple(block.header for block in blocks[-_MOST_HEADERS:])
-        if sibling := _plus_item_beside(runs, index):
+        sibling = _plus_item_beside(runs, index) or _field_beside(runs, index)
+        if sibling and sibling not in headers:
             headers += (sibling,)
         inner_cuts = cuts[bisect_right(cuts, line.start) : bisect_left(cuts, run[-1].end)]
         for start, end in pairwise([line.start, *inner_cuts, run[-1].end]):
             end = start + len(lowered[start:end].rstrip())
             # A header is a last sentence, and its answer a first.
             if opens or headers or wanted.find(1, start, end) >= 0:
-                segments += _sentences(lowered, start, end, headers, rules)
+                segments += _sentences(text, lowered, start, end, headers, rules)
             else:
                 segments.append(Segment(start, end))
             headers = ()
@@ -119,12 +120,12 @@ def find_segments(
 
 
 def _sentences(
-    lowered: str, first: int, last: int, headers: tuple[Range, ...], rules: Rules
+    text: str, lowered: str, first: int, last: int, headers: tuple[Range, ...], rules: Rules
 ) -> Iterator[Segment]:
     """Headers govern each sentence that starts a line, and a lead-in each item that follows it."""
     lead_in: re.Match[str] | None = None
     list_headers = headers
-    for start, end in sentence_ranges(lowered, first, last, rules):
+    for start, end in sentence_ranges(text, lowered, first, last, rules):
         starts_line = headers and (start == first or "\n" in lowered[max(0, start - 8) : start])
         own = headers if starts_line else ()
         has_colon = lowered.find(":", start, end) >= 0
@@ -161,12 +162,28 @@ def _plus_item_beside(runs: list[list[Line]], index: int) -> Range | None:
     if runs[index][0].text[0] not in "-−–":
         return None
     for step in (-1, 1):
-        for other in range(index + step, index + step * _FARTHEST_SIBLING, step):
-            if not 0 <= other < len(runs) or runs[max(other, other - step)][0].after_blank:
-                break
-            line = runs[other][0]
+        for line in _neighbours(runs, index, step):
             if line.text[0] == "+" and line.indent == runs[index][0].indent:
                 return line.start, min(line.end, line.start + _LONGEST_BARE_HEADER)
             if line.text[0] not in "-−–":
                 break
     return None
+
+
+def _field_beside(runs: list[list[Line]], index: int) -> Range | None:
+    """The dash of "Pallor -" is a minus sign near a plus, and a blank near others: show which."""
+    if not OPEN_FIELD.search(runs[index][0].text[-2:]):
+        return None
+    lines = [line for step in (-1, 1) for line in _neighbours(runs, index, step)]
+    fields = [line for line in lines if line.is_fragment]
+    signed = (line for line in fields if line.text.endswith("+"))
+    blank = (line for line in fields if OPEN_FIELD.search(line.text))
+    return next(((line.start, line.end) for line in chain(signed, blank)), None)
+
+
+def _neighbours(runs: list[list[Line]], index: int, step: int) -> Iterator[Line]:
+    """The first lines of the runs on one side, as far as a blank line."""
+    for other in range(index + step, index + step * _FARTHEST_SIBLING, step):
+        if not 0 <= other < len(runs) or runs[max(other, other - step)][0].after_blank:
+            return
+        yield runs[other][0]

@@ -42,6 +42,13 @@ def contexts_of(row, gate=False):
         ("+ rash\n- acne\n- {-gout}", "+ rash\n- gout"),
         ("No rash.,PLAN:,Treat {+gout}.,Review.", "PLAN:,Treat gout.,"),
         ("No {-acute. gout} seen. Well.", "No acute. gout seen."),
+        ("Well. {-C.O.P.D.} was excluded. Well.", "C.O.P.D. was excluded."),
+        ("{-P.E.} - unlikely", "P.E. - unlikely"),
+        ("No C.V.A. She has {+gout}.", "She has gout."),
+        ("Has {+C.K.D.} Gout was excluded.", "Has C.K.D."),
+        ("Pulse -\n{+Gout} -", "Pulse -\nGout -"),
+        ("Rash +\nAcne -\n{-Gout} -", "Rash +\nGout -"),
+        ("Relative | Condition\nAunt | acne\nSon | {+gout}", "Relative | Condition\nSon | gout"),
     ],
 )
 def test_context(markup, expected):
@@ -68,6 +75,12 @@ def test_context(markup, expected):
         ("Return if you have:\n\nRash\n\n{+Gout}\n\nAll is well.", "Return if you have:\nGout"),
         ("Call about any of these signs.\nRash\n{+Gout}", "Call about any of these signs.\nGout"),
         ("No rash since 2004. {+Gout} flared.", "Gout flared."),
+        ("No {-T.B.} contacts at home.", "No T.B. contacts at home."),
+        ("Skin warmDenies {-gout} today", "Denies gout today"),
+        ("Sats 98No {-gout} seen", "No gout seen"),
+        ("No rashAnkle shows {+gout}", "Ankle shows gout"),
+        ("No OxyContin or postOp {-gout}", "No OxyContin or postOp gout"),
+        ("Any {-gout}No", "Any goutNo"),
     ],
 )
 def test_lists_and_their_headers(markup, expected):
@@ -91,6 +104,13 @@ def test_a_list_of_long_items_is_not_taken_for_wrapped_text():
         ("Blood culture negative for {-yeast}.", True),
         ("{-Allergies}: NKDA.", True),
         ("Possible {+gout} in her mother.", False),
+        ("{-Tobacco} status: nonsmoker", True),
+        ("Toe warm s/ {-gout}.", True),
+        ("Toe warm s/{-gout}.", True),
+        ("Toe warm s\u0305 {-gout}.", True),
+        ("s/p {+gout}, S/NT, s/s of acne, labs/ films", False),
+        ("Pulse -\n{+Gout} -", False),
+        ("Rash +\n{-Gout} -", True),
     ],
 )
 def test_the_gate(markup, passes):

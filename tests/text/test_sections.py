@@ -178,3 +178,18 @@ def test_an_answer_is_no_part_of_the_heading_that_follows_it_on_the_line():
     text = "COMPLICATIONS:  None    FINAL DIAGNOSIS:  polyp"
     (placed,) = find_contexts(text, [(42, 47)], LEXICON, gate=False)
     assert placed.context.text == "FINAL DIAGNOSIS:  polyp"
+
+
+@pytest.mark.parametrize(
+    "name, kind",
+    [
+        ("Active Problem List", "problem_list"),
+        ("Discharge Labs", "results"),
+        ("Followup Instructions", "instructions"),
+        ("Reason for this examination", "indication"),
+        ("MEDICATIONS AT HOME", "medications"),
+        ("Major Surgical or Invasive Procedure", "procedure"),
+    ],
+)
+def test_a_common_heading_is_known_with_no_colon(name, kind):
+    assert [section.kind for section in find_sections(f"{name}\ngout", LEXICON)] == [kind]
