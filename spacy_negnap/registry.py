@@ -34,6 +34,24 @@ def _assigned(*attributes: str) -> list[str]:
 
 
 @Language.factory(
+    "clinical_terms",
+    default_config={"terms": None, "spans_key": "clinical_terms", "lexicon": None},
+    assigns=["doc.ents", "doc.spans", "token.ent_type", "token.ent_iob"],
+    retokenizes=True,
+)
+def make_clinical_terms(
+    nlp: Language,
+    name: str,
+    terms: str | Path | list[Any] | dict[str, str] | None,
+    spans_key: str,
+    lexicon: LexiconSetting,
+) -> Any:
+    from .pipeline.terms import ClinicalTerms
+
+    return ClinicalTerms(name, terms=terms, spans_key=spans_key, lexicon=lexicon, language=nlp.lang)
+
+
+@Language.factory(
     "negation_cues", default_config={"lexicon": None, "default_cues": True}, assigns=["doc.spans"]
 )
 def make_negation_cues(

@@ -10,12 +10,15 @@ from typing import TYPE_CHECKING
 
 from ..errors import NegnapError, NegnapWarning
 from ..formats.limits import MAX_NOTE_CHARS
-from ..lexicon.terms import TermMatcher
-from ..types import Row
+from ..formats.term_files import read_terms
+from ..lexicon import Lexicon
+from ..lexicon.terms import TermList, TermMatcher
+from ..text.term_finder import TermFinder
+from ..types import Range, Row
 
 if TYPE_CHECKING:
     from spacy.language import Language
-    from spacy.tokens import Span
+    from spacy.tokens import Doc, Span
 
 _NER_BATCH = 32
 
@@ -26,17 +29,23 @@ class MentionFinder:
     A mention that overlaps one from an earlier source is left out. With neither `terms` nor
     `ner`, rows pass through as they are. `labels` chooses among the entities. With `is_model`,
     `ner` is the classifier's own pipeline, and reads only the rows that have no `spans`.
+    `lexicon` gives the terms their language and the headings of sections.
     """
 
     def __init__(
         self,
-        terms: str | Path | TermMatcher | None = None,
+        terms: str | Path | TermList | TermMatcher | None = None,
         ner: "str | Path | Language | None" = None,
         labels: Sequence[str] = (),
         *,
         is_model: bool = False,
+        lexicon: Lexicon | None = None,
     ) -> None:
-        self.terms = TermMatcher.from_file(terms) if isinstance(terms, str | Path) else terms
+        if isinstance(terms, str | Path):
+            terms = read_terms(terms)
+        elif isinstance(terms, TermMatcher):
+            terms = terms.terms
+        self.terms = TermFinder(terms, lexicon) if terms else None
         self.ner = _load_ner(ner) if isinstance(ner, str | Path) else ner
         self._labels, self._is_model = set(labels), is_model
         if self.ner:
@@ -56,13 +65,32 @@ class MentionFinder:
             yield from batch
 
     def _entities(self, ner: "Language", texts: list[str]) -> list[list[Row]]:
-        unneeded = _own_components(ner) if self._is_model else []
+        unneeded = _own_assessors(ner) if self._is_model else []
         # Outside a memory zone (spaCy 3.8), the vocabulary keeps every word that it has ever seen.
         with getattr(ner, "memory_zone", nullcontext)():
-            return [
-                [_as_span(e) for e in doc.ents if not self._labels or e.label_ in self._labels]
-                for doc in ner.pipe(texts, batch_size=_NER_BATCH, disable=unneeded)
-            ]
+            docs = ner.pipe(texts, batch_size=_NER_BATCH, disable=unneeded)
+            found = [_mentions(doc, ner) for doc in docs]
+        return [[s for s in row if not self._labels or s["label"] in self._labels] for row in found]
+
+
+def _mentions(doc: "Doc", ner: "Language") -> list[Row]:
+    """The entities. One that `clinical_terms` set comes with all its labels and concepts."""
+    listed: dict[Range, list[Row]] = {}
+    for name, pipe in ner.pipeline:
+        if ner.get_pipe_meta(name).factory == "clinical_terms":
+            for span in doc.spans.get(pipe.spans_key, ()):
+                listed.setdefault((span.start_char, span.end_char), []).append(_as_term_span(span))
+    mentions = []
+    for entity in doc.ents:
+        terms = listed.get((entity.start_char, entity.end_char), [])
+        is_term = any(term["label"] == entity.label_ for term in terms)
+        mentions += terms if is_term else [_as_span(entity)]
+    return mentions
+
+
+def _as_term_span(span: "Span") -> Row:
+    concept = {"concept_id": span.kb_id_} if span.kb_id_ else {}
+    return {**_as_span(span), **concept, "term": span.id_}
 
 
 def _as_span(entity: "Span") -> Row:
@@ -78,9 +106,10 @@ def sets_entities(nlp: "Language") -> bool:
     )
 
 
-def _own_components(nlp: "Language") -> list[str]:
+def _own_assessors(nlp: "Language") -> list[str]:
     ours = f"{__name__.partition('.')[0]}."
-    return [name for name, pipe in nlp.pipeline if type(pipe).__module__.startswith(ours)]
+    names = [name for name, pipe in nlp.pipeline if type(pipe).__module__.startswith(ours)]
+    return [name for name in names if "doc.ents" not in nlp.get_pipe_meta(name).assigns]
 
 
 def _check_labels(ner: "Language", chosen: Sequence[str]) -> None:

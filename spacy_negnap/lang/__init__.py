@@ -12,6 +12,7 @@ NO_LANGUAGE = "xx"
 
 _HOME = Path(__file__).parent
 _LEXICON_FILES = ("cues.txt", "attributes.txt", "headings.txt")
+_SETTINGS_FILES = ("words.txt", "affixes.txt", "terms.txt")
 
 
 class LanguageData:
@@ -23,7 +24,7 @@ class LanguageData:
         self.lexicon_files = [path for path in files if path.is_file()]
         settings = ConfigParser(interpolation=None)
         settings.read_dict({"words": {}, "forms": {}, "stand-ins": {}, "affixes": {}})
-        settings.read([_HOME / code / name for name in ("words.txt", "affixes.txt")], "utf8")
+        settings.read([_HOME / code / name for name in _SETTINGS_FILES], "utf8")
         self.forms = dict(settings["forms"])
         self._words = {name: without_accents(w).split() for name, w in settings["words"].items()}
         self.affixes = {affix: stems.split() for affix, stems in settings["affixes"].items()}

@@ -50,6 +50,6 @@ def test_a_match_carries_its_terms_concept(tmp_path):
         terms(tmp_path, "term,label,concept_id\nra\u00adsh,SIGN,7\ncough,SIGN,\n")
     )
     assert matcher("rash cough") == [
-        {"start": 0, "end": 4, "label": "SIGN", "concept_id": "7"},
-        {"start": 5, "end": 10, "label": "SIGN"},
+        {"start": 0, "end": 4, "label": "SIGN", "concept_id": "7", "term": "rash"},
+        {"start": 5, "end": 10, "label": "SIGN", "term": "cough"},
     ]

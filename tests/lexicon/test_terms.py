@@ -54,7 +54,7 @@ def test_terms_in_a_workbook(tmp_path):
     book.active.append(["SIGN", "fever"])
     book.save(tmp_path / "a.xlsx")
     matcher = TermMatcher.from_file(tmp_path / "a.xlsx")
-    assert matcher("No fever") == [{"start": 3, "end": 8, "label": "SIGN"}]
+    assert matcher("No fever") == [{"start": 3, "end": 8, "label": "SIGN", "term": "fever"}]
 
 
 @pytest.mark.parametrize(
