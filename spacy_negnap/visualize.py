@@ -11,7 +11,7 @@ from spacy.displacy.templates import TPL_SPAN_SLICE
 from spacy.tokens import Doc, Span
 from spacy.util import is_in_jupyter
 
-from .extensions.mentions import stored_results
+from .extensions.mentions import stored_attributes, stored_results
 from .extensions.negations import Negation  # noqa: F401 (registers Doc._.negations)
 from .types import NEGATED
 
@@ -98,12 +98,14 @@ def _marks(doc: Doc) -> Iterator[_Mark]:
             yield from ((s.start_char, s.end_char, kind, label) for s in getattr(negation, kind))
     drawn = {(NEGATED, token.i) for n in negations for span in n.cue for token in span}
     spans: list[Span] = [*doc.ents, *(span for group in doc.spans.values() for span in group)]
+    attributes = stored_attributes(doc)
     for span in {(span.start, span.end): span for span in reversed(spans)}.values():
-        word, cues = stored_results(span)
-        if word:
-            yield span.start_char, span.end_char, word, html.escape(f"{word} {span.label_}".strip())
+        words, cues = stored_results(span, attributes)
+        if words:
+            label = html.escape(f"{', '.join(words)} {span.label_}".strip())
+            yield span.start_char, span.end_char, words[0], label
         for attribute, cue in cues.items():
             if drawn.isdisjoint(tokens := {(attribute, token.i) for token in cue}):
                 drawn |= tokens
-                label = "cue" if attribute == NEGATED else f"{attribute} cue"
+                label = "cue" if attribute == NEGATED else html.escape(f"{attribute} cue")
                 yield cue.start_char, cue.end_char, "cue", label

@@ -8,15 +8,17 @@ from typing import Any
 from spacy.tokens import Doc, Span
 
 from ..errors import NegnapWarning
-from ..types import ATTRIBUTES, NEGATED, Assertion, Range, stem_of
+from ..types import ATTRIBUTES, NEGATED, Assertion, Range, assertion_word, stem_of
 
 CUES_KEY = "negation_cues"
 
 # The component that last assessed a span, so that each replaces only its own results.
 _ASSESSOR = "negnap_assessor"
 _SUMMARIES = ("assertion", "section_kind")
-# Every name that a component of this process has given to `negated`.
-_NEGATED_NAMES = {NEGATED}
+# Every name that a component of this process has given to each attribute.
+_NAMES: dict[str, set[str]] = {}
+# For each boolean that `assertion` sums up, the names of all five.
+_SUMMED_UP: dict[str, dict[str, str]] = {}
 
 
 class MentionExtensions:
@@ -30,12 +32,15 @@ class MentionExtensions:
         for attribute, name in names.items():
             stem = stem_of(attribute)
             self._stored[attribute] = name, f"{stem}_score", f"{stem}_cue", f"{stem}_cue_relative"
-        self._summaries = _SUMMARIES if len(names) > 1 else ()
+        self._summaries = _SUMMARIES if set(ATTRIBUTES) <= set(names) else ()
 
     def register(self) -> None:
-        _NEGATED_NAMES.add(self.names.get(NEGATED, NEGATED))
-        for name in self.names.values():
-            if Span.has_extension(name) and Span.get_extension(name)[2] is not None:
+        if self._summaries:
+            five = {attribute: self.names[attribute] for attribute in ATTRIBUTES}
+            _SUMMED_UP.update(dict.fromkeys(five.values(), five))
+        for attribute, name in self.names.items():
+            _NAMES.setdefault(attribute, set()).add(name)
+            if _is_computed_elsewhere(name):
                 # EDS-NLP registers `negated` with a getter alone, and writes to that would vanish.
                 setting = "extension_prefix" if self._summaries else "extension_name"
                 warnings.warn(
@@ -45,7 +50,9 @@ class MentionExtensions:
                     stacklevel=2,
                 )
         for name, score, cue, relative in self._stored.values():
-            for plain in (name, score, relative, _ASSESSOR, *self._summaries):
+            get, put = partial(_stored, name), partial(_set_flag, name)
+            Span.set_extension(name, getter=get, setter=put, force=True)
+            for plain in (score, relative, _ASSESSOR, *self._summaries):
                 Span.set_extension(plain, default=None, force=True)
             for computed, getter, setter in (
                 (cue, _get_cue, _set_cue),
@@ -80,16 +87,59 @@ class MentionExtensions:
             for name in self._summaries:
                 summary = assertion.word if name == "assertion" else assertion.section_kind
                 data["._.", name, start, end] = summary
+            if not self._summaries:  # An earlier component may have summed up another `negated`.
+                _sum_up(self.names[NEGATED], data, start, end)
 
 
-def stored_results(span: Span) -> tuple[str | None, dict[str, Span]]:
-    """A word for what was decided about a span, if anything was, and its cues by attribute."""
-    cues = {name: cue for name in ATTRIBUTES if (cue := _get_cue(f"{stem_of(name)}_cue", span))}
-    flags = [flag for name in _NEGATED_NAMES if (flag := _stored(name, span)) is not None]
-    if not flags and _stored("negation_score", span) is not None:
-        flags = [NEGATED in cues]  # A Doc from a process that had its own name for it.
-    word = ("negated" if any(flags) else "not negated") if flags else None
-    return _stored("assertion", span) or word, cues
+def stored_attributes(doc: Doc) -> list[str]:
+    """The five attributes, and then those of a taught model that the Doc has results for."""
+    names = (key[1] for key in doc.user_data if isinstance(key, tuple) and len(key) > 3)
+    stems = (name.removesuffix("_cue_relative") for name in names if name.endswith("_cue_relative"))
+    return list(dict.fromkeys([*ATTRIBUTES, *(stem for stem in stems if stem != stem_of(NEGATED))]))
+
+
+def stored_results(span: Span, attributes: Sequence[str]) -> tuple[list[str], dict[str, Span]]:
+    """What was decided about a span, and the cues of the attributes that hold.
+
+    The first word is for the five attributes, and any others name a taught model's that hold.
+    """
+    flags = {attribute: _flag(attribute, span) for attribute in attributes}
+    found = {a: _get_cue(f"{stem_of(a)}_cue", span) for a in attributes if flags[a] is not False}
+    cues = {attribute: cue for attribute, cue in found.items() if cue}
+    word = _stored("assertion", span)
+    if word is None and flags[NEGATED] is not None:
+        word = "negated" if flags[NEGATED] else "not negated"
+    elif word is None and _stored("negation_score", span) is not None:
+        # The Doc is from a process that had its own name for `negated`.
+        word = "negated" if NEGATED in cues else "not negated"
+    taught = [name for name in attributes if name not in ATTRIBUTES and flags[name]]
+    return [word, *taught] if word else taught, cues
+
+
+def _flag(attribute: str, span: Span) -> bool | None:
+    stored = (_stored(name, span) for name in {attribute, *_NAMES.get(attribute, ())})
+    flags = [flag for flag in stored if flag is not None]
+    return any(flags) if flags else None
+
+
+def _is_computed_elsewhere(name: str) -> bool:
+    getter = Span.get_extension(name)[2] if Span.has_extension(name) else None
+    return getter is not None and getattr(getter, "func", None) is not _stored
+
+
+def _set_flag(name: str, span: Span, holds: bool | None) -> None:
+    data: dict[Any, Any] = span.doc.user_data
+    data["._.", name, span.start_char, span.end_char] = holds
+    _sum_up(name, data, span.start_char, span.end_char)
+
+
+def _sum_up(changed: str, data: dict[Any, Any], start: int, end: int) -> None:
+    """Keep `assertion` in step. It is stored, so that DocBin and `Doc.to_json` have it too."""
+    if changed in _SUMMED_UP and data.get(("._.", "assertion", start, end)):
+        keys = {a: ("._.", name, start, end) for a, name in _SUMMED_UP[changed].items()}
+        if all(key in data for key in keys.values()):
+            flags = {attribute: data[key] for attribute, key in keys.items()}
+            data["._.", "assertion", start, end] = assertion_word(flags)
 
 
 def _stored(name: str, span: Span) -> Any:
