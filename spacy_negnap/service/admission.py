@@ -12,6 +12,10 @@ from starlette.requests import ClientDisconnect
 
 from .access import has_token
 
+# Python reads deeper JSON than it can pass to a worker or write back.
+_MAX_DEPTH = 100
+_TOO_DEEP = f"is nested more than {_MAX_DEPTH} levels deep"
+
 
 @dataclass
 class Admission:
@@ -53,12 +57,27 @@ class Admission:
 
     async def _json(self, request: Request) -> Any:
         try:
-            return json.loads(await asyncio.wait_for(self._read(request), self.upload_seconds))
+            body = json.loads(await asyncio.wait_for(self._read(request), self.upload_seconds))
+            if not _is_too_deep(body):
+                return body
+            problem = _TOO_DEEP
         except (asyncio.TimeoutError, ClientDisconnect):
             problem = f"The body did not arrive within {self.upload_seconds} seconds."
             raise HTTPException(408, problem, {"Connection": "close"}) from None
         except json.JSONDecodeError as error:
             problem = f"is not JSON at line {error.lineno}, column {error.colno}"
-        except (ValueError, RecursionError):
+        except RecursionError:
+            problem = _TOO_DEEP
+        except ValueError:
             problem = "cannot be read as JSON in UTF-8"
         raise HTTPException(422, f"The body {problem}. Send one JSON object or list.")
+
+
+def _is_too_deep(body: Any) -> bool:
+    level = [body]
+    for _ in range(_MAX_DEPTH):
+        parents = (value for value in level if isinstance(value, dict | list))
+        level = [c for one in parents for c in (one.values() if isinstance(one, dict) else one)]
+        if not level:
+            return False
+    return True

@@ -3,8 +3,9 @@
 from typing import Any, Literal
 
 from fastapi import HTTPException
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field
 
+from ..formats.notes import converted
 from ..formats.rows import BadRow, checked
 from ..types import Row
 
@@ -19,6 +20,7 @@ class Mention(BaseModel):
     """A request needs only `start` and `end`: code points from 0, with the end exclusive.
 
     With `assertion=true`, each of the four further attributes also has `NAME_score` and `NAME_cue`.
+    A taught model always adds those three fields for each attribute of its own.
     """
 
     model_config = ConfigDict(extra="allow")
@@ -41,24 +43,17 @@ class Note(BaseModel):
 
     model_config = ConfigDict(extra="allow")
     text: str
-    spans: list[Mention] = []
-
-
-class EntityDocument(BaseModel):
-    """A request as cnlp_transformers takes it."""
-
-    doc_text: str
-    entities: list[tuple[int, int]] = Field(description="A start and an end for each mention.")
-
-
-class Statuses(BaseModel):
-    statuses: list[Literal[1, -1]]
+    spans: list[Mention] | None = None
+    converted: bool | None = Field(
+        None, description="In a reply: markup was removed, and offsets index the reply's `text`."
+    )
 
 
 class Health(BaseModel):
     status: Literal["ok"] = "ok"
     version: str
     assertion: bool = Field(description="Whether the model has all five attributes.")
+    own_attributes: list[str] = Field(description="Those that the model was taught beside them.")
 
 
 class Problem(BaseModel):
@@ -82,13 +77,13 @@ def note_rows(body: Any, *, finds_mentions: bool) -> list[Row]:
     return notes
 
 
-def entity_rows(body: Any) -> list[Row]:
-    try:
-        document = EntityDocument.model_validate(body)
-    except ValidationError as error:
-        first = error.errors()[0]
-        place = ".".join(map(str, first["loc"])) or "The body"
-        fix = 'Send {"doc_text": "No fever.", "entities": [[3, 8]]}.'
-        raise HTTPException(422, f"{place}: {first['msg']}. {fix}") from None
-    spans = [{"start": start, "end": end} for start, end in document.entities]
-    return note_rows({"text": document.doc_text, "spans": spans}, finds_mentions=False)
+def plain_rows(rows: list[Row]) -> list[Row]:
+    """With markup converted, as for a file. Offsets that come with a note index it as it is."""
+    plain = []
+    for number, row in enumerate(rows, 1):
+        result = row if row.get("spans") else converted(row, f"Note {number}", None)
+        if isinstance(result, BadRow):
+            fix = "Send it as plain text, or add ?as_is=true."
+            raise HTTPException(422, f"Note {number}: {result.error.problem}. {fix}")
+        plain.append(result)
+    return plain

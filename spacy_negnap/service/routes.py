@@ -1,20 +1,24 @@
 """The routes, and their OpenAPI description."""
 
 import json
+import re
+from collections.abc import Sequence
 from typing import Annotated, Any
 
-from fastapi import Depends, FastAPI, Query, Request, Response
+from fastapi import Depends, FastAPI, HTTPException, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.security import HTTPBearer
 
 from .. import __version__
-from ..types import NEGATED, Row, patient_has_or_had
+from . import cnlp
 from .admission import Admission
-from .bodies import EntityDocument, Health, Note, Problem, Statuses, entity_rows, note_rows
+from .bodies import Health, Note, Problem, note_rows, plain_rows
 from .dispatcher import Dispatcher
 from .worker import Task
 
+_OPTIONS = ("assertion", "as_is")
 _NOTE = {"$ref": "#/components/schemas/Note"}
 # FastAPI's OpenTelemetry records requests and errors, and the environment can have it send them.
 _NO_TELEMETRY: Any = dict.fromkeys(("tracing", "metrics", "logs", "auto_configure"), False)
@@ -35,7 +39,12 @@ def create_app(dispatcher: Dispatcher, admission: Admission) -> FastAPI:
     @app.get("/health")
     async def health() -> Health:
         """Answers once the model is loaded, however busy the service is. It needs no token."""
-        return Health(version=__version__, assertion=dispatcher.abilities.assertion)
+        abilities = dispatcher.abilities
+        return Health(
+            version=__version__,
+            assertion=abilities.assertion,
+            own_attributes=abilities.own_attributes,
+        )
 
     notes = _described({"oneOf": [_NOTE, {"type": "array", "items": _NOTE}]}, admission)
 
@@ -43,10 +52,14 @@ def create_app(dispatcher: Dispatcher, admission: Admission) -> FastAPI:
     async def annotate(
         request: Request,
         assertion: Annotated[bool, Query(description="Decide all five attributes.")] = False,
+        as_is: Annotated[bool, Query(description="Do not convert markup or escapes.")] = False,
     ) -> Response:
         """Label one note or a list of them, as `negnap annotate` labels JSONL."""
         async with admission.admit(request) as body:
+            _check_options(request, _OPTIONS)
             rows = note_rows(body, finds_mentions=dispatcher.abilities.finds_mentions)
+            if not as_is:
+                rows = await run_in_threadpool(plain_rows, rows)
             rows = await dispatcher.label(Task(rows, assertion=assertion, find_mentions=True))
             reply = json.dumps(rows if isinstance(body, list) else rows[0])
             return Response(reply, media_type="application/json")
@@ -57,29 +70,50 @@ def create_app(dispatcher: Dispatcher, admission: Admission) -> FastAPI:
 
 def _add_cnlp_routes(app: FastAPI, dispatcher: Dispatcher, admission: Admission) -> None:
     """The routes that clients of cnlp_transformers call."""
-    entities = _described(EntityDocument.model_json_schema(), admission)
+    older, newer = cnlp.EntityDocument.model_json_schema(), cnlp.InputDocument.model_json_schema()
+    either = _described({"oneOf": [newer, older]}, admission)
 
-    async def spans_of(request: Request, *, assertion: bool) -> list[Row]:
+    async def answer(question: cnlp.Question, *, assertion: bool) -> Any:
+        rows, find_mentions = [question.row], "spans" not in question.row
+        if find_mentions:
+            rows = await run_in_threadpool(plain_rows, rows)
+        (row,) = await dispatcher.label(Task(rows, assertion, find_mentions))
+        return question.reply(row)
+
+    @app.post("/process", **either)
+    @app.post("/negation/process", **either)
+    async def negation(request: Request) -> list[cnlp.Prediction] | cnlp.Statuses:
+        """For each entity, 1 if it is negated and -1 if it is not, in the request's version."""
         async with admission.admit(request) as body:
-            task = Task(entity_rows(body), assertion=assertion, find_mentions=False)
-            return (await dispatcher.label(task))[0]["spans"]
+            _check_options(request, cnlp.IGNORED_OPTIONS)
+            finds_mentions = dispatcher.abilities.finds_mentions
+            question = cnlp.negation_question(body, finds_mentions=finds_mentions)
+            return await answer(question, assertion=False)
 
-    @app.post("/negation/process", **entities)
-    async def negation(request: Request) -> Statuses:
-        """For each entity, 1 if it is negated and -1 if it is not."""
-        spans = await spans_of(request, assertion=False)
-        return Statuses(statuses=[1 if span[NEGATED] else -1 for span in spans])
-
-    @app.post("/termexists/process", **entities)
-    async def term_exists(request: Request) -> Statuses:
+    @app.post("/termexists/process", **_described(older, admission))
+    async def term_exists(request: Request) -> cnlp.Statuses:
         """For each entity, 1 if the patient has or had it and -1 otherwise."""
-        spans = await spans_of(request, assertion=True)
-        return Statuses(statuses=[1 if patient_has_or_had(span) else -1 for span in spans])
+        async with admission.admit(request) as body:
+            _check_options(request, ())
+            return await answer(cnlp.existence_question(body), assertion=True)
 
     @app.post("/negation/initialize")
     @app.post("/negation/collection_process_complete")
     async def do_nothing() -> None:
         """Older clients call this to load or unload the model, which here is always loaded."""
+
+
+def _check_options(request: Request, known: Sequence[str]) -> None:
+    """An option that was passed over would leave the caller sure that it had been followed."""
+    for name in request.query_params:
+        if name not in known:
+            # Anything but a plain name may be part of a note.
+            named = f"the option `{name}`" if re.fullmatch("[a-z_-]{1,20}", name) else "that option"
+            raise HTTPException(
+                422,
+                f"This route does not have {named}. It takes {', '.join(known) or 'none'}. Give "
+                "the model's options to `negnap serve`, and make tables with `negnap annotate`.",
+            )
 
 
 def _described(schema: dict[str, Any], admission: Admission) -> dict[str, Any]:
@@ -88,7 +122,7 @@ def _described(schema: dict[str, Any], admission: Admission) -> dict[str, Any]:
         401: "The service has a token, and the request does not give it.",
         408: f"The body took more than {admission.upload_seconds} seconds to arrive.",
         413: f"The body is over {admission.max_bytes:,} bytes.",
-        422: "The JSON or its offsets are wrong.",
+        422: "The JSON, its offsets or an option is wrong.",
         501: "The answer needs all five attributes, and the model has only negation.",
         503: f"The service holds {admission.max_requests} requests already. Try again.",
     }
@@ -102,4 +136,4 @@ def _described(schema: dict[str, Any], admission: Admission) -> dict[str, Any]:
 
 
 async def _bad_query(request: Request, error: Exception) -> Response:
-    return JSONResponse({"detail": "Give `assertion` as true or false."}, 422)
+    return JSONResponse({"detail": "Give `assertion` and `as_is` as true or false."}, 422)

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from ..batch.batches import in_batches
 from ..batch.labeller import Labeller, LabelSettings
 from ..batch.workers import follow_parent
-from ..types import Row
+from ..types import NEGATED, Row
 
 # More would gain no speed, and would keep short requests waiting on long ones.
 _CHARS_AT_A_TIME = 50_000
@@ -41,6 +41,7 @@ class Failure(NamedTuple):
 class Abilities(NamedTuple):
     finds_mentions: bool
     assertion: bool
+    own_attributes: list[str]
 
 
 Result = list[Row] | Failure
@@ -97,7 +98,8 @@ def load(settings: LabelSettings) -> Abilities:
     # Some of a model loads at its first use, which should be neither slow nor the first to fail.
     for labeller in _labellers_by_assertion.values():
         labeller([{"text": "No fever.", "spans": [{"start": 3, "end": 8}]}])
-    return Abilities(negation.finds_mentions, negation.knows_assertion)
+    own_attributes = [name for name in negation.attributes if name != NEGATED]
+    return Abilities(negation.finds_mentions, negation.knows_assertion, own_attributes)
 
 
 def label(tasks: Sequence[Task]) -> list[Result]:

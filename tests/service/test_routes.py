@@ -60,7 +60,8 @@ def test_a_models_own_entities_are_the_mentions_as_for_the_command(serve, folder
 def compare_with_the_command(service, options, folder, root, assertion):
     lines = (root / "assets/notes.jsonl").read_text("utf-8").splitlines()[:14]
     own = {"id": "😀", "text": "😀 No N/V.", "ward": [7], "spans": [{"start": 7, "end": 8}]}
-    notes = [*map(json.loads, lines), own, {"id": "empty", "text": ""}]
+    marked = {"id": "html", "text": "<p>She doesn&#39;t have cough.</p><p>Has a fever.</p>"}
+    notes = [*map(json.loads, lines), own, marked, {"id": "empty", "text": ""}]
     source, output = folder / "notes.jsonl", folder / "labelled.jsonl"
     source.write_text("\n".join(map(json.dumps, notes)))
     command = ["annotate", source, *options, "-o", output]
@@ -85,6 +86,47 @@ def test_ctakesclient_gets_a_polarity_for_just_its_entities_in_their_order(servi
     assert reply.json() == {"statuses": [1, -1]}
     for route in ("initialize", "collection_process_complete"):
         assert service.post(f"/negation/{route}").status_code == 200
+
+
+def test_offsets_index_the_text_that_comes_back(service):
+    sent = "She doesn&#39;t have cough."
+    note = service.post("/annotate", json={"text": sent}).json()
+    (span,) = note["spans"]
+    assert (note["text"][span["start"] : span["end"]], span["negated"]) == ("cough", True)
+    assert (note["text"], note["converted"]) == ("She doesn't have cough.", True)
+    with_offsets = {"text": sent, "spans": [{"start": 21, "end": 26}]}
+    for route, body in [("annotate?as_is=true", {"text": sent}), ("annotate", with_offsets)]:
+        note = service.post(f"/{route}", json=body).json()
+        assert (note["text"], note["spans"][0]["start"]) == (sent, 21)
+
+
+@pytest.mark.parametrize("route", ["/process", "/negation/process?max_seq_length=256"])
+def test_newer_clients_get_a_prediction_for_each_entity(service, route):
+    text = f"{'Seen today. ' * 10}She has a headache but denies nausea."
+    body = {"text": text, "entity_spans": entities(text, "nausea", "headache")}
+    nausea, headache = service.post(route, json=body).json()
+    assert headache["text"] == f"{text[30:130]}<e>headache</e> but denies nausea."
+    for found, prediction in [(nausea, "1"), (headache, "-1")]:
+        assert list(found) == ["text", "Negation"]
+        probs = found["Negation"]["probs"]
+        assert found["Negation"]["prediction"] == max(probs, key=probs.get) == prediction
+        assert probs["1"] + probs["-1"] == pytest.approx(1)
+    assert service.post(route, json=body | {"entity_spans": []}).json() == []
+
+
+@pytest.mark.parametrize("text", ["A cough, but no <e>itch</e>.", "Denies fever."])
+def test_with_no_spans_a_mention_is_marked_or_found(service, text):
+    (found,) = service.post("/process", json={"text": text}).json()
+    assert found["text"] == text.replace("fever", "<e>fever</e>")
+    assert found["Negation"]["prediction"] == "1"
+
+
+@pytest.mark.parametrize("depth", [90, 101, 600, 950, 20_000])
+def test_json_of_any_depth_is_answered_or_refused(service, depth):
+    body = f'{{"text": "No fever.", "more": {"[" * depth}{"]" * depth}}}'
+    reply = service.post("/annotate", content=body)
+    assert reply.status_code == (200 if depth < 100 else 422)
+    assert ("levels deep" in reply.text) == (depth > 100)
 
 
 def test_a_term_exists_if_the_patient_has_or_had_it(service):
@@ -121,6 +163,13 @@ def test_offsets_are_accepted_exactly_when_they_are_in_the_text(service):
         ("annotate", '{"text": "Zebulon é"}'.encode("cp1252"), "UTF-8"),
         ("annotate", b"", "not JSON"),
         (f"annotate?assertion={SECRET}", NOTE, "true or false"),
+        ("annotate?by=note", NOTE, "option `by`"),
+        (f"annotate?{SECRET}", NOTE, "takes assertion, as_is"),
+        ("process?assertion=true", NOTE, "option `assertion`"),
+        ("process", {"text": SECRET, "entity_spans": [[2, 9]]}, "span 1 runs from 2 to 9"),
+        ("process", {"text": SECRET, "entity_spans": SECRET}, "entity_spans: "),
+        ("process", {"text": f"<e>{SECRET}</e> <e>x</e>"}, "several mentions"),
+        ("process", {"text": SECRET, "entities": [[0, 2]]}, "doc_text: Field required"),
         ("negation/process", {"doc_text": SECRET}, "entities: Field required"),
         ("negation/process", {"doc_text": [SECRET], "entities": []}, "doc_text: "),
         ("negation/process", {"doc_text": SECRET, "entities": [[1]]}, "entities.0.1: "),
@@ -164,7 +213,7 @@ def test_overload_gets_503_and_stalled_clients_lose_their_places(service):
 def test_the_description_is_complete_and_names_no_address(service):
     reply = service.get("/openapi.json")
     description = reply.json()
-    for route in ("/annotate", "/negation/process", "/termexists/process"):
+    for route in ("/annotate", "/process", "/negation/process", "/termexists/process"):
         operation = description["paths"][route]["post"]
         assert operation["requestBody"]["content"]["application/json"]["schema"]
         assert "50,000 bytes" in operation["responses"]["413"]["description"]

@@ -35,6 +35,7 @@ def test_a_lone_worker_is_replaced_once_whatever_is_waiting(serve):
 def test_workers_are_replaced_if_they_die_and_finish_their_requests_on_sigterm(serve):
     service = serve("--workers", 2)
     assert "--terms" in service.post("/annotate", json={"text": "No fever."}).json()["detail"]
+    assert "entity_spans" in service.post("/process", json={"text": "No fever."}).json()["detail"]
 
     workers(service)[0].kill()
     # The workers take turns, so one of these goes to the dead one.
