@@ -33,7 +33,7 @@ def annotate(
 
     `notes` is a DataFrame, a Series, a list of texts or of mention rows, or a `Path`. Where there
     is no column of ids, the index serves. `terms` is a file, a list, or a dict of term to label.
-    `options` are the command's, such as `assertion=True`, `keep=["patient_id"]` and `by="note"`.
+    `options` are the command's, such as `assertion=True`, `by="mrn"` and `latest="date"`.
     """
     if not find_spec("pandas"):
         raise NegnapError("spacy_negnap.annotate needs pandas. Run `pip install pandas`.")

@@ -120,7 +120,8 @@ class Labeller:
     def attributes(self) -> tuple[str, ...]:
         """What this run decides: negation or all five, and then the model's own."""
         built_in = ATTRIBUTES if self._settings.assertion else (NEGATED,)
-        return (*built_in, *(n for n in self._classifier.attributes if n not in ATTRIBUTES))
+        known = self._classifier.network.attributes
+        return (*built_in, *(name for name in known if name not in ATTRIBUTES))
 
     @property
     def knows_assertion(self) -> bool:

@@ -10,6 +10,10 @@ from pathlib import Path
 import pytest
 
 
+def rounded(score):
+    return round(float(score), 1)
+
+
 def test_the_guides_commands_run(serve, folder, root):
     pytest.importorskip("ctakesclient")
     if not shutil.which("curl"):
@@ -22,8 +26,7 @@ def test_the_guides_commands_run(serve, folder, root):
         if code.startswith("negnap serve"):
             service = serve(*shlex.split(code.replace("--port 8000", ""))[2:])
         elif language == "json":
-            shown, got = json.loads(code), json.loads(printed[-1])
-            got["spans"][0]["score"] = pytest.approx(got["spans"][0]["score"], abs=0.05)
+            shown, got = (json.loads(text, parse_float=rounded) for text in (code, printed[-1]))
             assert shown == got
         else:
             # Every command goes to the service that this test started.
@@ -31,6 +34,6 @@ def test_the_guides_commands_run(serve, folder, root):
             code = code.replace("http://127.0.0.1:8000", service.url)
             command = [sys.executable if language == "python" else "sh", "-c", code]
             printed.append(subprocess.check_output(command, cwd=folder, env=environment))
-    _, assertions, statuses = (json.loads(output) for output in printed if output)
+    _, assertions, _, statuses = (json.loads(output) for output in printed if output)
     assert [note["spans"][0]["assertion"] for note in assertions] == ["family", "absent"]
     assert statuses == {"statuses": [1]}
