@@ -1,9 +1,9 @@
 """From rows to labelled rows: the one path for the command, its workers and Spark."""
 
 import json
-from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -11,18 +11,15 @@ from typing import Any
 from ..errors import InputError
 from ..formats.term_files import Term
 from ..lang import DEFAULT_LANGUAGE
-from ..lexicon.terms import TermMatcher
-from ..text.lines import unwrap
-from ..text.segments import find_segments
-from ..types import ATTRIBUTES, NEGATED, Assertion, Decision, Row, span_field
+from ..text.endings import has_ended
+from ..types import ATTRIBUTES, ENDED, NEGATED, Assertion, Decision, Row, span_field
 from .journal import digest_of
 from .mentions import MentionFinder, sets_entities
 from .own_attributes import own_attributes
 from .relabelling import with_labels
+from .sentences import sentence_ranges
 
 _SCORE_DIGITS = 4
-# A note with no full stops is one sentence, which every mention would repeat.
-_SENTENCE_MARGIN = 500
 _PACKAGE = Path(__file__).parents[1]
 
 
@@ -45,6 +42,11 @@ class LabelSettings:
     @property
     def finds_mentions(self) -> bool:
         return bool(self.terms or self.ner)
+
+    @property
+    def sought_terms(self) -> list[Term]:
+        """Those that can be a mention, which an exclusion cannot."""
+        return [term for term in self.terms if not term.excluded]
 
     def own_attributes(self) -> list[str]:
         """What the model was taught beyond the five. It is not loaded to find out."""
@@ -89,17 +91,15 @@ def _version_of(name: str | Path) -> Any:
 class Labeller:
     """Finds each row's mentions and gives them `negated`, `score` and `cue`.
 
-    With `assertion` they also get `assertion`, `section`, and for each other attribute `NAME`,
-    `NAME_score` and `NAME_cue`. A taught model's own attributes always give those three fields.
-    With `sentences` they get `sentence`.
+    With `assertion` they also get `assertion`, `section`, `ended` where it holds, and for each
+    other attribute `NAME`, `NAME_score` and `NAME_cue`. A taught model's own attributes always give
+    those three fields. With `sentences` they get `sentence`.
     """
 
     def __init__(self, settings: LabelSettings) -> None:
         from ..pipeline.loader import load_classifier
 
-        terms = TermMatcher(settings.terms) if settings.terms else None
         self._settings = settings
-        self._finder = MentionFinder(terms, settings.ner, settings.ner_labels)
         chosen = {"assertion": settings.assertion, "language": settings.language}
         self._classifier = load_classifier(settings.model, **chosen, **settings.overrides)
         nlp = self._classifier.nlp
@@ -110,13 +110,16 @@ class Labeller:
             fix = "--assertion, --by and --omop need the bundled model or one made from it."
             raise InputError(settings.model, None, problem, fix)
         self.finds_mentions = settings.finds_mentions or sets_entities(nlp)
+        self._finder = MentionFinder(
+            settings.terms, settings.ner, settings.ner_labels, lexicon=self._classifier.lexicon
+        )
         if self.finds_mentions and not settings.finds_mentions:
             self._finder = MentionFinder(None, nlp, settings.ner_labels, is_model=True)
 
     def __call__(self, rows: Sequence[Row]) -> list[Row]:
         return self.label_mentions(self.find_mentions(rows))
 
-    @property
+    @cached_property
     def attributes(self) -> tuple[str, ...]:
         """What this run decides: negation or all five, and then the model's own."""
         built_in = ATTRIBUTES if self._settings.assertion else (NEGATED,)
@@ -142,34 +145,24 @@ class Labeller:
         return list(map(self._labelled, rows, self._classifier.decide(notes)))
 
     def _labelled(self, row: Row, results: list[Assertion]) -> Row:
-        text, spans, attributes = row["text"], row.get("spans", []), self.attributes
-        labels = [self._labels(text, result, attributes) for result in results]
+        text, spans = row["text"], row.get("spans", [])
+        labels = [self._labels(text, *pair) for pair in zip(spans, results, strict=True)]
         if self._settings.sentences and spans:
-            for fields, sentence in zip(
-                labels, _sentences(text, spans, self.language), strict=True
-            ):
-                fields["sentence"] = sentence
+            sentences = sentence_ranges(text, spans, self.language)
+            for fields, (start, end) in zip(labels, sentences, strict=True):
+                fields["sentence"] = text[start:end]
         return {**row, "spans": [with_labels(*pair) for pair in zip(spans, labels, strict=True)]}
 
-    def _labels(self, text: str, result: Assertion, attributes: Sequence[str]) -> Row:
+    def _labels(self, text: str, span: Row, result: Assertion) -> Row:
         labels: Row = {}
-        for name in attributes:
+        for name in self.attributes:
             labels.update(_fields(name, result.decisions[name], text))
         if self._settings.assertion:
             labels.update(assertion=result.word, section=result.section_kind)
+            negation, mention = result.decisions[NEGATED], (span["start"], span["end"])
+            if negation.holds and has_ended(text, mention, negation.cue, self.language):
+                labels[ENDED] = True
         return labels
-
-
-def _sentences(text: str, spans: list[Row], language: str) -> Iterator[str]:
-    """Give each span the sentence, list item or form field that it lies in."""
-    segments = find_segments(unwrap(text), language)
-    starts = [0, *(segment.start for segment in segments)]
-    ends = [*(segment.end for segment in segments), len(text)]
-    for span in spans:
-        start = starts[bisect_right(starts, span["start"]) - 1]
-        end = ends[bisect_left(ends, span["end"])]
-        nearest = max(start, span["start"] - _SENTENCE_MARGIN)
-        yield text[nearest : min(end, span["end"] + _SENTENCE_MARGIN)]
 
 
 def _fields(attribute: str, decision: Decision, text: str) -> Row:

@@ -133,7 +133,7 @@ class Output:
     def _settings(self) -> dict[str, Any]:
         labelling = self.run.plan.labelling
         if self.format.name == "html":
-            return {"threshold": shared_labeller(labelling).threshold}
+            return {"threshold": shared_labeller(labelling).threshold, "labelling": labelling}
         if self.format.name == "docbin":
             return {"language": shared_labeller(labelling).language}
         return {}

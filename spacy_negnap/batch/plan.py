@@ -111,14 +111,14 @@ def _check_dates(by: str | None, latest: str | None, date_order: str | None) -> 
 
 def known_labels(labelling: LabelSettings) -> list[str]:
     """The labels of the term list and the chosen entities, in the user's order."""
-    labels = [counted_label(vars(term)) for term in labelling.terms]
+    labels = [counted_label(vars(term)) for term in labelling.sought_terms]
     return list(dict.fromkeys([*labels, *labelling.ner_labels]))
 
 
 def _status_labels(labelling: LabelSettings) -> list[str]:
     """`known_labels`, but a term with neither a label nor a code stands for itself."""
     labels, spellings = [], dict[str, str]()
-    for term in labelling.terms:
+    for term in labelling.sought_terms:
         label = counted_label(vars(term))
         if label == DEFAULT_LABEL:
             # Of two rows that are the same term, a mention names the first.
@@ -128,7 +128,7 @@ def _status_labels(labelling: LabelSettings) -> list[str]:
 
 
 def _note_nlp_table(labelling: LabelSettings, kept: list[str]) -> NoteNlpTable:
-    if count := sum(not concept_number(term.concept_id) for term in labelling.terms):
+    if count := sum(not concept_number(term.concept_id) for term in labelling.sought_terms):
         message = (
             f"{count:,} of the terms have no OMOP concept id, so their note_nlp_concept_id is 0. "
             "Give the term table a column `concept_id` of whole numbers."

@@ -32,7 +32,7 @@ class Summary:
             plan.table.labels if isinstance(plan.table, StatusTable) else known_labels(labelling)
         )
         self._labels = {label: Counter[str]() for label in labels}
-        self._unmatched = {term_key(term.text): term.text for term in labelling.terms}
+        self._unmatched = {term_key(term.text): term.text for term in labelling.sought_terms}
 
     def tally(self, notes: Sequence[Note], /, **counts: int) -> Tally:
         totals, found, texts = Counter(counts), Counter[tuple[str, str]](), set[str]()

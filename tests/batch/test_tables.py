@@ -134,6 +134,19 @@ def test_codes_stand_in_for_labels_and_names_never_clash(negnap, table):
     assert list(table("o.csv")[0]) == ["mrn", "label_MRN"]
 
 
+def test_each_unlabelled_term_has_a_column_and_what_has_resolved_is_historical(negnap, table):
+    Path("list.txt").write_text("DVT\ncough\nCough\ndepression\n!ST depression\n")
+    Path("a.txt").write_text(
+        "Had a DVT last year that has since resolved. No coughs. ST depression."
+    )
+    printed = negnap("annotate a.txt --terms list.txt --by note -o o.csv").err
+    assert [list(row.items())[1:] for row in table("o.csv")] == [
+        [("DVT", "historical"), ("cough", "absent"), ("depression", "")]
+    ]
+    assert "1 term never matched: depression\n" in printed
+    assert ["DVT", *"010000"] in [line.split() for line in printed.splitlines()]
+
+
 def test_several_text_columns_are_one_note(negnap, table):
     rows = "".join(f"{i},No fever.,Has a cough.\n" for i in range(300))
     Path("in.csv").write_text(f"id,findings,impression\n{rows}")
