@@ -73,7 +73,10 @@ def test_docbin_goes_out_and_comes_back(negnap):
     fever, cough = docs[0].spans["mentions"]
     assert (fever._.negated, fever._.negation_cue.text, cough._.negated) == (True, "Denies", False)
     assert [row["id"] for row in read_rows("o.spacy")] == ["007", "008", "009", "010"]
-    assert negnap("annotate o.spacy -o -").out == negnap(f"{ANNOTATE} -o -").out
+    assert (
+        negnap("annotate o.spacy -o - --format csv").out
+        == negnap(f"{ANNOTATE} -o - --format csv").out
+    )
 
 
 def test_gzipped_standard_input_to_readable_output(negnap, monkeypatch):
