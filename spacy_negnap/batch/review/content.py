@@ -6,7 +6,6 @@ from itertools import product
 from ...lang import DEFAULT_LANGUAGE
 from ...types import ATTRIBUTES, DEFAULT_LABEL, Row, assertion_word, scored_attributes, span_field
 from ..journal import digest_of
-from ..labeller import LabelSettings
 from ..sentences import sentence_ranges
 
 KEY_LENGTH = 16
@@ -18,15 +17,6 @@ def settings_json(attributes: Sequence[str], threshold: float) -> Row:
     answers = product((False, True), repeat=len(ATTRIBUTES))
     words = [assertion_word(dict(zip(ATTRIBUTES, flags, strict=True))) for flags in answers]
     return {"attributes": attributes, "threshold": threshold, "builtIn": ATTRIBUTES, "words": words}
-
-
-def origin_json(labelling: LabelSettings | None) -> Row:
-    """What a download records of the run: the model, and the settings that the user gave."""
-    if labelling is None:
-        return {}
-    given = {"threshold": labelling.overrides.get("threshold"), "language": labelling.language}
-    chosen = {name: value for name, value in given.items() if value is not None}
-    return {"model": labelling.model_name(), **chosen}
 
 
 def note_json(row: Row, language: str = DEFAULT_LANGUAGE) -> Row:

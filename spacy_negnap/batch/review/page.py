@@ -7,7 +7,8 @@ from ...lang import DEFAULT_LANGUAGE
 from ...types import NEGATED, Row
 from ..labeller import LabelSettings
 from .assembly import asset, review_scripts, write_page
-from .content import note_json, origin_json, settings_json
+from .content import note_json, settings_json
+from .origin import origin_json
 
 _SCRIPTS = "storage search sample estimates filters place saved_sample csv loading".split()
 _MENTION_SCRIPTS = ("mention_table", "mention_files", "mention_unit")

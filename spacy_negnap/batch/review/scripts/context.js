@@ -30,16 +30,19 @@ class Excerpt {
   #cues;
   #found;
   #range;
+  #isCut;
 
   /**
    * The cues of `attributes` are marked, and so is any `wording` that was searched for. `range` is
-   * the stretch to show. `facts` are pairs of a class and a text, for the line below it.
+   * a sentence to show, in place of a window cut from the note. `facts` are pairs of a class and a
+   * text, for the line below.
    */
   constructor(mention, { attributes, wording, range, facts = [] }) {
     this.#mention = mention;
     this.#cues = mention.cues(attributes);
     this.#found = wording ? mention.find(wording) : [];
     this.#range = range ?? windowOf(mention, [...this.#cues, ...this.#found]);
+    this.#isCut = !range;
     const shown = facts.filter(([, text]) => text);
     const spans = shown.map(([className, text]) => element("span", { className }, text));
     const about = element("p", { className: "about" }, ...spans, this.#expand);
@@ -56,7 +59,9 @@ class Excerpt {
     const { note } = this.#mention;
     const [from, to] = isWhole ? [0, note.length] : this.#range;
     const pieces = this.#pieces(from, to);
-    paragraph.replaceChildren(from > 0 ? "… " : "", ...pieces, to < note.length ? "\u00a0…" : "");
+    const before = this.#isCut && from > 0 ? "… " : "";
+    const after = this.#isCut && to < note.length ? "\u00a0…" : "";
+    paragraph.replaceChildren(before, ...pieces, after);
     if (isWhole) paragraph.scrollTop = paragraph.querySelector("mark").offsetTop - 120;
     this.#expand.setAttribute("aria-expanded", isWhole);
     this.#expand.textContent = isWhole ? "Less" : "Whole note";

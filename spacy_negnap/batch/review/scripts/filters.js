@@ -52,10 +52,10 @@ class Filters {
     return { ...view, showsLabels, wording: found.wording, sample, candidates, items };
   }
 
-  #sample(population, { size, draw, label }, searched) {
+  #sample(population, { size, draw, label }, search) {
     const strata = this.#unit.sample.strata(population);
     const wholeSize = Math.max(1, Math.floor(size || this.#unit.sample.size));
-    return new Sample(strata, wholeSize, Number(draw || 1), [label, searched]);
+    return new Sample(strata, { size: wholeSize, draw: Number(draw || 1), label, search });
   }
 
   #byModel(population, { attributes }, values) {

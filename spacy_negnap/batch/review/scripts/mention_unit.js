@@ -85,10 +85,15 @@ function mentionEstimates(run, scored, decisions, { attributes, only }) {
 function sampleRows(mentions, scored, decisions, { attributes, accepted, sample }) {
   const fieldsOf = (mention) => ({
     ...decisions.answers(mention, accepted),
-    predicted: Object.fromEntries(attributes.map((name) => [name, mention.says(name)])),
+    predicted: Object.fromEntries(
+      attributes.flatMap((name) => [
+        [name, mention.says(name)],
+        [name === "negated" ? "score" : `${name}_score`, mention.score(name)],
+      ]),
+    ),
   });
-  const { size, draw, populationSize: population } = sample;
+  const drawing = { ...sample.settings, population: sample.populationSize };
   const isScored = new Set(scored);
   const inOrder = mentions.filter((mention) => isScored.has(mention));
-  return mentionRows(inOrder, fieldsOf, reviewField({ sample: { size, draw, population } }));
+  return mentionRows(inOrder, fieldsOf, reviewField({ sample: drawing }));
 }

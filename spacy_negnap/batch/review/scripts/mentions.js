@@ -1,8 +1,8 @@
 // The notes on the page, and what the model said of their mentions.
 
 class Note {
-  constructor({ id, key, text, column, date, kept }) {
-    Object.assign(this, { id, key, text, column, date, kept: new Map(kept) });
+  constructor({ id, key, text, column, kept }) {
+    Object.assign(this, { id, key, text, column, kept: new Map(kept) });
     // Offsets count code points, and JavaScript's strings count UTF-16 units.
     this.characters = /[\ud800-\udbff]/.test(text) ? Array.from(text) : null;
     this.length = (this.characters ?? text).length;

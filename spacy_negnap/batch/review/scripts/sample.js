@@ -17,11 +17,12 @@ function sortedBy(items, rankOf) {
 class Sample {
   /**
    * `strata` are lists, and `size` items are drawn from each. An item's rank depends only on its
-   * key and the `draw`, so a larger sample extends a smaller. `description` says what was filtered.
+   * key and the `draw`, so a larger sample extends a smaller. `label` and `search` say how the
+   * strata were filtered, and are empty if they were not.
    */
-  constructor(strata, size, draw, description) {
-    Object.assign(this, { size, draw });
-    this.id = hash(JSON.stringify([draw, description]));
+  constructor(strata, { size, draw, label, search }) {
+    this.settings = { size, draw, label: label || undefined, search: search || undefined };
+    this.id = hash(JSON.stringify([draw, [label, search]]));
     this.strata = strata.map((population) => ({
       population,
       drawn: sortedBy(population, ({ key }) => hash(`${draw}:${key}`)).slice(0, size),
