@@ -4,7 +4,7 @@ import sys
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ from . import look_ahead
 from .batches import random_sample, sample_of_keys
 from .database import SourceTable, TargetTable, sqlite_file
 from .journal import Entry, Journal, journal_path
-from .outputs import Output, OutputFormat
+from .outputs import Output, OutputFormat, shows_cells
 from .plan import Plan
 from .run import TEXTS_MISSING, HopelessError, Notes, Progress, Run, checked_notes
 from .summary import Summary
@@ -59,6 +59,9 @@ def annotate(job: Job, progress: Progress | None = None) -> Summary:
     """Run a job. `progress` gets the totals after each batch."""
     output = job.output
     _check_files(job)
+    if isinstance(output, FileOutput) and shows_cells(output.format, job.plan):
+        dated = replace(job.plan.reading, keep_date=True)
+        job = replace(job, plan=replace(job.plan, reading=dated))
     run = Run(_looked_ahead(job), job.workers, job.rejects is not None, progress)
     with ExitStack() as stack:
         source = None

@@ -17,7 +17,9 @@ from .batches import Note
 from .journal import Entry, Journal
 from .labeller import shared_labeller
 from .limits import check_count, check_sheet_cells
+from .plan import Plan
 from .readable import readable_note, write_readable_table
+from .review.cells import write_cells
 from .review.page import write_review
 from .run import Notes, Run
 from .tables.base import ColumnTypes, Records
@@ -79,13 +81,20 @@ def choose_format(output: str | Path | None, name: str | None = None) -> OutputF
     return FORMATS[name]
 
 
+def shows_cells(format: OutputFormat, plan: Plan) -> bool:
+    """Whether the output is the review page of a table of statuses."""
+    return format.name == "html" and isinstance(plan.table, StatusTable)
+
+
 class Output:
     """One run's results in one format."""
 
     def __init__(self, format: OutputFormat, run: Run) -> None:
         self.format, self.run = format, run
         table = run.plan.table
-        self._is_table = not (format.write_rows and isinstance(table, MentionTable))
+        self._is_cell_page = shows_cells(format, run.plan)
+        holds_rows = format.write_rows and isinstance(table, MentionTable)
+        self._is_table = not (holds_rows or self._is_cell_page)
         if self._is_table and not format.write_table:
             raise NegnapError(
                 f"--by and --omop give a table, which {format.name} output cannot hold. Write "
@@ -116,10 +125,16 @@ class Output:
         check_count(self.format.name, count, excel.MAX_COLUMNS, "columns")
 
     def _keep(self, note: Note) -> list[Any]:
+        if self._is_cell_page:
+            return [note]
         return self.run.plan.table.items(note) if self._is_table else [*map(self.format.keep, note)]
 
     def write(self, items: Iterable[Any], file: IO[bytes]) -> None:
-        if self._is_table:
+        plan = self.run.plan
+        if self._is_cell_page:
+            assert isinstance(plan.table, StatusTable)
+            write_cells(items, file, plan.table, plan.labelling)
+        elif self._is_table:
             assert self.format.write_table
             # On a pipe, the first batch with mentions settles whether entities have ids.
             remaining = iter(items)

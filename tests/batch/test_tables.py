@@ -248,6 +248,16 @@ def test_the_review_page_gets_the_runs_threshold(negnap):
     assert '"threshold":0.8' in Path("o.html").read_text("utf-8")
 
 
+@pytest.mark.parametrize(
+    ("options", "date"), [("", "03/02/2024"), ("--latest date --date-order dmy", "2024-02-03")]
+)
+def test_the_page_of_cells_has_the_deciding_notes_date(negnap, options, date):
+    Path("export.csv").write_text(EXPORT.replace("4,0009,,M,\n", ""))
+    negnap(f"{ANNOTATE} --by mrn {options} -o o.html")
+    deciding = f'"status":"present","role":"deciding","date":"{date}"'
+    assert deciding in Path("o.html").read_text("utf-8")
+
+
 def test_the_language_reaches_the_model(negnap):
     save_ruler("saved", ids=False, classifier=True)
     for command in ("annotate export.csv", "evaluate export.csv"):
@@ -266,7 +276,10 @@ def test_a_model_of_negation_alone_gives_no_assertions(negnap):
     ("options", "message"),
     [
         ("--by note --omop -o o.csv", "Choose one"),
-        ("--by note -o o.html", "html output cannot hold"),
+        ("--omop -o o.html", "html output cannot hold"),
+        ("--by note -o o.spacy", "docbin output cannot hold"),
+        ("--by note --latest date -o o.csv", "Name their column with --by"),
+        ("--by mrn --date-order dmy -o o.csv", "for the dates of --latest"),
         ("--by note --sentence -o o.csv", "Leave them out"),
         ("--keep ward -o o.csv", "found no column 'ward'"),
         ("--by ward -o o.csv", "found no column 'ward'"),
