@@ -4,7 +4,20 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import IO, Any, NamedTuple
 
-from . import delimited, docbin, excel, jsonl, negex, parquet, plain_text, semeval
+from . import (
+    cda,
+    delimited,
+    docbin,
+    excel,
+    fhir,
+    hl7_reports,
+    jsonl,
+    negex,
+    parquet,
+    plain_text,
+    semeval,
+    web_tables,
+)
 from .rows import ReadOptions, Records
 from .sources import Source
 
@@ -29,6 +42,10 @@ FILE_FORMATS = {
     "xlsx": FileFormat((".xlsx", ".xlsm"), excel.read_excel, excel.write, limits=excel.LIMITS),
     "parquet": FileFormat((".parquet", ".pq"), parquet.read_parquet, parquet.write),
     "docbin": FileFormat((".spacy",), docbin.read_docbin, None, docbin.write, docbin.LIMITS),
+    "hl7": FileFormat((".hl7", ".er7"), hl7_reports.read_hl7),
+    "fhir": FileFormat((), fhir.read_fhir),
+    "cda": FileFormat((".cda", ".ccda", ".ccd"), cda.read_cda),
+    "html": FileFormat((".html", ".htm", ".xhtml"), web_tables.read_web_table),
     "negex": FileFormat((), negex.read_kit),
     "semeval": FileFormat((), semeval.read_semeval),
 }

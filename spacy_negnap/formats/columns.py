@@ -25,11 +25,14 @@ _TEXT_NAMES = (
     _NOT_THE_BODY + r"((\w+ ){1,2}(text|txt)|(\w+ )?(notes?|transcription|narrative))",
     r"(\w+ )?(report|body|contents?|sentence|document(ation)?|transcript|dictation|letter)",
 )
+_ACCESSION = r"(\w+ )?accession ?(id|no|nbr|num|number)?|acc ?(id|no|nbr|num|number)"
+_VISIT = r"(encounter|visit|study|case) ?(id|no|number)"
 _ID_NAMES = (
     r"(note|document|doc|report|text) ?(id|no|number|key)",
     r"id",
     r"u?uid|(row|record) ?id|identifier",
-    r"(encounter|visit|accession|study|case) ?(id|no|number)",
+    _ACCESSION,
+    _VISIT,
     r"(\w+ )+id|(patient|subject) ?id|mrn",
 )
 _LINE_NAMES = (r"((note|text|report) ?)?(line|seq|sequence|segment|part) ?(no|nbr|num|number)?",)
@@ -39,6 +42,9 @@ _DATE_NAMES = (
     rf"(service|encounter|visit|chart|contact) ?{_WHEN}|date of (service|visit)|dos",
     r"date ?(time)?",
     r"(?!.*(birth|death|\bdo[bd]\b)).*\b(date|datetime|dttm)\b.*",
+)
+_COMMON_NAMES = (
+    r"((patient|first|last|full|note|visit) )?(name|id|mrn|date|type|title|author|patient|label)"
 )
 _NUMBER_OR_CODE = re.compile(r"[\d\W]+|(?=\S*\Z)\S*\d{3}\S*")
 _PATIENT = r".*\b(pat(ient)?|pt|subject|person|mrn|empi|nhs|dob)(id)?\b.*"
@@ -71,6 +77,11 @@ def usual(names: Sequence[str], patterns: Sequence[str]) -> list[int]:
 def date_column(names: Sequence[str]) -> int | None:
     """The column that most likely holds the date of each note."""
     return next(iter(usual(names, _DATE_NAMES)), None)
+
+
+def line_columns(names: Sequence[str]) -> list[int]:
+    """The columns that may number the rows of a split note."""
+    return usual(names, _LINE_NAMES)
 
 
 def is_name(cell: str) -> bool:
@@ -119,7 +130,33 @@ def _is_data(rows: Sequence[Sequence[str]], index: int) -> bool:
         return True
     text = usual(cells, _TEXT_NAMES)[0]
     below = [row for row in rows[index + 1 :] if len(row) == len(cells) > 1 and row != cells]
-    return width > 1 and any(words(row[text]) == words(cells[text]) for row in below)
+    if width > 1 and any(words(row[text]) == words(cells[text]) for row in below):
+        return True
+    return width > 1 and not _has_signs_of_a_header(cells, below) and _is_a_type(cells, below, text)
+
+
+def _has_signs_of_a_header(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """Whether a row has a name that no note would, or stands above a column of numbers."""
+    # Further along a row, ID is as likely to be the infectious diseases service.
+    names = [cells[0], *(cell for cell in cells if cell.strip() != "ID")]
+    if any("_" in cell for cell in cells) or usual(names, [_COMMON_NAMES]):
+        return True
+    columns = [_filled(column) for column in zip(*below, strict=True)]
+    return any(
+        column and all(_NUMBER_OR_CODE.fullmatch(c[:80]) for c in column) for column in columns
+    )
+
+
+def _is_a_type(cells: Sequence[str], below: Sequence[Sequence[str]], text: int) -> bool:
+    """Whether a cell such as "Progress note" is the type of a note that is in another column."""
+    sizes = [
+        sum(len(cell.split()) for cell in column) for column in zip(cells, *below, strict=True)
+    ]
+    is_short = all(len(row[text].split()) <= 3 for row in below)
+    has_other_types = any(usual([row[text]], _TEXT_NAMES) for row in below)
+    has_prose = any(not is_name(cell) for cell in _filled(cells))
+    is_outgrown = max(sizes[:text] + sizes[text + 1 :]) >= sizes[text] and len(cells) > 2
+    return is_short and (has_other_types or has_prose or is_outgrown)
 
 
 def missing_column(source: str, names: Sequence[str], wanted: str, fix: str) -> InputError:
@@ -195,7 +232,7 @@ class Columns:
         if options.id_column:
             id_: int | None = required(names, options.id_column, "--id-column", source)
         else:
-            id_ = _only(usual(names, _ID_NAMES), names, "id", source)
+            id_ = _only(_id_columns(names), names, "id", source)
         kept = {name: required(names, name, "--keep or --by", source) for name in options.keep}
         spans = next(iter(named(names, "spans")), None)
         mention = _mention_columns(names, options) if spans is None else {}
@@ -234,6 +271,13 @@ class Columns:
         logger.info("%s: text from %s, ids %s%s", source, texts, ids, lines)
 
 
+def _id_columns(names: Sequence[str]) -> list[int]:
+    found = usual(names, _ID_NAMES)
+    # Where a report has several lines, an id of each row is not the report's.
+    is_of_rows = found == usual(names, ["(row|line) ?id"]) and line_columns(names)
+    return (is_of_rows and usual(names, [_ACCESSION])) or found
+
+
 def _is_shared_id(name: str, options: ReadOptions) -> bool:
     if usual([name], [_ID_NAMES[0], "id|u?uid"]):
         return False
@@ -258,7 +302,7 @@ def _line_column(
             raise InputError(source, None, problem, "Name it with --id-column.")
         return required(names, options.line_column, "--line-column", source)
     # Under a patient's or a visit's id, numbered rows are more likely to be separate notes.
-    if options.as_is or id_ is None or usual([names[id_]], [_PATIENT, _ID_NAMES[3]]):
+    if options.as_is or id_ is None or usual([names[id_]], [_PATIENT, _VISIT]):
         return None
-    lines = [i for i in usual(names, _LINE_NAMES) if i != id_]
+    lines = [i for i in line_columns(names) if i != id_]
     return lines[0] if len(lines) == 1 else None

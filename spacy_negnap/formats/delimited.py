@@ -14,7 +14,7 @@ from .limits import MAX_ROW_CHARS
 from .line_records import REPORT_END, Header, RecordReader, id_shape, split_line
 from .rows import BadRow, ReadOptions, Record, Records
 from .sources import Source
-from .tables import read_table
+from .tables import header_width, read_table
 
 DELIMITERS = ",\t;|~^"
 # A table of one column need not quote its commas.
@@ -137,11 +137,11 @@ def _records(
     if quoting is None and header.delimiter == "|" and f"\n{REPORT_END}" in source.preview:
         quoting = "none"
     texts, id_ = tuple(columns.texts.values()), columns.id or 0
-    width, needed = len(header.names), max(*texts, id_) + 1
+    width, named, needed = len(header.names), header_width(header.names), max(*texts, id_) + 1
     for record in RecordReader(header, texts, id_, quoting)(source):
         place, cells, fault = f"line {record.number}", record.cells, record.fault
-        if not fault and (len(cells) < needed or "".join(cells[width:]).strip()):
-            fault = f"the row has {len(cells)} cells, under a header of {width}", _FIX_CELLS
+        if not fault and (len(cells) < needed or "".join(cells[named:]).strip()):
+            fault = f"the row has {len(cells)} cells, under a header of {named}", _FIX_CELLS
         if fault:
             yield BadRow(InputError(source.name, place, *fault), "".join(record.raw))
         else:

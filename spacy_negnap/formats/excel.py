@@ -9,6 +9,7 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from decimal import Decimal
 from itertools import chain, islice
 from types import SimpleNamespace
 from typing import IO, Any, cast
@@ -17,9 +18,9 @@ from xml.sax.saxutils import escape
 from ..errors import InputError
 from .columns import HEADER_ROWS, Columns, header_rank, no_text_column
 from .limits import MAX_ROW_CHARS, MAX_UNPACKED_BYTES, OutputLimitError, over_limit
-from .rows import ReadOptions, Records
+from .rows import BadRow, ReadOptions, Record, Records
 from .sources import Source, refusing
-from .tables import cell_text, read_table
+from .tables import cell_text, read_table, under_header
 
 # Notes pack about 5 to 1, and the most repetitive sheets about 50 to 1.
 _MAX_PACKING_RATIO = 200
@@ -32,6 +33,10 @@ _FIRST_ROUNDED_NUMBER = 10**15
 # Excel stores what XML cannot hold as _x000D_, and so must store the start of such text that way.
 _NEEDS_CODE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _CODE = re.compile(r"_x(00[01][0-9A-F]|005F|FFF[EF])_")
+
+
+class _RoundedNumber(str):
+    """A number as Excel shows it when it has lost its last digits."""
 
 
 def _check_size(stream: IO[bytes], name: str) -> None:
@@ -72,6 +77,8 @@ def _shown(cell: Any) -> str:
         return ""
     if isinstance(value, str):
         return _CODE.sub(lambda code: chr(int(code[1], 16)), value)
+    if isinstance(value, int | float) and abs(value) >= _FIRST_ROUNDED_NUMBER:
+        return _RoundedNumber(f"{Decimal(value):.14E}")
     padded = re.fullmatch("0+", cell.number_format or "")
     return cell_text(value).zfill(len(padded[0]) if padded else 0)
 
@@ -81,11 +88,21 @@ def read_excel(source: Source, options: ReadOptions) -> Records:
         sheet, header_number, names = _find_table(sheets, options, source.name)
         columns = Columns.find(names, options, source.name)
         records = (
-            (f"sheet {sheet.title!r}, row {number}", cells + [""] * (len(names) - len(cells)))
+            _record(columns, f"sheet {sheet.title!r}, row {number}", cells, source.name)
             for number, cells in enumerate(sheet_rows(sheet), 1)
             if number > header_number and "".join(cells).strip()
         )
         yield from read_table(columns, records, source.name)
+
+
+def _record(columns: Columns, place: str, cells: list[str], source: str) -> Record | BadRow:
+    for index, cell in enumerate(cells):
+        if isinstance(cell, _RoundedNumber) and index in (columns.id, *columns.kept.values()):
+            name = columns.names[index].strip()
+            problem = f"column {name!r} has a number of over 15 digits, which Excel has rounded"
+            fix = "Export it again with that column as text, or as CSV."
+            return BadRow(InputError(source, place, problem, fix), cells)
+    return under_header(columns.names, (place, cells), source)
 
 
 def _find_table(sheets: list[Any], options: ReadOptions, name: str) -> tuple[Any, int, list[str]]:

@@ -1,54 +1,37 @@
 """Choosing the reader for a file, and reading folders."""
 
+import logging
 import re
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 from ..errors import InputError, NegnapError, NegnapWarning
 from ..types import Row
-from . import negex, semeval
 from .brat import read_brat
 from .catalogue import FILE_FORMATS, FORMAT_BY_SUFFIX
-from .delimited import looks_like_table
+from .detection import detect, marked_format
+from .documents import NoNotesError, with_patients_apart
 from .folders import Folder, open_folder
 from .notes import finished
+from .other_kinds import binary_kind
 from .rows import BadRow, PositionId, ReadOptions, Records, good_rows
 from .sources import STDIN, Source, format_suffix, open_source
 
+logger = logging.getLogger(__name__)
+
 _KNOWN_SUFFIXES = (*FORMAT_BY_SUFFIX, ".ann")
-
-
-def _detect(source: Source, suffix: str, options: ReadOptions) -> str:
-    named = FORMAT_BY_SUFFIX.get(suffix)
-    # A note can start with the letters of Parquet's mark, but not with the byte after them.
-    if source.head.startswith(b"PAR1\x15"):
-        return "parquet"
-    if source.head.startswith(b"PK\x03\x04") and suffix not in (".docx", ".ods", ".zip"):
-        return "xlsx"
-    if named not in (None, "text", "csv", "tsv"):
-        return named
-    if not named and source.head.startswith(b"x\x9c"):
-        return "docbin"
-    start = source.preview.lstrip()
-    first_line = re.split(r"[\r\n]", start, maxsplit=1)[0]
-    if named in (None, "text") and re.match(r'(\[\s*)?\{\s*"', start):
-        return "jsonl"
-    if semeval.is_instance(first_line):
-        return "semeval"
-    if not options.text_columns and negex.find_kit_header(source):
-        return "negex"
-    if named in ("csv", "tsv"):
-        return named
-    # Excel saves tab-separated tables as .txt.
-    return "csv" if looks_like_table(source, options, surely=bool(named)) else "text"
+# brat's settings, the markers that Spark and Hadoop leave beside their output, what describes a
+# folder, and the cover of an IHE package of C-CDA documents.
+_NOT_NOTES = re.compile(r".*\.conf|(.*/)?(_SUCCESS|_(started|committed)_\d+|README|LICEN[CS]E)")
+_XDM_COVER = ("INDEX.HTM", "README.TXT")
 
 
 def _read_source(source: Source, path: str, name: str, options: ReadOptions) -> Records:
     """A file's records, each with an id: its own, or else `name` and its position."""
-    kind = options.format or _detect(source, format_suffix(path), options)
+    kind = options.format or detect(source, format_suffix(path), options)
     if kind not in FILE_FORMATS:
         raise NegnapError(f"There is no format {kind!r}. Choose from {', '.join(FILE_FORMATS)}.")
     records = FILE_FORMATS[kind].read(source, options)
@@ -80,41 +63,75 @@ def _read_brat(folder: Folder, member: str, name: str, options: ReadOptions) -> 
     return finished(iter([read_brat(folder, member, name)]), options, str(folder.path), str)
 
 
-def _read_folder(folder: Folder, prefix: str, options: ReadOptions) -> Records:
-    names = folder.names()
+def _has_no_extension(member: str) -> bool:
+    """Also where the dot is part of the name, as in `2024.03.05` and `Dr. Li`."""
+    return not re.fullmatch(r"\.(?=.*[a-z])[a-z\d_~-]{1,12}", format_suffix(member))
+
+
+def _may_hold_notes(folder: Folder, member: str, options: ReadOptions) -> bool:
+    suffix = format_suffix(member)
+    if options.format or suffix in _KNOWN_SUFFIXES or _has_no_extension(member):
+        return True
+    try:
+        with folder.open(member) as source:
+            return not binary_kind(source.head) and bool(marked_format(source, suffix, options))
+    except InputError:
+        return False
+
+
+def _candidates(names: list[str]) -> list[str]:
+    """A folder's files, less those that only go with the others."""
     annotated = {name[:-4] for name in names if _is_brat(name)}
+    is_package = any(name.upper().startswith("IHE_XDM/") for name in names)
+    return [
+        name
+        for name in names
+        if not (format_suffix(name) == ".txt" and name[:-4] in annotated)
+        and not (is_package and name.upper() in _XDM_COVER)
+        and not _NOT_NOTES.fullmatch(name)
+    ]
+
+
+def _read_folder(folder: Folder, prefix: str, options: ReadOptions) -> Records:
     members, others = [], Counter[str]()
-    for member in names:
-        suffix = format_suffix(member)
-        # brat's settings, and the markers that Spark and Hadoop leave beside their output.
-        is_annotated = suffix == ".txt" and member[:-4] in annotated
-        if is_annotated or suffix == ".conf" or PurePosixPath(member).name == "_SUCCESS":
-            continue
-        if options.format or suffix in _KNOWN_SUFFIXES:
+    for member in _candidates(folder.names()):
+        if _may_hold_notes(folder, member, options):
             members.append(member)
         else:
-            others[suffix or "no extension"] += 1
-    if not members:
-        fix = "Give a folder of .txt, JSONL or table files, or name a format with --input-format."
-        raise InputError(folder.path, None, "it holds no files of notes", fix)
+            others[format_suffix(member)] += 1
     if others:
         kinds = ", ".join(f"{count} with {suffix}" for suffix, count in sorted(others.items()))
         message = f"{folder.path}: files of other kinds are not read ({kinds})."
         warnings.warn(message, NegnapWarning, stacklevel=2)
-    uses = Counter(map(plain_name, members))
+    uses, without_notes = Counter(map(plain_name, members)), 0
     for member in members:
         name = prefix + (plain_name(member) if uses[plain_name(member)] == 1 else member)
-        if _is_brat(member):
-            yield from _read_brat(folder, member, name, options)
-            continue
         try:
-            with folder.open(member) as source:
-                yield from _read_source(source, member, name, options)
-        except InputError as error:
-            # An unreadable note is one bad row. An unreadable table is an unknown number.
-            if (options.format or FORMAT_BY_SUFFIX[format_suffix(member)]) != "text" or error.place:
-                raise
-            yield BadRow(error)
+            yield from _read_member(folder, member, name, options)
+        except NoNotesError:
+            without_notes += 1
+    if without_notes == len(members):
+        fix = "Give a folder of .txt, JSONL or table files, or name a format with --input-format."
+        raise InputError(folder.path, None, "it holds no files of notes", fix)
+    if without_notes:
+        logger.info("%s: passed over %d files that hold no notes", folder.path, without_notes)
+
+
+def _read_member(folder: Folder, member: str, name: str, options: ReadOptions) -> Records:
+    if _is_brat(member):
+        yield from _read_brat(folder, member, name, options)
+        return
+    records = None
+    try:
+        with folder.open(member) as source:
+            records = _read_source(source, member, name, options)
+            yield from records
+    except InputError as error:
+        # An unreadable note is one bad row. An unreadable table is an unknown number.
+        kind = options.format or FORMAT_BY_SUFFIX.get(format_suffix(member), "text")
+        if records is not None or kind not in ("text", "html"):
+            raise
+        yield BadRow(error)
 
 
 def _is_folder(path: str | Path) -> bool:
@@ -124,6 +141,10 @@ def _is_folder(path: str | Path) -> bool:
 
 def read_records(path: str | Path, options: ReadOptions, *, name: str | None = None) -> Records:
     """Rows and bad rows, in order. `name` starts the ids of notes that have none."""
+    return with_patients_apart(_read_path(path, options, name))
+
+
+def _read_path(path: str | Path, options: ReadOptions, name: str | None) -> Records:
     file = Path(path)
     if _is_folder(path):
         with open_folder(file, options.encoding) as folder:
@@ -138,13 +159,17 @@ def read_records(path: str | Path, options: ReadOptions, *, name: str | None = N
 
 def read_inputs(paths: Sequence[str | Path], options: ReadOptions) -> Records:
     """Several inputs, one after another, with ids that tell their notes apart."""
+    return with_patients_apart(_read_paths(paths, options))
+
+
+def _read_paths(paths: Sequence[str | Path], options: ReadOptions) -> Records:
     for path in paths:
         if str(path) != STDIN and not Path(path).exists():
             raise InputError(path, None, "there is no such file", "Check the path.")
     uses = Counter(plain_name(Path(path).name) for path in paths)
     for path in paths:
         clashes = uses[plain_name(Path(path).name)] > 1 or (len(paths) > 1 and _is_folder(path))
-        yield from read_records(path, options, name=Path(path).as_posix() if clashes else None)
+        yield from _read_path(path, options, Path(path).as_posix() if clashes else None)
 
 
 def read_rows(path: str | Path, **options: Any) -> Iterator[Row]:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from ..errors import InputError, NegnapWarning
 from ..types import Row
-from .conversion import plain_text
+from .conversion import UnreadableError, plain_text
 from .rows import BadRow, ReadOptions, Records, checked, tidy_labels
 
 # Repeats are looked for among this many notes at a time, so that memory stays level.
@@ -49,9 +49,8 @@ def converted(row: Row, source: str, place: str | None) -> Row | BadRow:
     """The row with its markup turned into plain text. `source` and `place` are for errors."""
     try:
         text = plain_text(row["text"])
-    except (ValueError, LookupError, OverflowError, RecursionError):
-        problem, fix = "its RTF or HTML is damaged", "Export it again, or read it with --as-is."
-        return BadRow(InputError(source, place, problem, fix), row)
+    except UnreadableError as error:
+        return BadRow(InputError(source, place, error.problem, error.fix), row)
     if text == row["text"]:
         return row
     # Offsets are not moved by the loss of padding at the end.

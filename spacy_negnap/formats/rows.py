@@ -93,7 +93,7 @@ class BadRow:
 
 Records = Iterator[Row | BadRow]
 #: A record's place in its table, such as "line 7", and its cells.
-Record = tuple[str, Sequence[Any]]
+Record = tuple[str | None, Sequence[Any]]
 
 
 def checked(row: Row, source: str, place: str | None) -> Row | BadRow:

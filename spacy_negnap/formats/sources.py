@@ -5,20 +5,26 @@ import io
 import re
 import sys
 import tempfile
-import warnings
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property, partial
+from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
-from ..errors import InputError, NegnapError, NegnapWarning
-from .charsets import UNDECODED_BYTE, find_encoding
+from ..errors import InputError, NegnapError
+from .charsets import declared_encoding, decoded_blocks, find_encoding, marked_encoding
 from .limits import MAX_FILE_CHARS, MAX_ROW_CHARS, MAX_UNPACKED_BYTES, over_limit
+from .other_kinds import binary_kind
 
 STDIN = "-"
-_HEAD_BYTES = 1 << 20
+_BLOCK_BYTES = 1 << 20
+# Where XML and HTML state their own encoding.
+_DECLARATION = re.compile(
+    rb"""\s*(?:<\?xml[^>]*encoding|(?=<).*?<meta[^>]*charset)\s*=\s*["']?([\w.:-]+)""",
+    re.DOTALL | re.IGNORECASE,
+)
 _GIVE_A_FILE = "Give a file that you may read."
 
 
@@ -37,80 +43,91 @@ class Source:
     """An open input, to be read once. `head` and `preview` look ahead without using it up."""
 
     def __init__(self, name: str, stream: Any, encoding: str | None = None) -> None:
-        self.name, self._named_encoding = name, encoding
-        self._bytes = io.BufferedReader(stream, _HEAD_BYTES)
+        self.name = name
+        self._bytes = io.BufferedReader(stream, _BLOCK_BYTES)
         self._is_packed = self._bytes.peek().startswith(b"\x1f\x8b")
         if self._is_packed:
-            self._bytes = io.BufferedReader(gzip.GzipFile(fileobj=self._bytes), _HEAD_BYTES)
-        with self._unpacking():
-            self.head = self._bytes.peek()
-
-    @cached_property
-    def encoding(self) -> str:
-        return find_encoding(self.head, self._named_encoding, is_whole=len(self.head) < _HEAD_BYTES)
+            self._bytes = io.BufferedReader(gzip.GzipFile(fileobj=self._bytes), _BLOCK_BYTES)
+        self.head = self._next_block()
+        #: That of a byte-order mark, or else the user's. With None, it is found from the bytes.
+        self.encoding = marked_encoding(self.head) or encoding
 
     @cached_property
     def preview(self) -> str:
-        """The start of the text."""
-        problem = f"{self.encoding!r} is not an encoding"
+        """The start of the text, from which to tell its format."""
+        encoding = self.encoding or find_encoding(self.head) or "ascii"
+        problem = f"{encoding!r} is not an encoding"
         with refusing(LookupError, self.name, problem, "Try utf-8 or cp1252."):
-            return self.head.decode(self.encoding, "replace")
+            return self.head.decode(encoding, "ignore")
+
+    def check_is_text(self) -> None:
+        """Refuse a binary file, by the name of its kind."""
+        if kind := binary_kind(self.head, self.preview):
+            problem = f"this is {kind.name}, and not a plain text file"
+            raise InputError(self.name, None, problem, kind.fix)
 
     def read(self, limit: int = MAX_FILE_CHARS) -> str:
         """The whole text."""
-        return "".join(self._pieces(limit, by_line=False))
+        parts, size = [], 0
+        for text in self._texts():
+            parts.append(text)
+            size += len(text)
+            if size > limit:
+                raise over_limit(self.name, None, limit, "characters", "Split it up.")
+        return "".join(parts)
 
     def lines(self) -> Iterator[str]:
         """Each line, with its own line end."""
-        return self._pieces(MAX_ROW_CHARS, by_line=True)
+        number, unfinished = 1, ""
+        for text in self._texts():
+            lines = io.StringIO(unfinished + text, newline="").readlines()
+            if lines and len(lines[0]) > MAX_ROW_CHARS:
+                place = f"line {number}"
+                raise over_limit(self.name, place, MAX_ROW_CHARS, "characters", "Split it up.")
+            unfinished = lines.pop() if lines and not lines[-1].endswith(("\r", "\n")) else ""
+            number += len(lines)
+            yield from lines
+        if unfinished:
+            yield unfinished
 
-    def _pieces(self, limit: int, *, by_line: bool) -> Iterator[str]:
-        if _is_binary(self.preview[:4096]):
-            fix = "Save it as plain text, CSV, xlsx, Parquet or JSONL."
-            raise InputError(self.name, None, "this is not a plain text file", fix)
-        errors = "strict" if self._named_encoding else "surrogateescape"
-        text, replaced = io.TextIOWrapper(self._bytes, self.encoding, errors, newline=""), 0
-        invalid = f"the text is not valid {self.encoding}"
-        fix = "Name its encoding with --encoding, or export it again."
-        next_piece = partial(text.readline if by_line else text.read, limit + 1)
-        with text, self._unpacking(), refusing(UnicodeError, self.name, invalid, fix):
-            for number, piece in enumerate(iter(next_piece, ""), 1):
-                if len(piece) > limit:
-                    place = f"line {number}" if by_line else None
-                    raise over_limit(self.name, place, limit, "characters", "Split it up.")
-                if not piece.isascii():
-                    piece, count = UNDECODED_BYTE.subn("�", piece)
-                    replaced += count
-                yield piece
-        if replaced:
-            message = f"{self.name}: bytes that are not UTF-8 were replaced: {replaced:,}. {fix}"
-            warnings.warn(message, NegnapWarning, stacklevel=2)
+    def _texts(self) -> Iterator[str]:
+        self.check_is_text()
+        blocks = chain([self.head], iter(self._next_block, b""))
+        return decoded_blocks(blocks, self.encoding or self._declared_encoding(), self.name)
+
+    def _declared_encoding(self) -> str | None:
+        found = _DECLARATION.match(self.head[:2048])
+        return declared_encoding(found[1].decode()) if found else None
+
+    def _next_block(self) -> bytes:
+        """About a megabyte. It ends after a whole character, so that its encoding can be told."""
+        with self._unpacking():
+            block, more = self._bytes.read(_BLOCK_BYTES), b""
+            while not (more or block)[-1:].isascii() and len(more) < _BLOCK_BYTES // 16:
+                if not (pair := self._bytes.read(2)):  # two, to keep in step with UTF-16
+                    break
+                more += pair
+        return block + more
 
     @contextmanager
     def seekable(self) -> Iterator[IO[bytes]]:
         """The bytes with random access, through a nameless temporary file if need be."""
         if self._bytes.seekable() and not self._is_packed:
+            self._bytes.seek(0)
             yield self._bytes
             return
         with tempfile.TemporaryFile() as copy:
-            with self._unpacking():
-                while copy.write(self._bytes.read(_HEAD_BYTES)):
-                    if copy.tell() > MAX_UNPACKED_BYTES:
-                        fix = "Give the path of the unpacked file."
-                        raise over_limit(self.name, None, MAX_UNPACKED_BYTES, "bytes", fix)
+            copy.write(self.head)
+            while copy.write(self._next_block()):
+                if copy.tell() > MAX_UNPACKED_BYTES:
+                    fix = "Give the path of the unpacked file."
+                    raise over_limit(self.name, None, MAX_UNPACKED_BYTES, "bytes", fix)
             copy.seek(0)
             yield copy
 
     def _unpacking(self) -> Any:
         problem, fix = "the gzip data is damaged or cut short", "Copy it again."
         return refusing((EOFError, zlib.error, gzip.BadGzipFile), self.name, problem, fix)
-
-
-def _is_binary(start: str) -> bool:
-    # Real exports pad their cells with NULs, and hold the odd one elsewhere.
-    text = re.sub("\0{4,}", "", start) or start
-    controls = sum(character < "\t" for character in text)
-    return text.startswith(("%PDF-", "PK\x03\x04")) or controls > max(8, len(text) / 50)
 
 
 @contextmanager

@@ -5,23 +5,28 @@ import math
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
-from itertools import groupby, pairwise
+from itertools import groupby
 
+from ..errors import InputError
 from .columns import Columns
-from .rows import BadRow, Record
+from .rows import BadRow, Record, is_placeholder_id
+from .seams import Seams
 
-# A piece that fills one of the usual column sizes was cut wherever the column ended.
-_COLUMN_SIZES = {255, 1000, 2000, 4000, 8000, 32000, 32767}
-# A longer piece is no line of a page, so its end is no line break.
-_LONGEST_LINE = 200
+_PIECES = """
+SELECT note, record FROM piece JOIN (
+    SELECT note, min(rowid) AS first FROM piece GROUP BY note HAVING count(*) >= ?
+) USING (note) ORDER BY first, piece.rowid
+"""
 
 
-def joined(columns: Columns, records: Iterable[Record | BadRow]) -> Iterator[Record | BadRow]:
+def joined(
+    columns: Columns, records: Iterable[Record | BadRow], source: str
+) -> Iterator[Record | BadRow]:
     """A record for each note, in the order of their first rows. A last cell says if it was joined.
 
     A note's rows can lie anywhere, so they are sorted in a nameless temporary database.
     """
-    assert columns.id is not None
+    assert columns.id is not None and columns.line is not None
     with closing(sqlite3.connect("", check_same_thread=False)) as store:
         store.execute("CREATE TABLE piece (note TEXT, record TEXT)")
         store.execute("CREATE INDEX by_note ON piece (note)")
@@ -29,20 +34,31 @@ def joined(columns: Columns, records: Iterable[Record | BadRow]) -> Iterator[Rec
             if isinstance(record, BadRow):
                 yield record
                 continue
-            key = json.dumps(record[1][columns.id].strip() or number)
+            place, cells = record
+            id_ = cells[columns.id].strip()
+            if id_ and is_placeholder_id(id_) and (_line_number(cells[columns.line]) or 0) > 1:
+                problem = "it is part of a note, and has a placeholder for that note's id"
+                yield BadRow(InputError(source, place, problem, "Export the ids as text."), cells)
+                continue
+            key = json.dumps(number if is_placeholder_id(id_) else id_)
             store.execute("INSERT INTO piece VALUES (?, ?)", (key, json.dumps(record)))
-        pieces = store.execute(
-            "SELECT note, record FROM piece JOIN"
-            " (SELECT note, min(rowid) AS first FROM piece GROUP BY note) USING (note)"
-            " ORDER BY first, piece.rowid"
-        )
-        for _, group in groupby(pieces, key=lambda piece: piece[0]):
-            for note in _notes(columns, (json.loads(record) for _, record in group)):
-                yield note.record()
+        seams = {text: Seams() for text in columns.texts.values()}
+        for note in _stored_notes(columns, store, fewest_rows=2):
+            for text in seams:
+                seams[text].learn(note.pieces(text))
+        for note in _stored_notes(columns, store, fewest_rows=1):
+            yield note.record(seams)
+
+
+def _stored_notes(
+    columns: Columns, store: sqlite3.Connection, *, fewest_rows: int
+) -> Iterator["_Note"]:
+    for _, group in groupby(store.execute(_PIECES, (fewest_rows,)), key=lambda piece: piece[0]):
+        yield from _notes(columns, (json.loads(record) for _, record in group))
 
 
 class _Note:
-    def __init__(self, columns: Columns, place: str, cells: Sequence[str]) -> None:
+    def __init__(self, columns: Columns, place: str | None, cells: Sequence[str]) -> None:
         self._columns, self._place, self._cells = columns, place, list(cells)
         self.lines: dict[float | None, Sequence[str]] = {}
 
@@ -51,11 +67,13 @@ class _Note:
         pairs = ((self._cells[i].strip(), cells[i].strip()) for i in self._columns.identity)
         return all(ours == theirs or (blank_agrees and not theirs) for ours, theirs in pairs)
 
-    def record(self) -> Record:
-        lines = [self.lines[number] for number in sorted(self.lines, key=lambda n: n or 0)]
-        for text in self._columns.texts.values():
-            self._cells[text] = join_pieces([cells[text] for cells in lines])
-        return self._place, [*self._cells, len(lines) > 1]
+    def pieces(self, column: int) -> list[str]:
+        return [self.lines[number][column] for number in sorted(self.lines, key=lambda n: n or 0)]
+
+    def record(self, seams: dict[int, Seams]) -> Record:
+        for text in seams:
+            self._cells[text] = seams[text].join(self.pieces(text))
+        return self._place, [*self._cells, len(self.lines) > 1]
 
 
 def _line_number(cell: str) -> float | None:
@@ -83,22 +101,3 @@ def _notes(columns: Columns, records: Iterable[Record]) -> list[_Note]:
             notes.append(last := _Note(columns, place, cells))
         last.lines[number] = cells
     return notes
-
-
-def join_pieces(pieces: Sequence[str]) -> str:
-    if pieces[0].startswith("{\\rtf"):
-        return "".join(pieces)
-    parts = [pieces[0]]
-    for before, after in pairwise(pieces):
-        parts += [_seam(before, after), after]
-    return "".join(parts)
-
-
-def _seam(before: str, after: str) -> str:
-    has_line_end = before.endswith(("\n", "\r")) or after.startswith(("\n", "\r"))
-    if has_line_end or len(before) in _COLUMN_SIZES:
-        return ""
-    goes_on = after.lstrip()[:1].islower() and before.strip()
-    if len(before) > _LONGEST_LINE or goes_on:
-        return "" if before[-1].isspace() or after[:1].isspace() else " "
-    return "\n"

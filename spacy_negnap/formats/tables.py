@@ -31,12 +31,12 @@ def read_table(columns: Columns, records: Iterable[Record | BadRow], source: str
         records = _unless_outgrown(columns, iter(records), source)
     columns.announce(source)
     if columns.line is not None:
-        records = joined(columns, (_as_text(columns, record) for record in records))
+        records = joined(columns, (_as_text(columns, record) for record in records), source)
     for record in records:
         if isinstance(record, BadRow):
             yield record
         else:
-            yield from for_each_column(columns, _shared_fields(columns, record[1]), record, source)
+            yield from for_each_column(columns, shared_fields(columns, record[1]), record, source)
 
 
 def for_each_column(columns: Columns, fields: Row, record: Record, source: str) -> Records:
@@ -52,7 +52,23 @@ def for_each_column(columns: Columns, fields: Row, record: Record, source: str) 
     yield from bad[:1] or rows
 
 
-def _shared_fields(columns: Columns, cells: Sequence[Any]) -> Row:
+def under_header(names: Sequence[str], record: Record, source: str) -> Record | BadRow:
+    """A sheet's record with a cell for each name, or a bad row if it has more than that."""
+    place, cells = record
+    if "".join(cells[header_width(names) :]).strip():
+        problem = "the row has a cell beyond the last column of the header"
+        fix = "Give that column a name, or move the cell's text to where it belongs."
+        return BadRow(InputError(source, place, problem, fix), list(cells))
+    return place, [*cells, *[""] * len(names)][: len(names)]
+
+
+def header_width(names: Sequence[str]) -> int:
+    """The number of columns up to the last that has a name."""
+    return max((number for number, name in enumerate(names, 1) if name.strip()), default=0)
+
+
+def shared_fields(columns: Columns, cells: Sequence[Any]) -> Row:
+    """The fields of a record's rows, but for their text."""
     fields: Row = {}
     if columns.id is not None and not is_missing(cells[columns.id]):
         id_ = cell_text(cells[columns.id]).strip()
@@ -126,6 +142,7 @@ def cell_text(cell: Any) -> str:
         return cell
     if is_missing(cell):
         return ""
-    if isinstance(cell, float) and cell.is_integer():
+    # A larger float has lost its last digits, and must not pass for an id that has them.
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53:
         return str(int(cell))
     return str(cell).removesuffix(" 00:00:00")

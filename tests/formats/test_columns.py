@@ -38,12 +38,27 @@ def test_an_omop_note_table_needs_no_options(notes, case):
         "Secret,M0001,Progress Note,No rash\n",
         "Secret,Progress Note,No rash\nOther,Progress Note,Well\n",
         "Secret,ID,No rash\n",
+        "Secret,Progress note,Has HIV and fever\nOther,Discharge note,No cough\n",
+        "Secret,Letter,Has HIV\nOther,Consult,No cough today\n",
+        "Secret,ID,Progress note,Has a cough and fever\n",
     ],
 )
 def test_a_data_row_is_never_the_header(notes, content):
     with pytest.raises(InputError, match="--text-column") as error:
         notes(content)
     assert "Secret" not in str(error.value)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Surname,Clinic note\nLee,No rash\n",
+        "Bed,Seen by the ward team,Notes\n12,Dr A B Lee,No rash\n",
+        "Name,Address,Progress note\nLee,The Old Mill House,No rash\n",
+    ],
+)
+def test_a_header_with_no_id_is_still_a_header(notes, content):
+    assert notes(content) == [("notes-1", "No rash")]
 
 
 def test_a_title_is_not_taken_for_the_note(notes):

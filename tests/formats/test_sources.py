@@ -5,7 +5,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from spacy_negnap.errors import InputError, NegnapError, NegnapWarning
+from spacy_negnap.errors import InputError, NegnapError
 from spacy_negnap.formats import read_rows
 from spacy_negnap.formats.limits import MAX_NOTE_CHARS, MAX_ROW_CHARS
 from spacy_negnap.formats.sources import Source, read_text
@@ -23,12 +23,46 @@ def test_every_usual_encoding_gives_the_same_text(tmp_path, codec, pack):
     assert read_text(path) == TEXT
 
 
-@pytest.mark.parametrize("padding", ["", "No rash was seen today.\n" * 300])
-@pytest.mark.parametrize("text", ["☐ fever", "☒ cough ☑ rash", "café naïve"])
-def test_stray_bytes_are_counted_and_do_not_spoil_utf_8(tmp_path, text, padding):
-    (tmp_path / "a").write_bytes((padding + text).encode() + b" 37 \xb0C, \xe9, \xe8 ")
-    with pytest.warns(NegnapWarning, match="replaced: 3.*--encoding"):
-        assert read_text(tmp_path / "a") == f"{padding}{text} 37 �C, �, � "
+PLAIN_MEGABYTE = "No rash was seen today.\n" * 45_000
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize("codec", ["cp1252", "utf-8"])
+def test_an_encoding_that_shows_only_after_a_megabyte_on_a_pipe(codec, pack):
+    text = PLAIN_MEGABYTE + "She doesn’t have fever."
+    pipe = io.BytesIO(pack(text.encode(codec)))
+    pipe.seekable = lambda: False
+    assert "".join(Source("x", pipe).lines()) == text
+
+
+@pytest.mark.parametrize(
+    ("content", "line"),
+    [
+        ("ok\r\nShe doesn’t have fever.".encode("mac_roman"), 2),
+        ("ok\nok\nSHE DOESN’T".encode("mac_roman"), 3),
+        (b"ok\n" + "café\n".encode() + b"doesn\x92t", 2),
+        (b"ok\r" + "☐ fever".encode() + b" 37 \xb0C", 2),
+        (b"\xef\xbb\xbfok\ndoesn\x92t", 2),
+        (("café\n" + PLAIN_MEGABYTE).encode() + b"doesn\x92t", 45_002),
+        (b"caf\xe9\n" + (PLAIN_MEGABYTE + "doesn’t").encode(), 45_002),
+    ],
+    ids=range(7),
+)
+def test_what_cannot_be_decoded_is_refused_with_its_line(content, line):
+    with pytest.raises(InputError, match=f"x, line {line}: .*--encoding"):
+        Source("x", io.BytesIO(content)).read()
+
+
+def test_a_line_end_across_the_end_of_a_block():
+    text = "a" * (2**20 - 1) + "\r\nb"
+    assert [line[-2:] for line in Source("x", io.BytesIO(text.encode())).lines()] == ["\r\n", "b"]
+
+
+@pytest.mark.parametrize(
+    "text", ['<?xml version="1.0" encoding="cp1250"?><a>ą</a>', "<html><meta charset=cp1250>ą"]
+)
+def test_a_document_that_states_its_encoding(text):
+    assert Source("x", io.BytesIO(text.encode("cp1250"))).read() == text
 
 
 def test_a_character_across_the_end_of_the_first_megabyte(tmp_path):
@@ -37,7 +71,9 @@ def test_a_character_across_the_end_of_the_first_megabyte(tmp_path):
     assert read_text(tmp_path / "a") == text
 
 
-@pytest.mark.parametrize("text", ["né", "37 °C ", "“no” – 5µg ½", "Pas de fièvre, ni de céphalée."])
+@pytest.mark.parametrize(
+    "text", ["né", "37 °C ", "“no” – 5µg ½", "Pas de fièvre.", "LESÕES, NÃO", "a’s" + "\0" * 99]
+)
 def test_short_windows_notes(tmp_path, text):
     (tmp_path / "a").write_bytes(text.encode("cp1252"))
     assert read_text(tmp_path / "a") == text

@@ -1,10 +1,14 @@
+import json
+import random
+import textwrap
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spacy_negnap.errors import NegnapWarning
 from spacy_negnap.formats.rows import ReadOptions
-from spacy_negnap.formats.split_notes import join_pieces
+from spacy_negnap.formats.seams import Seams
 from spacy_negnap.formats.tables import read_cells
 
 
@@ -44,12 +48,76 @@ def test_a_named_line_column_in_a_table_and_in_json(notes):
         (["She denies ", "rash"], "She denies rash"),
         (["a" * 300 + " denies", "SOB"], "a" * 300 + " denies SOB"),
         (["a" * 3997 + " ra", "sh"], "a" * 3997 + " rash"),
+        (["a " * 961 + "pneu", "monia"], "a " * 961 + "pneumonia"),
+        (["a " * 961 + "denies", "fever"], "a " * 961 + "denies fever"),
         (["{\\rtf1 a\\p", "ar B}"], "{\\rtf1 a\\par B}"),
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_what_goes_between_two_pieces(pieces, text):
-    assert join_pieces(pieces) == text
+    seams = Seams()
+    seams.learn(pieces)
+    assert seams.join(pieces) == text
+
+
+WORDS = "no fever cough pneumonia denies a rash of the café Has CHF. Seen today, well".split()
+RANDOM = random.Random(0)
+TEXTS = [" ".join(RANDOM.choices(WORDS, k=900)) for _ in range(8)]
+
+
+def cut_in_bytes(text, width):
+    while text:
+        yield (piece := text.encode()[:width].decode(errors="ignore"))
+        text = text[len(piece) :]
+
+
+def cut(text, width):
+    return [text[start : start + width] for start in range(0, len(text), width)]
+
+
+def cut_and_trimmed(text, width):
+    return [piece.rstrip() for piece in cut(text, width)]
+
+
+@pytest.mark.parametrize("width", [72, 199, 254, 1950, 2047])
+@pytest.mark.parametrize("split", [cut, cut_and_trimmed, cut_in_bytes, textwrap.wrap])
+def test_the_width_is_taken_from_the_file(split, width):
+    table = [
+        (note, line, piece)
+        for note, text in enumerate(TEXTS)
+        for line, piece in enumerate(split(text, width))
+    ]
+    rows = read_cells(["note_id", "line", "text"], table, ReadOptions(), "the table")
+    assert [row["text"].split() for row in rows] == [text.split() for text in TEXTS]
+
+
+def test_lines_from_a_template_and_padded_lines_are_not_cuts(notes):
+    rows = [f"{n},1,Note {n}: there is no evidence of\n{n},2,rash\n" for n in range(5)]
+    assert notes("id,line,text\n" + "".join(rows))[0][1] == "Note 0: there is no evidence of rash"
+    rows = [f"1,{n},{line:50}\n" for n, line in enumerate(["Denies:", "Rash", "Pain", "Plan"])]
+    assert notes("id,line,text\n" + "".join(rows))[0][1].count("\n") == 3
+
+
+@pytest.mark.parametrize("id_", ["accession", "ACCESSION_NUMBER", "acc_num"])
+def test_lines_under_an_accession_number(notes, id_):
+    content = f"row_id,mrn,{id_},line,text\n1,7,A1,1,No\n2,7,A1,2,rash\n"
+    assert notes(content) == [("A1", "No rash")]
+
+
+def test_numbered_objects_are_joined_and_keep_their_other_fields(records):
+    objects = [
+        {"NOTE_ID": 5, "LINE": 2, "text": "rash", "meta": {"a": 1}},
+        {"NOTE_ID": 6, "LINE": 1, "text": "Well", "spans": [{"start": 0, "end": 4}]},
+        {"NOTE_ID": 5, "LINE": 1, "text": "No"},
+    ]
+    assert records("\n".join(map(json.dumps, objects)), "a.jsonl") == [
+        {**objects[0], "id": 5, "text": "No rash", "converted": True},
+        {**objects[1], "id": 6},
+    ]
+
+
+def test_rows_are_not_joined_by_a_placeholder(notes):
+    assert notes("note_id,line,text\nNULL,1,a\nNULL,2,b\n") == ["line 3", ("NULL", "a")]
 
 
 @pytest.mark.filterwarnings("ignore::spacy_negnap.errors.NegnapWarning")

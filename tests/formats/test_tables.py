@@ -147,6 +147,22 @@ def test_a_workbook_with_a_cover_sheet_a_title_and_formatted_ids(tmp_path):
     assert read(tmp_path, packed, "a.xlsx.gz") == expected
 
 
+def test_a_cell_beyond_the_header_is_not_dropped(tmp_path, notes):
+    workbook(tmp_path / "a.xlsx", data=[["id", "text"], [1, "Has cough", "and fever"]])
+    with pytest.raises(InputError, match="row 2: the row has a cell beyond"):
+        list(read_rows(tmp_path / "a.xlsx"))
+    assert notes("id,text,\n1,Has cough,and fever\n2,Well,\n") == ["line 2", ("2", "Well")]
+
+
+def test_an_id_that_excel_has_rounded_is_a_bad_row(tmp_path):
+    long = 123456789012345678
+    rows = [["id", "mrn", "size", "text"], [str(long), 10**15 - 1, long, "a"], [long, 1, 1, "b"]]
+    workbook(tmp_path / "a.xlsx", data=[*rows, [3, long, 1, "c"]])
+    good, *bad = read_records(tmp_path / "a.xlsx", ReadOptions(keep=["mrn"]))
+    assert (good["id"], good["kept"]) == (str(long), {"mrn": "9" * 15})
+    assert ["over 15 digits" in row.error.problem for row in bad] == [True, True]
+
+
 def test_two_sheets_of_notes_need_a_choice(tmp_path):
     workbook(tmp_path / "a.xlsx", May=[HEADER, CELLS[0]], June=[HEADER, CELLS[2]])
     with pytest.raises(InputError, match="'May' and 'June'.*--sheet"):
