@@ -48,10 +48,13 @@ class Capitals:
         written = text[wording.start : wording.end]
         if wording.word != wording.listed and self._is_false_plural(text, wording):
             return True
-        if any(mark in written for mark in " -\n"):
-            return False
+        if not written.isalnum() and len(parts := re.split(r"[\s-]+", written)) > 1:
+            # "her 2 sons" is not HER-2.
+            is_counted = parts[0].islower() and parts[1].isdigit() and "-" not in written
+            return is_counted and parts[0] in self._function_words
         if "." in written:
-            return written.rstrip(".") in self._dotted and wording.term.text.isupper()
+            is_latin = written.islower() and len(wording.word) == 2  # "p.c." and "a.s."
+            return wording.term.text.isupper() and (is_latin or written[:-1] in self._dotted)
         if wording.word in self._titles and self._is_title(text, wording):
             return True
         if not in_capitals(wording.term.text):
@@ -64,7 +67,9 @@ class Capitals:
             is_short = len(written) <= _LONGEST_ABBREVIATION - 2
             is_ordinary = not self._ordinary.isdisjoint((wording.word, wording.listed))
             return is_ordinary or has_new_accent and is_short
-        return written.isupper() and self._is_word_in_capitals(text, wording)
+        if not written.isupper():  # "CTs" is not CTS.
+            return wording.term.text == written.upper() and len(written) < _LONGEST_ABBREVIATION
+        return self._is_word_in_capitals(text, wording)
 
     def _is_false_plural(self, text: str, wording: Wording) -> bool:
         """An abbreviation's plural has a small s: AMS is not that of AM, nor CTs that of CTS."""
@@ -90,7 +95,7 @@ class Capitals:
             return False
         before = _before(text, wording)
         # A condition seldom opens a sentence that goes on with a name and a verb.
-        opens = not before.strip() or before.rstrip(" ,").endswith((".", "\n", ":"))
+        opens = not before.strip() or before.rstrip(" ").endswith(tuple(".,:\n"))
         is_subject = opens and lower(after["next"] or "") in self._after_names
         is_named = after["name"][0].isupper() or written.islower()
         return is_named and (is_subject or _word_before(text, wording) in self._before_titles)

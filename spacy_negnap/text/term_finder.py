@@ -4,7 +4,9 @@ from ..lexicon import Lexicon, default_lexicon
 from ..lexicon.terms import TermList, TermMatcher, longest_spans
 from ..lexicon.wordings import Wording
 from ..types import Row
-from .term_senses import Layout, Senses
+from .layout import Layout
+from .term_headings import TermHeadings
+from .term_senses import Senses
 
 
 class TermFinder:
@@ -17,7 +19,8 @@ class TermFinder:
         self._lexicon = lexicon or default_lexicon()
         self._matcher = TermMatcher(terms, self._lexicon.language)
         self.terms = self._matcher.terms
-        self._senses = Senses(self.terms, self._lexicon)
+        self._senses = Senses(self.terms, self._lexicon.language)
+        self._headings = TermHeadings(self._lexicon)
 
     def __reduce__(self) -> tuple[object, ...]:
         return TermFinder, (self.terms, self._lexicon)
@@ -35,4 +38,7 @@ class TermFinder:
         sections = wording.term.sections
         if sections and layout.kind_at(wording.start) not in sections:
             return False
-        return wording.term.excluded or not self._senses.is_another(wording, layout)
+        if wording.term.excluded:
+            return True
+        is_heading = self._headings.is_heading(wording, layout)
+        return not is_heading and not self._senses.is_another(wording, layout)

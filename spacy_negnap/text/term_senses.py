@@ -1,118 +1,106 @@
-"""Where an abbreviation means something other than the listed term, as "PE:" does."""
+"""Where an abbreviation stands for something other than the listed term.
+
+No rule knows any one condition. Each goes by the list itself, and by the words around a mention.
+"""
 
 import re
-from bisect import bisect_right
 from collections.abc import Sequence
 from functools import cached_property
 
 from ..formats.term_files import Term
+from ..lang import LanguageData
 from ..lang.spelling import lower
-from ..lexicon import Lexicon
 from ..lexicon.wordings import Wording
-from .labels import Label, find_labels
-from .line_rules import rules_of
-from .lines import unwrap
-from .sections import Section, find_sections
+from .layout import Layout
 
-_LONGEST_HEADING = 3
-_REACH = 80
-# Under these, a label names a part of the body or a test.
-_BODY_KINDS = ("examination", "review_of_systems")
-# Under these, a label names a problem.
-_PROBLEM_KINDS = ("assessment", "plan", "problem_list", "diagnoses", "differential")
-_VALUE = re.compile(r"[\s,*_]*([^\n.;]*)")
-# "MS:" and "MS - ", and not "MS-related".
-_SEPARATOR = re.compile(r"[*_]*[^\S\n]*(?::|\t|[-–—=]\s)")
-
-
-class Layout:
-    """A note's labels and sections. Few notes need them, so they are found when asked for."""
-
-    def __init__(self, text: str, lexicon: Lexicon) -> None:
-        self.text, self._lexicon = text, lexicon
-
-    def kind_at(self, position: int) -> str | None:
-        """The kind of section that a character is in."""
-        index = bisect_right(self._sections, position, key=lambda section: section.start) - 1
-        is_inside = index >= 0 and position < self._sections[index].end
-        return self._sections[index].kind if is_inside else None
-
-    def label_at(self, position: int) -> Label | None:
-        """The label in whose name a character is."""
-        index = bisect_right(self._labels, position, key=lambda label: label.at) - 1
-        label = self._labels[index] if index >= 0 else None
-        return label if label and position < label.at + len(label.name) else None
-
-    @cached_property
-    def _sections(self) -> list[Section]:
-        return find_sections(unwrap(self.text), self._lexicon)
-
-    @cached_property
-    def _labels(self) -> list[Label]:
-        rules = rules_of(self._lexicon.language)
-        return find_labels(unwrap(self.text), self._lexicon.headings, rules)
+_LONGEST_ABBREVIATION = 4
+_REACH = 60
+# Two words that start with so many of the same letters are taken for one: "embolus", "embolism".
+_STEM = 4
+_NAME = r"[A-Z][a-z]{2,}"
+# A word with a capital beside the abbreviation, as in "Robitussin DM".
+_BRAND_BEFORE = re.compile(rf"(?:(?P<verb>\w+) )?(?P<brand>{_NAME})[ -]\Z")
+_BRAND_AFTER = re.compile(rf"[ -](?P<brand>{_NAME})\b(?!:)")
+_SIGNED_BEFORE = re.compile(rf"\b(?:Dr\.?|[Bb]y:? {_NAME})(?: [A-Z]\.)?(?: {_NAME}){{1,2}},? \Z")
+_TOWN_BEFORE, _POSTCODE_AFTER = re.compile(r"[A-Za-z], ?\Z"), re.compile(r",? +\d{5}\b")
 
 
 class Senses:
-    """The rules for other senses. None of them knows any one condition."""
+    """`terms` is the whole list, whose longer wordings tell what its abbreviations stand for."""
 
-    def __init__(self, terms: Sequence[Term], lexicon: Lexicon) -> None:
-        self._terms, self._headings = terms, lexicon.headings
-        language = lexicon.language
-        self._other_headings = frozenset(language.words("short_headings"))
-        self._literal_headings = frozenset(language.words("literal_headings"))
-        self._observations = language.pattern(r"\b%observations%\b")
-        self._management = language.pattern(r"\b%management%\b")
-        self._answer = language.pattern(r"%choices%\W*\Z")
-        self._shows = language.pattern(r"[^\S\n]%showing%\b")
+    def __init__(self, terms: Sequence[Term], language: LanguageData) -> None:
+        self._terms = terms
+        self._function_words = frozenset(language.words("function_words"))
+        self._degrees = frozenset(language.words("degrees"))
+        self._taking = frozenset(language.words("taking"))
+        self._disease = language.pattern(r"%disease_endings%\b")
+        self._thing_after = language.pattern(r"[ -]%things%\b")
+        self._qualifier = language.pattern("%qualifiers%")
 
     def is_another(self, wording: Wording, layout: Layout) -> bool:
-        """Whether the note uses the wording in another sense than its term's."""
-        return self._is_heading(wording, layout)
-
-    def _is_heading(self, wording: Wording, layout: Layout) -> bool:
-        """A longer heading, such as "Cancer:" or "Smoker:", means what the term does."""
-        name, text = wording.word, layout.text
-        written = text[wording.start : wording.end].replace(".", "")
-        if len(written) > _LONGEST_HEADING or name in self._literal_headings:
+        """Whether the note uses an abbreviation in another sense than its term's."""
+        letters = wording.term.text.removesuffix("s").replace(".", "")
+        if not (letters.isupper() and letters.isalpha() and len(letters) <= _LONGEST_ABBREVIATION):
             return False
-        meaning = self._headings.meaning(name, True)
-        if not (meaning.kind or meaning.within or name in self._other_headings):
-            return False
-        after = lower(text[wording.end : wording.end + _REACH])
-        if meaning.kind == "examination" and self._shows.match(after):
+        before = layout.text[max(0, wording.start - _REACH) : wording.start]
+        after = layout.text[wording.end : wording.end + _REACH]
+        if wording.word in self._degrees and _SIGNED_BEFORE.search(before):
             return True
-        label = layout.label_at(wording.start)
-        if label and label.name != written and (label.meaning.kind or label.meaning.within):
-            return True  # "PE findings:"
-        if label and label.name == written and not label.mark:
-            return self._heads_lines(label, layout)
-        separator = _SEPARATOR.match(after)
-        # An export that lost its line breaks runs a heading into the words before it.
-        if not separator or not label and ":" not in separator[0]:
-            return False
-        value = _VALUE.findall(after[separator.end() :])[0]
-        starts_label = label is not None and label.at == wording.start
-        return self._reads_as_heading(value, label if starts_label else None, wording, layout)
-
-    def _reads_as_heading(
-        self, value: str, label: Label | None, wording: Wording, layout: Layout
-    ) -> bool:
-        """Tells "PE: alert, lungs clear" from "PE: on apixaban", by what follows and by where."""
-        outer = layout.kind_at((label.start if label else wording.start) - 1)
-        observed, managed = self._observations.search(value), self._management.search(value)
-        if self._answer.match(value):
-            return False
-        if outer in _BODY_KINDS and (label or observed):
+        if len(letters) == 2 and _TOWN_BEFORE.search(before) and _POSTCODE_AFTER.match(after):
             return True
-        if observed or managed:
-            return bool(observed) and (not managed or observed.start() < managed.start())
-        if label is None:
+        long_forms = self._by_initials.get((letters.lower(), wording.term.label))
+        if not long_forms:
             return False
-        is_item = label.bullet or layout.text[label.start] == "#" and not label.alone
-        return not is_item and outer not in _PROBLEM_KINDS
+        if self._is_defined_otherwise(letters, long_forms, layout.text):
+            return True
+        # A PEG tube is a PEG, but no disease is a tube or a medicine.
+        if not any(self._disease.search(" ".join(words)) for words in long_forms):
+            return False
+        is_thing = self._thing_after.match(lower(after))
+        return bool(is_thing) or self._is_in_a_brand(before, after, wording, layout)
 
-    def _heads_lines(self, label: Label, layout: Layout) -> bool:
-        """A name alone on its line is an item of a list, unless observations follow it."""
-        below = _VALUE.findall(lower(layout.text[label.end : label.end + _REACH]))[0]
-        return not label.bullet and bool(self._observations.search(below))
+    @cached_property
+    def _by_initials(self) -> dict[tuple[str, str], list[list[str]]]:
+        """For each abbreviation and label, the words of the terms that it is the initials of."""
+        short = (t for t in self._terms if len(t.text) <= 2 * _LONGEST_ABBREVIATION)
+        wanted = {(t.text.removesuffix("s").replace(".", "").lower(), t.label) for t in short}
+        found: dict[tuple[str, str], list[list[str]]] = {}
+        labels = {label for _, label in wanted}
+        for term in self._terms:
+            if term.label not in labels or term.text.count(" ") > _LONGEST_ABBREVIATION:
+                continue
+            words = self._content_words(term.text)
+            key = "".join([word[0] for word in words]), term.label
+            if key in wanted and not term.excluded:
+                found.setdefault(key, []).append(words)
+        return found
+
+    def _content_words(self, text: str) -> list[str]:
+        words = lower(text).replace("-", " ").split()
+        return [word for word in words if word not in self._function_words]
+
+    def _is_defined_otherwise(self, letters: str, long_forms: list[list[str]], text: str) -> bool:
+        """After "pleural effusion (PE)", the note's PE is no embolism."""
+        if f"({letters})" not in text:
+            return False
+        stems = {word[:_STEM] for words in long_forms for word in words}
+        agreeing = []
+        for defined in re.finditer(rf"\({letters}\)", text):
+            before = text[max(0, defined.start() - 2 * _REACH) : defined.start()]
+            words = self._content_words(re.split(r"[.,;:()]", before)[-1])[-len(letters) :]
+            if "".join(word[0] for word in words) == letters.lower():
+                agreeing.append(any(word[:_STEM] in stems for word in words))
+        return bool(agreeing) and not any(agreeing)
+
+    def _is_in_a_brand(self, before: str, after: str, wording: Wording, layout: Layout) -> bool:
+        """It adjoins a name, among the medications or after a word such as "takes"."""
+        if named := _BRAND_BEFORE.search(before):
+            verb = named["verb"] or ""
+        elif named := _BRAND_AFTER.match(after):
+            verb = "".join(before.split()[-1:])
+        else:
+            return False
+        brand = lower(named["brand"])
+        if brand in self._function_words or self._qualifier.fullmatch(brand):
+            return False
+        return verb.lower() in self._taking or layout.kind_at(wording.start) == "medications"
