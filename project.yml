@@ -25,6 +25,8 @@ vars:
   labelled: ""
   language: ""
   assertion: false
+  # Attributes of your own, with commas between them.
+  attribute: ""
   text_column: ""
   id_column: ""
   encoding: ""
@@ -57,6 +59,7 @@ vars:
 workflows:
   adapt:
     - check-inputs
+    - ask-questions
     - make-pseudo-data
     - pretrain
     - search-thresholds
@@ -111,8 +114,16 @@ commands:
         --text-column "${vars.text_column}" --id-column "${vars.id_column}"
         --encoding "${vars.encoding}" --delimiter "${vars.delimiter}" --sheet "${vars.sheet}"
         --input-format "${vars.input_format}" --language "${vars.language}"
-        --assertion ${vars.assertion} --project-version "${vars.version}"
+        --assertion ${vars.assertion} --attribute "${vars.attribute}"
+        --project-version "${vars.version}"
     outputs: ["${vars.work}/inputs.json", "${vars.work}/corrections.json"]
+
+  - name: ask-questions
+    help: "Write the next questions to uncertain.jsonl, which you can answer while the rest runs"
+    script:
+      - python -m spacy_negnap adapt questions --work "${vars.work}" --gpu-id ${vars.gpu_id}
+    deps: ["${vars.work}/inputs.json", "${vars.work}/corrections.json"]
+    outputs: ["${vars.work}/uncertain.jsonl"]
 
   - name: make-pseudo-data
     help: "Sample the notes, and label their nouns by rule"
@@ -147,7 +158,7 @@ commands:
     outputs: ["${vars.work}/self-trained"]
 
   - name: report
-    help: "Choose a stage, learn from your corrections, and write the model and report.html"
+    help: "Choose a stage, learn from your answers, and write the model and report.html"
     script:
       - python -m spacy_negnap adapt report --work "${vars.work}" --gpu-id ${vars.gpu_id}
     deps:

@@ -8,8 +8,8 @@ from pathlib import Path
 import srsly
 from systems import table
 
-from spacy_negnap.adapt.items import check_rows
-from spacy_negnap.adapt.stage_choice import model_labeller, score_rows
+from spacy_negnap.adapt.examples import check_rows
+from spacy_negnap.adapt.unlabelled.stage_choice import model_labeller, score_rows
 from spacy_negnap.datasets.corpora import read_maccrobat, read_negex
 from spacy_negnap.formats import read_rows
 from spacy_negnap.pipeline.loader import load_classifier

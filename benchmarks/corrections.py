@@ -17,8 +17,8 @@ from spacy_negnap.adapt.corrections import Learner
 from spacy_negnap.adapt.inputs import Inputs, record_inputs
 from spacy_negnap.adapt.questions import choose_questions
 from spacy_negnap.adapt.run import Run
-from spacy_negnap.adapt.sampling import make_pseudo_data
-from spacy_negnap.adapt.stage_choice import labels_and_predictions
+from spacy_negnap.adapt.unlabelled.sampling import make_pseudo_data
+from spacy_negnap.adapt.unlabelled.stage_choice import labels_and_predictions
 from spacy_negnap.datasets.corpora import chia_trials, read_chia, read_maccrobat
 from spacy_negnap.formats.jsonl import save_jsonl
 from spacy_negnap.types import NEGATED, Row

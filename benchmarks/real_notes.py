@@ -9,7 +9,7 @@ from pathlib import Path
 import srsly
 from systems import MEDSPACY, ROOT, ask, table
 
-from spacy_negnap.adapt.stage_choice import model_labeller
+from spacy_negnap.adapt.unlabelled.stage_choice import model_labeller
 from spacy_negnap.datasets.corpora import read_notes
 from spacy_negnap.lexicon.terms import TermMatcher
 from spacy_negnap.pipeline.loader import load_classifier

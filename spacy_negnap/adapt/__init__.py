@@ -1,1 +1,1 @@
-"""Adapting a classifier to unlabelled notes, after Sun et al. 2021."""
+"""Teaching a classifier a site's own labels: questions, the learner and the report."""

@@ -1,78 +1,104 @@
 """The user's labels: reading them, keeping those of every round, and parting them by note."""
 
-import hashlib
 import random
 import re
-import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from ..errors import InputError, NegnapWarning
+from ..errors import InputError
 from ..formats import read_rows
 from ..formats.jsonl import save_jsonl
-from ..formats.whole_files import write_whole
-from ..types import ATTRIBUTES, Row
+from ..formats.rows import gold_labels
+from ..types import ATTRIBUTES, OTHER_SENSE, Range, Row, scored_attributes
 
-ANSWERS_FILE, QUESTIONS_FILE = "answers.jsonl", "uncertain.jsonl"
-_QUESTIONS_CHECKSUM = "uncertain.sha256"
+ANSWERS_FILE = "answers.jsonl"
 
 
-def read_labelled(path: str | Path) -> list[Row]:
-    """The rows of a file that have labelled spans, with those spans only."""
-    rows = [
-        {**row, "spans": spans}
-        for row in (read_rows(path) if path else ())
-        if (spans := [span for span in row.get("spans", ()) if labels_of(span)])
-    ]
-    if path and not rows:
-        fix = f"Give spans true or false for one of {', '.join(ATTRIBUTES)}."
+def read_labelled(path: str | Path, own: Sequence[str] = ()) -> list[Row]:
+    """The rows of a file that have labelled spans, with those spans only.
+
+    own: the names of the user's own attributes.
+    """
+    if not path:
+        return []
+    names = list(dict.fromkeys([*ATTRIBUTES, OTHER_SENSE, *own]))
+    rows = []
+    for number, row in enumerate(read_rows(path, attributes=names[len(ATTRIBUTES) :]), 1):
+        spans = [span for span in row.get("spans", ()) if gold_labels(span, names)]
+        if any(map(scored_attributes, spans)):
+            problem = "its labels have scores, so they are a model's own output and no answers"
+            fix = (
+                "Check them on a review page and give the file that it downloads. If you have "
+                "checked them by other means, delete their `score` and `NAME_score` fields."
+            )
+            raise InputError(path, f"note {number}", problem, fix)
+        if spans:
+            rows.append({**row, "spans": spans})
+    if not rows:
+        fix = (
+            f"Give spans true or false for one of {', '.join(names)}, or name an attribute of your "
+            "own with --attribute."
+        )
         raise InputError(path, None, "no mention in it has a label", fix)
     return rows
 
 
-def labels_of(span: Row) -> dict[str, bool]:
-    return {name: span[name] for name in ATTRIBUTES if span.get(name) is not None}
-
-
-def save_questions(work: Path, rows: list[Row]) -> None:
-    save_jsonl(work / QUESTIONS_FILE, rows)
-    write_whole(work / _QUESTIONS_CHECKSUM, _digest(work / QUESTIONS_FILE))
-
-
-def _digest(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()
-
-
-def _is_unanswered(path: Path, work: Path) -> bool:
-    written = work / _QUESTIONS_CHECKSUM
-    return path.is_file() and written.is_file() and _digest(path) == written.read_text()
-
-
 def read_answers(work: Path) -> list[Row]:
-    return read_labelled(work / ANSWERS_FILE) if (work / ANSWERS_FILE).is_file() else []
+    """Every answer that the working folder has."""
+    path = work / ANSWERS_FILE
+    return list(read_rows(path, as_is=True)) if path.is_file() else []
 
 
-def add_answers(work: Path, paths: Sequence[str]) -> None:
-    """Keep one row for each text. A later label for a mention replaces an earlier one."""
-    rows = read_answers(work)
-    for path in paths:
-        if _is_unanswered(Path(path), work):
-            message = f"{path} is as it was written, with the model's own labels, so it is skipped."
-            warnings.warn(message, NegnapWarning, stacklevel=2)
-        else:
-            rows += read_labelled(path)
-    notes: dict[str, tuple[str, dict[tuple[int, int], Row]]] = {}
-    for row in rows:
-        _, spans = notes.setdefault(row["text"], (note_key(row), {}))
+def answered_attributes(answers: Iterable[Row]) -> dict[str, set[bool]]:
+    """The values that each attribute has been given."""
+    values: dict[str, set[bool]] = {}
+    for row in answers:
         for span in row["spans"]:
-            place = {"start": span["start"], "end": span["end"]}
-            spans.setdefault((span["start"], span["end"]), place).update(labels_of(span))
+            for name, value in span.items():
+                if isinstance(value, bool):
+                    values.setdefault(name, set()).add(value)
+    return values
+
+
+def add_answers(work: Path, rows: Sequence[Row], own: Sequence[str] = ()) -> list[Row]:
+    """Keep labelled rows with the earlier ones, and give them all, the latest last.
+
+    There is one row for each text, and a later label for a mention replaces an earlier one.
+    """
+    earlier = read_answers(work)
+    names = list(dict.fromkeys([*ATTRIBUTES, OTHER_SENSE, *own, *answered_attributes(earlier)]))
+    notes: dict[str, tuple[str, dict[Range, Row]]] = {}
+    for row in [*earlier, *sorted(rows, key=_time_saved)]:
+        key, spans = notes.pop(row["text"], (note_key(row), {}))
+        for (start, end), labels in _labels_by_place(row, names).items():
+            spans.setdefault((start, end), {"start": start, "end": end}).update(labels)
+        if spans:
+            notes[row["text"]] = key, spans
     merged = [
         {"id": key, "note_id": key, "text": text, "spans": list(spans.values())}
         for text, (key, spans) in notes.items()
     ]
-    if merged:
+    if rows:
         save_jsonl(work / ANSWERS_FILE, merged)
+    return merged
+
+
+def _time_saved(row: Row) -> str:
+    """Files from the review page may have been joined in any order."""
+    review = row.get("review")
+    return str(review.get("saved", "")) if isinstance(review, dict) else ""
+
+
+def _labels_by_place(row: Row, names: Sequence[str]) -> dict[Range, dict[str, bool]]:
+    places: dict[Range, dict[str, bool]] = {}
+    for span in row["spans"]:
+        if labels := gold_labels(span, names):
+            known = places.setdefault((span["start"], span["end"]), {})
+            # A term under two labels has another sense only if it is neither of them.
+            if known.get(OTHER_SENSE) is False:
+                labels[OTHER_SENSE] = False
+            known.update(labels)
+    return places
 
 
 def note_key(row: Row) -> str:

@@ -12,7 +12,15 @@ from ..formats import read_rows
 from ..formats.whole_files import write_whole
 from ..project import project_template
 from ..types import Row
-from .answers import ANSWERS_FILE, add_answers, note_groups, read_labelled
+from .answers import (
+    ANSWERS_FILE,
+    add_answers,
+    answered_attributes,
+    note_groups,
+    read_answers,
+    read_labelled,
+)
+from .attribute_names import check_attribute_name
 from .settings import read_settings
 
 INPUTS_FILE, CORRECTIONS_FILE = "inputs.json", "corrections.json"
@@ -40,7 +48,16 @@ class Inputs(NamedTuple):
         return read_rows(self.notes, **self.reading)
 
 
-def record_inputs(inputs: Inputs, work: Path, labelled: Sequence[str] = ()) -> None:
+def record_inputs(
+    inputs: Inputs, work: Path, labelled: Sequence[str] = (), attributes: Sequence[str] = ()
+) -> None:
+    """Check the inputs and start a working folder, or bring one up to date.
+
+    labelled: files of answers, to be added to the folder's.
+    attributes: the user's own.
+    """
+    for name in attributes:
+        check_attribute_name(name)
     inputs = inputs._replace(config=inputs.config or str(project_template() / "configs/adapt.cfg"))
     given = filter(None, [*(getattr(inputs, name) for name in _FILES), *labelled])
     for path in (inputs.notes or "''", *given):
@@ -48,11 +65,14 @@ def record_inputs(inputs: Inputs, work: Path, labelled: Sequence[str] = ()) -> N
             fix = f"Give a path from {Path.cwd()}, or an absolute one."
             raise InputError(path, None, "there is no such file or folder", fix)
     settings = read_settings(Path(inputs.config))
-    if inputs.gold and len(set(note_groups(read_labelled(inputs.gold)))) < 2:
+    if inputs.gold and len(set(note_groups(read_labelled(inputs.gold, attributes)))) < 2:
         fix = "Give at least two: one half of them chooses a model, and the other reports."
         raise InputError(inputs.gold, None, "it has labels for one note only", fix)
+    own = [*attributes, *answered_attributes(read_answers(work))]
+    files = [read_labelled(path, own) for path in labelled]
     work.mkdir(0o700, parents=True, exist_ok=True)
-    add_answers(work, labelled)
+    for rows in files:
+        add_answers(work, rows, own)
     record = {
         "version": __version__,
         "inputs": inputs._asdict(),
@@ -62,6 +82,7 @@ def record_inputs(inputs: Inputs, work: Path, labelled: Sequence[str] = ()) -> N
     # Corrections are recorded apart, so that new ones do not repeat the pre-training.
     corrections = {
         "settings": record["settings"].pop("corrections"),  # type: ignore[attr-defined]
+        "attributes": list(attributes),
         "checksum": checksum(work / ANSWERS_FILE),
     }
     write_whole(work / INPUTS_FILE, json.dumps(record, indent=1))

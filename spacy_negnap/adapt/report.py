@@ -1,153 +1,143 @@
-"""Step 7: save the model, the changed labels and the next questions, and report on them."""
+"""The last step: save the model and the changed labels, and report on them."""
 
-from collections import defaultdict
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import jinja2
 import numpy as np
 import srsly
 
 from ..formats.jsonl import save_jsonl
+from ..formats.rows import gold_labels
 from ..formats.whole_files import write_whole
-from ..lexicon.entries import format_entries
 from ..pipeline.export import save_for_sharing
 from ..pipeline.loader import ASSERTION_FACTORY, FACTORY
-from ..text.lines import WRAP
-from ..types import DEFAULT_LABEL, NEGATED, Row, span_field
-from .answers import QUESTIONS_FILE, save_questions
-from .corrections import UNCORRECTED, final_model
-from .cue_learning import FEWEST_NOTES
-from .plots import training_plots
-from .questions import choose_questions
-from .run import Model, Run, Summary
-from .stage_choice import SOURCE, score_sets
-from .wordings import Mention, mentions_of
+from ..types import ATTRIBUTES, NEGATED, Row, span_field
+from . import corrections
+from .asking import QUESTIONS_FILE, mention_row
+from .changes import Change, describe, group_changes
+from .lesson import Model
+from .mentions import Mention, mentions_of, rows_of
+from .run import Run, Summary
+from .unlabelled.plots import training_plots
+from .unlabelled.stage_choice import SOURCE, score_sets
+from .verdict import TAUGHT, verdict_of
 
-_FOLDERS = ("pseudo", "pretrained", "search", "self-trained", "corrected")
-_CORRECTED = "corrected"
-_MOST_GROUPS, _AROUND = 60, 90
+REPORT_FILE = "report.html"
+_FOLDERS = ("notes", "pseudo", "pretrained", "search", "self-trained", corrections.FOLDER)
+# The changes are counted in this much of the notes.
+_CHARACTERS_COMPARED = 200_000
+_AROUND = 90
+
+
+class Contradiction(NamedTuple):
+    """An answer that the model does not give. `is_disputed`: another answer says the opposite."""
+
+    mention: Mention
+    answered: str
+    said: str
+    is_disputed: bool
 
 
 def write_results(run: Run) -> Summary:
     run.new_folder("reported")
-    model, choice, corrected = final_model(run), run.summary("chosen"), run.summary("corrected")
-    mentions = mentions_of(run.targets, run.lexicon_with(model.cues))
-    before, after = (run.scores(m, run.targets, run.attributes) for m in (run.source, model))
-    flips = np.argwhere(run.holds(before) != run.holds(after))
-    changed = sorted(set(flips[:, 0]), key=lambda index: -abs(after - before)[index].max())
-    save_jsonl(run.work / "changed.jsonl", _rows(run, mentions, changed, after, before))
-    save_questions(run.work, _rows(run, mentions, choose_questions(run, model), after))
-    cues = format_entries([*run.lexicon.entries, *model.cues])
-    write_whole(run.work / "cues.txt", cues)
+    model, taught = corrections.final_model(run), run.summary(corrections.FOLDER)
+    compared, changes = _changes(run, model)
+    changed = sum(len(change.mentions) for change in changes)
+    contradictions = _contradictions(run, model)
 
-    stages, chosen = choice["stages"], choice["chosen"]
-    if corrected.get("chosen", UNCORRECTED) != UNCORRECTED:
-        chosen = _CORRECTED
-        stages[chosen] = {"scores": score_sets(run, model), "changed": len(changed)}
+    choice = run.summary("chosen")
+    stages, chosen = choice.get("stages", {}), choice.get("chosen", SOURCE)
+    if "gate" in taught:
+        chosen = TAUGHT
+        if stages or run.gold:
+            stages.setdefault(SOURCE, {"scores": score_sets(run, run.source), "changed": 0})
+            stages[TAUGHT] = {"scores": score_sets(run, model), "changed": changed}
     figures = {name: {k: s["f1"] for k, s in one["scores"].items()} for name, one in stages.items()}
     write_whole(run.work / "scores.json", srsly.json_dumps({"chosen": chosen, "f1": figures}, 2))
-    verdict = _verdict(chosen, stages, corrected)
+    unlearned = sum(not one.is_disputed for one in contradictions)
+    verdict = verdict_of(chosen, stages, taught, unlearned)
+
     summaries = {name: run.summary(name) for name in _FOLDERS}
-    template = Path(__file__).with_name("report.html").read_text("utf8")
+    template = Path(__file__).with_name(REPORT_FILE).read_text("utf8")
     page = jinja2.Template(template, autoescape=True).render(
         verdict=verdict,
         chosen=chosen,
         stages=stages,
-        mention_count=len(mentions),
-        change_count=len(changed),
-        groups=_groups(run, mentions, flips, run.holds(after))[:_MOST_GROUPS],
-        new_cues=format_entries(model.cues),
-        fewest_notes=FEWEST_NOTES,
+        mention_count=compared,
+        change_count=changed,
+        changes=changes,
+        contradictions=contradictions,
+        has_answers=bool(run.answers),
+        excerpt=excerpt,
         gate_is_off=run.source.gate and not model.gate,
         work=run.work.as_posix(),
-        assertion=run.attributes != [NEGATED],
+        assertion=len(set(run.attributes) & set(ATTRIBUTES)) > 1,
         counts={name: n for one in summaries.values() for name, n in one["counts"].items()},
         notices=[notice for one in summaries.values() for notice in one["notices"]],
         plots=training_plots(summaries),
     )
-    write_whole(run.work / "report.html", page.encode(errors="replace"))
+    write_whole(run.work / REPORT_FILE, page.encode(errors="replace"))
     _save_pipeline(run, model)
+
     lines = [
         f"{stage}: " + "; ".join(f"{name} F1 {f1:.3f}" for name, f1 in found.items())
         for stage, found in figures.items()
         if found
     ]
     where = (
-        f"{len(changed)} labels changed, and {len(model.cues)} cues are new. See "
-        f"{run.work / 'report.html'}, which quotes notes. To teach it more, answer "
-        f"{run.work / QUESTIONS_FILE}."
+        f"{changed:,} of {compared:,} mentions changed. See {run.work / REPORT_FILE}, which quotes "
+        f"notes. To teach it more, run `negnap teach` or answer {run.work / QUESTIONS_FILE}."
     )
-    return {"notices": [*lines, " ".join(verdict), where]}
+    return {"notices": [*lines, " ".join(verdict), where], "verdict": verdict}
 
 
-def _verdict(chosen: str, stages: Summary, corrected: Summary) -> tuple[str, str]:
-    """Whether to install the model, and why."""
-    if chosen == SOURCE:
-        given = "The notes and your answers" if "chosen" in corrected else "The notes"
-        why = "gave it nothing that it can defend, so the SOURCE is packaged unchanged."
-        return "Keep the model that you have.", f"{given} {why}"
-    if chosen != _CORRECTED:
-        stage = stages[chosen]
-        agreed = f"A rule for scopes agrees with {stage['defended']} of its {stage['changed']}"
-        why = f"The {chosen} stage is packaged. {agreed} changes."
-        return "Install the adapted model if its changes look right to you.", why
-    if not (held := corrected["held_back"]):
-        why = "Your answers come from one note, so none could be held back to test it."
-        return "The corrected model is untested.", why
-    low, high = held["interval"]
-    why = (
-        f"On your {held['labels']} answers, each held back in turn, errors went from "
-        f"{held['before']} to {held['after']}. The gain is "
-        f"{100 * (held['before'] - held['after']) / held['labels']:.1f} in 100 answers (95% "
-        f"interval {100 * low:.1f} to {100 * high:.1f})."
-    )
-    unsure = "The corrected model is not yet clearly better. More answers would tell."
-    return "Install the corrected model." if low > 0 else unsure, why
+def _changes(run: Run, model: Model) -> tuple[int, list[Change]]:
+    """How many mentions were compared, and those that changed, which are saved too."""
+    mentions = run.notes.first(_CHARACTERS_COMPARED)
+    rows = rows_of(mentions)
+    before, after = (run.scores(one, rows, run.attributes) for one in (run.source, model))
+    flipped = np.flatnonzero((run.holds(before) != run.holds(after)).any(axis=1))
+    changed = []
+    for number, index in enumerate(sorted(flipped, key=lambda i: -abs(after - before)[i].max()), 1):
+        fields: Row = {}
+        for attribute, old, new in zip(run.attributes, before[index], after[index], strict=True):
+            score = span_field(attribute, "score")
+            fields[attribute] = bool(run.holds(new))
+            fields |= {score: float(new), f"source_{score}": float(old)}
+        changed.append(mention_row(mentions[index], number, fields))
+    save_jsonl(run.work / "changed.jsonl", changed)
+    groups = group_changes(mentions, run.attributes, run.holds(before), run.holds(after))
+    return len(mentions), groups
 
 
-def _rows(
-    run: Run,
-    mentions: list[Mention],
-    places: list[int],
-    scores: np.ndarray,
-    source_scores: np.ndarray | None = None,
-) -> list[Row]:
-    """A row for each mention, with its whole note, in which it is to be read."""
-    rows = []
-    for number, index in enumerate(places, 1):
-        note, span = mentions[index].row, {"label": DEFAULT_LABEL, **mentions[index].span}
-        for column, attribute in enumerate(run.attributes):
-            name = span_field(attribute, "score")
-            span[attribute] = bool(run.holds(scores[index, column]))
-            span[name] = float(scores[index, column])
-            if source_scores is not None:
-                span[f"source_{name}"] = float(source_scores[index, column])
-        place = {"id": f"{note['id']}#{number}", "note_id": note["id"]}
-        rows.append({**place, "text": note["text"], "spans": [span]})
-    return rows
+def _contradictions(run: Run, model: Model) -> list[Contradiction]:
+    answers = mentions_of(run.apart_from_gold(run.answers), run.lexicon)
+    attributes = [name for name in run.attributes if name in model.network.attributes]
+    labels = [gold_labels(answer.span, attributes) for answer in answers]
+    given = {
+        (answer.context, *label)
+        for answer, its_labels in zip(answers, labels, strict=True)
+        for label in its_labels.items()
+    }
+    found = []
+    holds = run.holds(run.scores(model, rows_of(answers), attributes)).tolist()
+    for answer, its_labels, row in zip(answers, labels, holds, strict=True):
+        said = dict(zip(attributes, row, strict=True))
+        if wrong := [name for name in its_labels if its_labels[name] != said[name]]:
+            answered = said | its_labels
+            is_disputed = all((answer.context, name, said[name]) in given for name in wrong)
+            words = describe(answered, said), describe(said, answered)
+            found.append(Contradiction(answer, *words, is_disputed))
+    return found
 
 
-def _groups(run: Run, mentions: list[Mention], flips: np.ndarray, labels: np.ndarray) -> list[Any]:
-    """The changes by wording and new label, the largest group first."""
-    groups: dict[tuple[str, str], list[Mention]] = defaultdict(list)
-    for index, column in flips:
-        attribute = run.attributes[column]
-        label = attribute if labels[index, column] else f"not {attribute}"
-        groups[str(run.wordings.of(mentions[index], attribute)), label].append(mentions[index])
-    return [
-        (*key, len(group), list({_example(m): m.row["id"] for m in group}.items()))
-        for key, group in sorted(groups.items(), key=lambda pair: -len(pair[1]))
-    ]
-
-
-def _example(mention: Mention) -> tuple[str, str, str]:
-    text = mention.context.text.replace(WRAP, " ")
-    start, end = mention.context.mentions[mention.position]
-    left, right = text[:start], text[end:]
+def excerpt(mention: Mention) -> tuple[str, str, str]:
+    """The text before a mention, its own, and the text after it, cut short at words."""
+    left, words, right = mention.parts
     left = left if len(left) <= _AROUND else "… " + left[-_AROUND:].partition(" ")[2]
     right = right if len(right) <= _AROUND else right[:_AROUND].rpartition(" ")[0] + " …"
-    return left, text[start:end], right
+    return left, words, right
 
 
 def _save_pipeline(run: Run, model: Model) -> None:
@@ -157,7 +147,7 @@ def _save_pipeline(run: Run, model: Model) -> None:
     config.update(gate=model.gate, default_cues=run.lexicon.default_cues)
     if model.network.kind != run.source.network.kind:
         config["model"] = {"@architectures": "spacy_negnap.MarkerClassifier.v1", "encoder": "saved"}
-    name = FACTORY if len(classifier.attributes) == 1 else ASSERTION_FACTORY
+    name = FACTORY if classifier.fixed_attributes == (NEGATED,) else ASSERTION_FACTORY
     if name not in run.nlp.component_names:
         run.nlp.rename_pipe(classifier.name, name)
     save_for_sharing(run.nlp, run.new_folder("model"), strings=run.nlp.vocab.strings)

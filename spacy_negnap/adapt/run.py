@@ -1,11 +1,10 @@
 """What the steps share: the recorded inputs, the source, and the working folder."""
 
-import random
 import shutil
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import srsly
@@ -13,33 +12,27 @@ import srsly
 from ..errors import InputError
 from ..formats.rows import ranges_of
 from ..formats.whole_files import write_whole
-from ..lexicon import Entry, Lexicon
-from ..ml.mention.items import Item
+from ..lexicon import Lexicon
 from ..ml.mention.network import MentionNetwork
 from ..pipeline.loader import classifier_of, load_pipeline
 from ..training.mention_data.overlap import OverlapIndex
-from ..training.mention_items import to_items
 from ..types import ATTRIBUTES, NEGATED, Row
-from .answers import labels_of, read_answers, read_labelled
+from .answers import answered_attributes, read_answers, read_labelled
 from .inputs import CORRECTIONS_FILE, INPUTS_FILE, Inputs
-from .items import anchored, unlabelled_items, written_rows
+from .lesson import Lesson, Model
+from .mentions import mentions_of
+from .notes import Notes
 from .settings import Settings
-from .wordings import Mention, Wordings, mentions_of
 
 SUMMARY_FILE = "summary.json"
+NOTES_FOLDER, NOTES_FILE, _READINGS_FILE = "notes", "notes.jsonl", "readings.safetensors"
 Summary = dict[str, Any]
 """What a step found. Its `counts` and `notices` are told to the user."""
 
 
-class Model(NamedTuple):
-    """A network, the cues that were learned for it, and whether a mention needs a cue."""
-
-    network: MentionNetwork
-    cues: tuple[Entry, ...] = ()
-    gate: bool = True
-
-
 class Run:
+    """One command's view of a working folder in which `record_inputs` has been called."""
+
     def __init__(self, work: Path) -> None:
         if not (work / INPUTS_FILE).is_file():
             raise InputError(work, None, "no run starts here", "Run `negnap adapt inputs` first.")
@@ -57,10 +50,10 @@ class Run:
         if self.inputs.lexicon:
             self.classifier.user_lexicon.extend(self.inputs.lexicon)
         self.lexicon: Lexicon = self.classifier.lexicon
-        self._lexicons: dict[tuple[Entry, ...], Lexicon] = {(): self.lexicon}
-        self.written, self.check = written_rows(self.lexicon.language.code)
-        self.answers, self.gold = read_answers(work), read_labelled(self.inputs.gold)
-        self.attributes = self._attributes()
+        self.answers = read_answers(work)
+        #: Those that the user cares for. The source may lack the user's own.
+        self.attributes = self._attributes(corrections.get("attributes", ()))
+        self.gold = read_labelled(self.inputs.gold, self.attributes)
 
     def _check_source(self, network: MentionNetwork) -> None:
         if network.encoder is None:
@@ -70,93 +63,81 @@ class Run:
             fix = "Give a trained pipeline, or a checkpoint with a sequence-classification head."
             raise InputError(self.inputs.source, None, "this model is untrained", fix)
 
-    def _attributes(self) -> list[str]:
-        """Those that the user cares for: the classifier's, and any that they have corrected."""
-        wanted = {a for row in self.answers for span in row["spans"] for a in labels_of(span)}
-        wanted.update(self.classifier.attributes)
-        if lacking := wanted - set(self.source.network.attributes):
-            problem = f"this model does not decide {', '.join(sorted(lacking))}"
+    def _attributes(self, named: Sequence[str]) -> list[str]:
+        wanted = [*self.classifier.attributes, *named]
+        # The review page records `other_sense` as false whether or not anyone is teaching it.
+        for name, values in answered_attributes(self.answers).items():
+            if name in ATTRIBUTES or True in values:
+                wanted.append(name)
+        built_in = [name for name in ATTRIBUTES if name in wanted]
+        if lacking := [name for name in built_in if name not in self.source.network.attributes]:
+            problem = f"this model does not decide {', '.join(lacking)}"
             fix = "Adapt one that does, such as the bundled model, or give labels of negation only."
             raise InputError(self.inputs.source, None, problem, fix)
-        if wanted != {NEGATED} and self.settings.data.architecture == "marker":
+        if set(wanted) != {NEGATED} and self.settings.data.architecture == "marker":
             problem = "its marker architecture decides negation alone"
             raise InputError(self.inputs.config, "data", problem, 'Set architecture = "source".')
-        return [attribute for attribute in ATTRIBUTES if attribute in wanted]
+        if set(wanted) != {NEGATED} and self.source.network.kind == "marker":
+            fix = "Adapt another, such as the bundled model."
+            raise InputError(self.inputs.source, None, "this model decides negation alone", fix)
+        return list(dict.fromkeys([*built_in, *wanted]))
 
     @cached_property
-    def reserved(self) -> OverlapIndex:
-        return OverlapIndex(row["text"] for row in [*self.gold, *self.check])
+    def notes(self) -> Notes:
+        """The sample of the notes, once its step is done."""
+        return Notes(list(srsly.read_jsonl(self.work / NOTES_FOLDER / NOTES_FILE)), self.lexicon)
 
-    @cached_property
-    def start(self) -> MentionNetwork:
-        """What training starts from: the source with no student, or its marker copy."""
-        if (self.work / "pseudo/marker-source").is_dir():
-            return self.network("pseudo/marker-source")
-        network = self.source.network.clone()
-        network.mark_updated()
-        return network
+    def new_lesson(self, model: Model, attributes: Sequence[str]) -> Lesson:
+        """A lesson on the sampled notes, which has no answers yet."""
+        is_source = model.network is self.source.network
+        cache = self.work / NOTES_FOLDER / _READINGS_FILE if is_source else None
+        return Lesson(model, self.notes, attributes, seed=self.seed, cache=cache)
 
-    @cached_property
-    def targets(self) -> list[Row]:
-        """The sampled notes, with their mentions."""
-        return self.rows("targets.jsonl")
-
-    def rows(self, name: str) -> list[Row]:
-        return list(srsly.read_jsonl(self.work / "pseudo" / name))
-
-    @cached_property
-    def near_cues(self) -> list[Item]:
-        """The contexts of the mentions that a cue could negate, which may be trained on."""
-        items = self.unreserved(unlabelled_items(self.targets, self.lexicon, gate=True))
-        return self.sample(items, self.settings.data.sentences)
-
-    @cached_property
-    def mentions(self) -> list[Mention]:
-        return mentions_of(self.targets, self.lexicon)
-
-    @cached_property
-    def wordings(self) -> Wordings:
-        rows, stop_words = [*self.targets, *self.answers], self.nlp.Defaults.stop_words
-        return Wordings(rows, self.lexicon, self.source.network.encoder, stop_words)
-
-    def unreserved(self, items: Sequence[Item]) -> list[Item]:
-        return [item for item in items if item.context.text not in self.reserved]
-
-    def sample(self, items: Sequence[Any], count: int, round_: int = 0) -> list[Any]:
-        return random.Random(self.seed + round_).sample(list(items), min(count, len(items)))
-
-    def replayed(self, count: int, round_: int) -> list[Item]:
-        rows = self.sample(self.written, count, round_)
-        items = self.unreserved(to_items(rows, self.lexicon, self.start.attributes, gate=False))
-        return self.sample(items, count)
-
-    def keeping_other_attributes(self, items: Sequence[Item]) -> list[Item]:
-        return anchored(self.start, items, [a for a in self.start.attributes if a != NEGATED])
-
-    def lexicon_with(self, cues: tuple[Entry, ...]) -> Lexicon:
-        if cues not in self._lexicons:
-            own = self.lexicon
-            self._lexicons[cues] = Lexicon(
-                [*own.entries, *cues], default_cues=own.default_cues, language=own.language
-            )
-        return self._lexicons[cues]
+    def apart_from_gold(self, rows: Sequence[Row]) -> list[Row]:
+        """The rows, less the mentions whose sentence is in the gold file, or nearly."""
+        if not self.gold:
+            return list(rows)
+        gold = OverlapIndex(row["text"] for row in self.gold)
+        kept = []
+        for row in rows:
+            mentions = mentions_of([row], self.lexicon)
+            if spans := [m.span for m in mentions if m.context.text not in gold]:
+                kept.append({**row, "spans": spans})
+        return kept
 
     def install(self, model: Model, attributes: Sequence[str]) -> Any:
-        """The pipeline's classifier, made to be this model."""
+        """The pipeline's classifier, made to be this model and to decide these attributes."""
         classifier = self.classifier
-        classifier.network, classifier.fixed_attributes = model.network, attributes
-        classifier.gate = model.gate and NEGATED in attributes
-        classifier.user_lexicon.lexicon = self.lexicon_with(model.cues)
+        classifier.network, classifier.gate = model
+        classifier.fixed_attributes = tuple(name for name in attributes if name in ATTRIBUTES)
         return classifier
 
     def scores(self, model: Model, rows: Sequence[Row], attributes: Sequence[str]) -> np.ndarray:
-        """A row for each span of the rows, and a column for each attribute."""
+        """A row for each span, and a column for each attribute. One that the model lacks is 0."""
         found = self.install(model, attributes).decide((r["text"], ranges_of(r)) for r in rows)
-        scores = [[one.decisions[a].score for a in attributes] for note in found for one in note]
+        scores = [
+            [one.decisions[name].score if name in one.decisions else 0 for name in attributes]
+            for note in found
+            for one in note
+        ]
         return np.reshape(scores, (-1, len(attributes)))
 
     def holds(self, scores: np.ndarray) -> np.ndarray:
         return (scores >= self.classifier.threshold) & (scores > 0)
+
+    def labels_and_predictions(
+        self, model: Model, rows: Sequence[Row], attributes: Sequence[str]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Both in the shape that `scores` gives. A label that a span lacks is NaN."""
+        spans = [span for row in rows for span in row["spans"]]
+        labels = np.array([[span.get(name) for name in attributes] for span in spans], float)
+        said = self.holds(self.scores(model, rows, attributes))
+        return labels.reshape(said.shape), said
+
+    def is_wrong(self, model: Model, rows: Sequence[Row]) -> np.ndarray:
+        """For each span, whether the model contradicts any of its labels."""
+        labels, said = self.labels_and_predictions(model, rows, self.attributes)
+        return (labels == ~said).any(axis=1)
 
     def network(self, name: str) -> MentionNetwork:
         return MentionNetwork.from_disk(self.work / name).to(self.source.network.device)

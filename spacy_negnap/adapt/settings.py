@@ -1,9 +1,9 @@
 """The settings in configs/adapt.cfg, checked before anything is trained."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 from pydantic import NonNegativeFloat as Weight
 from pydantic import NonNegativeInt as Count
 from pydantic import PositiveFloat as Rate
@@ -14,6 +14,10 @@ from ..errors import InputError
 from ..formats.sources import read_text
 
 Probability = Annotated[float, Field(ge=0.5, le=1)]
+# What a config that was stored with 0.1.0 may have in [corrections], and nothing reads now.
+_RETIRED = (
+    "learn_cues folds train_encoder encoder_learn_rate dropout plain_adam train_embeddings"
+).split()
 
 
 class _Section(BaseModel):
@@ -27,6 +31,7 @@ class DataSettings(_Section):
     source_may_veto: bool
     tags: bool = True
     plain_sentences: Weight = 0.25
+    splitter: Literal["own", "nltk"] = "own"
 
 
 class TrainingSettings(_Section):
@@ -58,19 +63,21 @@ class SelfTrainingSettings(TrainingSettings):
     blends: list[Annotated[float, Field(gt=0, lt=1)]]
 
 
-class CorrectionSettings(TrainingSettings):
-    """All have defaults, since configs from before there was this section lack it."""
+class CorrectionSettings(_Section):
+    """All have defaults, since a stored config may lack the section."""
 
-    epochs: Size = 4
-    batch_size: Size = 32
-    learn_rate: Rate = 1.5e-4
-    replay: Count = 600
-    dropout: bool = False
-    train_encoder: bool = False
-    encoder_learn_rate: Rate = 1e-4
-    learn_cues: bool = True
-    folds: Annotated[int, Field(ge=2)] = 3
     questions: Size = 200
+    epochs: Size = 4
+    batch_size: Size = 16
+    learn_rate: Rate = 1.5e-4
+    replay: Count = 400
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_retired(cls, section: Any) -> Any:
+        if not isinstance(section, dict):
+            return section
+        return {name: value for name, value in section.items() if name not in _RETIRED}
 
 
 class Settings(_Section):

@@ -5,17 +5,20 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from ..batch.workers import keep_numpy_to_one_thread
+from ..errors import NegnapError
 from ..formats.whole_files import write_whole
 from . import package
 from ._options import add_reading_options, reading_options
 from ._project_values import project_version
 
 _STEPS = {
+    "questions": "sample the notes, and write the next questions",
     "pseudo-data": "sample the notes, and label nouns by rule",
     "pretrain": "negation-aware pre-training",
     "search": "find the threshold for pseudo labels",
     "self-train": "train on pseudo labels",
-    "report": "choose a stage, learn from corrections, and write the model and the report",
+    "report": "choose a stage, learn from the answers, and write the model and the report",
 }
 _INPUTS = {
     "terms": ("FILE", "a term list that finds mentions"),
@@ -30,28 +33,24 @@ _READING = ("text_column", "id_column", "encoding", "delimiter", "sheet", "input
 
 
 def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
-    parser = commands.add_parser("adapt", help="adapt a model to your notes and your corrections")
+    parser = commands.add_parser("adapt", help="adapt a model to your notes and your answers")
     steps = parser.add_subparsers(metavar="STEP", dest="step", required=True)
     common = argparse.ArgumentParser(add_help=False)
-    common.add_argument("--work", type=Path, default=Path("work/adapt"), help="holds patient data")
-    common.add_argument("--gpu-id", type=int, default=-1, help="-1 is the CPU")
-    inputs = argparse.ArgumentParser(add_help=False, parents=[common])
-    inputs.add_argument("--source", default="bundled", help="the model to start from")
-    for name, (metavar, description) in _INPUTS.items():
-        inputs.add_argument(f"--{name}", default="", metavar=metavar, help=description)
-    inputs.add_argument(
-        "--labelled", action="append", default=[], metavar="FILE", help="corrections to learn from"
-    )
-    inputs.add_argument("--seed", type=int, default=0, help="for sampling and training")
+    _add_work_options(common)
 
-    step = steps.add_parser("run", parents=[inputs], help="do every step, and build the wheel")
-    step.add_argument("notes", metavar="NOTES", help="a file or folder of notes")
-    step.add_argument("--assertion", action="store_true", help="adapt all five attributes")
+    step = steps.add_parser("ask", help="write the next questions, in seconds")
+    add_input_options(step)
+    count = "how many questions (default: the config's, 200)"
+    step.add_argument("--count", type=int, metavar="N", help=count)
+    step.set_defaults(run=ask)
+
+    step = steps.add_parser("run", help="do every step, and build the wheel")
+    add_input_options(step)
     package.add_wheel_options(step, name="negnap_adapted")
-    add_reading_options(step)
     step.set_defaults(run=run_all)
 
-    step = steps.add_parser("inputs", parents=[inputs], help="check and record the inputs")
+    step = steps.add_parser("inputs", parents=[common], help="check and record the inputs")
+    _add_recorded_options(step)
     step.add_argument("--notes", required=True, help="a file or folder of notes")
     step.add_argument("--assertion", choices=("true", "false"), help="adapt all five attributes")
     for name in _READING:
@@ -83,7 +82,40 @@ def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
     step.set_defaults(run=compare)
 
 
+def add_input_options(parser: argparse.ArgumentParser) -> None:
+    """The notes, their mentions, the source and the answers, as `record` reads them."""
+    parser.add_argument("notes", metavar="NOTES", help="a file or folder of notes")
+    parser.add_argument("--assertion", action="store_true", help="adapt all five attributes")
+    _add_recorded_options(parser)
+    _add_work_options(parser)
+    add_reading_options(parser)
+
+
+def _add_work_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--work", type=Path, default=Path("work/adapt"), help="holds patient data")
+    parser.add_argument("--gpu-id", type=int, default=-1, help="-1 is the CPU")
+
+
+def _add_recorded_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--attribute",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="a yes-or-no attribute of your own, such as other_sense; may be repeated",
+    )
+    parser.add_argument(
+        "--labelled", action="append", default=[], metavar="FILE", help="answers to learn from"
+    )
+    parser.add_argument("--source", default="bundled", help="the model to start from")
+    for name, (metavar, description) in _INPUTS.items():
+        parser.add_argument(f"--{name}", default="", metavar=metavar, help=description)
+    parser.add_argument("--seed", type=int, default=0, help="for sampling and training")
+
+
 def record(args: argparse.Namespace) -> None:
+    """Check the inputs, and start the working folder or bring it up to date."""
+    keep_numpy_to_one_thread()
     from ..adapt.inputs import Inputs, record_inputs
 
     # A project gives an empty value for each variable that is not set.
@@ -92,26 +124,44 @@ def record(args: argparse.Namespace) -> None:
     given: dict[str, Any] = {**vars(args), "reading": reading}
     given["assertion"] = args.assertion in (True, "true")
     inputs = Inputs(**{name: given[name] for name in Inputs._fields})
-    record_inputs(inputs, args.work, list(filter(None, args.labelled)))
+    # A project has one variable for them all.
+    attributes = [name for names in args.attribute for name in names.split(",") if name]
+    record_inputs(inputs, args.work, list(filter(None, args.labelled)), attributes)
+
+
+def ask(args: argparse.Namespace) -> None:
+    if args.count is not None and args.count < 1:
+        raise NegnapError(f"--count is {args.count}. Give a number of questions, 1 or more.")
+    record(args)
+    _run_through(args, "questions", args.count)
 
 
 def run(args: argparse.Namespace) -> None:
+    _run_through(args, args.step)
+
+
+def run_all(args: argparse.Namespace) -> None:
+    keep_numpy_to_one_thread()
+    from ..adapt.packaging import checked_version
+
+    checked_version(args.name, args.version)
+    record(args)
+    _run_through(args, "report")
+    package.run(argparse.Namespace(**vars(args), model=str(args.work / "model")))
+
+
+def _run_through(args: argparse.Namespace, last: str, questions: int | None = None) -> None:
+    keep_numpy_to_one_thread()
     from ..adapt.run import Run
     from ..adapt.steps import run_through
     from ..ml.devices import use_gpu
 
     use_gpu(args.gpu_id)
-    for message in run_through(Run(args.work), "report" if args.step == "run" else args.step):
+    adapting = Run(args.work)
+    if questions:
+        adapting.settings.corrections.questions = questions
+    for message in run_through(adapting, last):
         print(message, flush=True)
-
-
-def run_all(args: argparse.Namespace) -> None:
-    from ..adapt.packaging import checked_version
-
-    checked_version(args.name, args.version)
-    record(args)
-    run(args)
-    package.run(argparse.Namespace(**vars(args), model=str(args.work / "model")))
 
 
 def source(args: argparse.Namespace) -> None:

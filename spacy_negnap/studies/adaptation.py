@@ -19,14 +19,16 @@ from wasabi import MarkdownRenderer
 
 from ..adapt.answers import read_labelled
 from ..adapt.inputs import Inputs, checksum, record_inputs
-from ..adapt.pretraining import pretrain_source
-from ..adapt.run import Model, Run, ranges_of
-from ..adapt.sampling import make_pseudo_data
-from ..adapt.search import find_thresholds
-from ..adapt.self_training import self_train_source
-from ..adapt.stage_choice import Labeller, model_labeller, rule_labeller, score_rows
+from ..adapt.lesson import Model
+from ..adapt.run import Run
+from ..adapt.unlabelled.pretraining import pretrain_source
+from ..adapt.unlabelled.sampling import make_pseudo_data
+from ..adapt.unlabelled.search import find_thresholds
+from ..adapt.unlabelled.self_training import self_train_source
+from ..adapt.unlabelled.stage_choice import Labeller, model_labeller, rule_labeller, score_rows
 from ..datasets.corpora import read_negex, read_notes
 from ..formats.jsonl import save_jsonl
+from ..formats.rows import ranges_of
 from ..formats.whole_files import write_whole
 from ..lexicon.terms import TermMatcher
 from ..ml.devices import use_gpu

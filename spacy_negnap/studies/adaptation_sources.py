@@ -6,9 +6,9 @@ from pathlib import Path
 import spacy
 import torch
 
-from ..adapt.items import negation_labels
-from ..adapt.marker_source import without_tags
-from ..adapt.stage_choice import model_labeller, score_rows
+from ..adapt.unlabelled.items import negation_labels
+from ..adapt.unlabelled.marker_source import without_tags
+from ..adapt.unlabelled.stage_choice import model_labeller, score_rows
 from ..datasets.corpora import read_maccrobat, split_chia
 from ..lexicon import default_lexicon
 from ..ml.devices import default_device

@@ -6,15 +6,15 @@ import zipfile
 
 import pytest
 import srsly
+from spacy_negnap.adapt.cue_learning import CueLearner
 from thinc.api import Config
 
 from spacy_negnap import NegnapWarning
 from spacy_negnap.adapt.answers import add_answers, read_answers, save_questions
-from spacy_negnap.adapt.cue_learning import CueLearner
 from spacy_negnap.adapt.inputs import Inputs, record_inputs
 from spacy_negnap.adapt.questions import choose_questions
 from spacy_negnap.adapt.run import Run
-from spacy_negnap.adapt.sampling import make_pseudo_data
+from spacy_negnap.adapt.unlabelled.sampling import make_pseudo_data
 from spacy_negnap.cli import main
 from spacy_negnap.formats import read_rows
 from spacy_negnap.pipeline.loader import load_classifier

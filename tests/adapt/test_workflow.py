@@ -11,7 +11,7 @@ import srsly
 from thinc.api import Config
 from weasel.util import load_project_config, parse_config_overrides, split_command, working_dir
 
-from spacy_negnap.adapt.items import check_rows, written_rows
+from spacy_negnap.adapt.examples import check_rows, written_rows
 from spacy_negnap.cli import main
 from spacy_negnap.formats import read_rows
 from spacy_negnap.lexicon import Lexicon

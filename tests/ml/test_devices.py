@@ -11,7 +11,7 @@ from thinc.api import Adam, Config
 from thinc.compat import has_gpu
 
 from spacy_negnap import NegnapError
-from spacy_negnap.adapt.stage_choice import as_packaged
+from spacy_negnap.adapt.learner import as_packaged
 from spacy_negnap.cli import main
 from spacy_negnap.ml import devices
 from spacy_negnap.ml.encoder.int8_runtime import WORDS

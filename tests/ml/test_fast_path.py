@@ -7,7 +7,7 @@ import spacy
 import torch
 
 from spacy_negnap import set_threads
-from spacy_negnap.adapt.items import check_rows
+from spacy_negnap.adapt.examples import check_rows
 from spacy_negnap.formats.rows import ranges_of
 from spacy_negnap.ml.encoder import onnx_graph, weights
 from spacy_negnap.ml.encoder.onnx_session import SHIPPED_GRAPHS

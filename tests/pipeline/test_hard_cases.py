@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from spacy_negnap.adapt.items import check_rows
-from spacy_negnap.adapt.stage_choice import model_labeller, score_rows
+from spacy_negnap.adapt.examples import check_rows
+from spacy_negnap.adapt.unlabelled.stage_choice import model_labeller, score_rows
 from spacy_negnap.datasets.corpora import read_negex
 from spacy_negnap.formats import read_rows
 from spacy_negnap.formats.rows import gold_labels

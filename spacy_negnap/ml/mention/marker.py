@@ -98,6 +98,10 @@ class MarkerNetwork(MentionNetwork):
     def _log_odds(self, inputs: list[EncoderInput]) -> np.ndarray:
         return to_numpy(self._table(self.encoder.module.predict(inputs)[1]))[:, 0]
 
+    def judge_states(self, states: np.ndarray, encoded: Encoded) -> np.ndarray:
+        """Its head is part of the encoder, so the states alone do not give its answer."""
+        return self.judge(encoded)
+
     def judge(self, encoded: Encoded) -> np.ndarray:
         """This head names no cue, so the cue is the one whose masking lowers the score most."""
         judged, shift = [], 0

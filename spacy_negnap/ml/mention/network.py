@@ -149,7 +149,18 @@ class MentionNetwork(Network):
         return self.loss(self.score(encoded)[0], items)
 
     def judge(self, encoded: Encoded) -> np.ndarray:
-        return best_of(self.tables(self.arrays, self.encoder.predict(encoded.inputs), encoded))
+        return self.judge_states(self.encoder.predict(encoded.inputs), encoded)
+
+    def judge_states(self, states: np.ndarray, encoded: Encoded) -> np.ndarray:
+        return best_of(self.tables(self.arrays, states, encoded))
+
+    def inspect(self, contexts: Sequence[Context]) -> tuple[np.ndarray, np.ndarray]:
+        """For each mention, every attribute's calibrated log-odds, and what the heads read."""
+        encoded = self.encode(contexts)
+        states = self.encoder.predict(encoded.inputs)
+        log_odds = self.judge_states(states, encoded)[..., 0]
+        temperatures = [self.temperature(attribute) for attribute in self.attributes]
+        return log_odds / temperatures, MentionStates(states, encoded.mentions).summary
 
     def judge_contexts(self, contexts: Sequence[Context], attributes: Sequence[str]) -> np.ndarray:
         return self.judge(self.encode(contexts, attributes))

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from typing import TypeVar
 
-from ..ml.mention.features import Features
-from ..ml.mention.items import Item
-from ..ml.mention.marker import MarkerNetwork
-from ..ml.mention.network import MentionNetwork
-from ..training.mention_items import fine_tune
+from ...ml.mention.features import Features
+from ...ml.mention.items import Item
+from ...ml.mention.marker import MarkerNetwork
+from ...ml.mention.network import MentionNetwork
+from ...training.mention_items import fine_tune
+from ..run import Run
 from .items import item_scores, unlabelled_items
-from .run import Run
+from .material import Material
 from .search import Thresholds
 
 NetworkT = TypeVar("NetworkT", bound=MentionNetwork)
@@ -32,13 +33,16 @@ def without_tags(network: NetworkT) -> NetworkT:
 
 
 def marker_copy(run: Run, from_notes: Sequence[Item]) -> MarkerNetwork:
+    material = Material(run)
     source = run.source.network
     # A Hugging Face checkpoint has never read a tag, so it has nothing to unlearn.
     if isinstance(source, MarkerNetwork) and not source.encoder.features.any():
         return without_tags(source.clone())
     network = MarkerNetwork.from_encoder(source.encoder, seed=run.seed)
-    written = unlabelled_items(run.sample(run.written, _WRITTEN_TEXTS), run.lexicon, gate=True)
-    items = run.sample([*from_notes, *written], _WRITTEN_TEXTS)
+    written = unlabelled_items(
+        material.sample(material.written, _WRITTEN_TEXTS), run.lexicon, gate=True
+    )
+    items = material.sample([*from_notes, *written], _WRITTEN_TEXTS)
     taught = Thresholds(0.5, 0.5).select(items, item_scores(source, items))
     settings = {"epochs": 2, "batch_size": 16, "learn_rate": 2e-4, "seed": run.seed}
     if not run.settings.data.tags:

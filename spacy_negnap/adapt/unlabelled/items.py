@@ -1,36 +1,16 @@
-"""What the steps train on: the bundled examples, and contexts with a model's labels."""
+"""What the steps train on: contexts with a model's labels."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache
 from itertools import islice
 
 import numpy as np
 
-from ..lang import DEFAULT_LANGUAGE
-from ..lexicon import Lexicon
-from ..ml.mention.cue_head import Target
-from ..ml.mention.items import Item
-from ..ml.mention.network import MentionNetwork
-from ..project import project_template
-from ..training.mention_data.written import read_written
-from ..training.mention_items import placed_contexts
-from ..types import NEGATED, Row
-
-
-@cache
-def written_rows(language: str) -> tuple[list[Row], list[Row]]:
-    """The bundled examples to replay, and the check set. A language may have neither."""
-    names = ["written", "assertion"] if language == DEFAULT_LANGUAGE else []
-    paths = [
-        project_template() / "assets" / name for name in names or [f"languages/{language}.txt"]
-    ]
-    splits = [read_written(path) for path in paths if path.exists()]
-    return [row for kept, _ in splits for row in kept], [row for _, held in splits for row in held]
-
-
-def check_rows() -> list[Row]:
-    """The held-out examples of negation alone."""
-    return read_written(project_template() / "assets" / "written")[1]
+from ...lexicon import Lexicon
+from ...ml.mention.cue_head import Target
+from ...ml.mention.items import Item
+from ...ml.mention.network import MentionNetwork
+from ...training.mention_items import placed_contexts
+from ...types import NEGATED, Row
 
 
 def unlabelled_items(rows: Iterable[Row], lexicon: Lexicon, *, gate: bool) -> list[Item]:

@@ -1,4 +1,4 @@
-"""Step 2: negation-aware pre-training. Three losses are summed over the pseudo data."""
+"""Negation-aware pre-training. Three losses are summed over the pseudo data."""
 
 import copy
 from collections.abc import Container, Sequence
@@ -7,10 +7,10 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from ..lexicon import NEGATING_LABELS
-from ..ml.devices import mixed_precision
-from ..ml.encoder.wordpieces import EncoderInput, Ints, Wordpieces
-from ..ml.mention.features import (
+from ...lexicon import NEGATING_LABELS
+from ...ml.devices import mixed_precision
+from ...ml.encoder.wordpieces import EncoderInput, Ints, Wordpieces
+from ...ml.mention.features import (
     CUE_COLUMN,
     FIRST_FEATURES,
     GAP_COLUMN,
@@ -18,18 +18,19 @@ from ..ml.mention.features import (
     MENTION_OPENS,
     Features,
 )
-from ..ml.mention.items import Item
-from ..ml.mention.network import Encoded, MentionNetwork
-from ..ml.optimizer import make_optimizer
-from ..text.contexts import Context
-from ..training.loop import fit
-from ..training.mention_items import item_length, to_items
-from ..types import NEGATED
+from ...ml.mention.items import Item
+from ...ml.mention.network import Encoded, MentionNetwork
+from ...ml.optimizer import make_optimizer
+from ...text.contexts import Context
+from ...training.loop import fit
+from ...training.mention_items import item_length, to_items
+from ...types import NEGATED
+from ..run import Run, Summary
+from ..settings import PretrainingSettings
 from .fitting import loop_settings, trainable_copy
 from .items import item_scores, negation_labels, relabelled
-from .run import Run, Summary
+from .material import Material
 from .search import class_counts
-from .settings import PretrainingSettings
 from .stage_choice import model_labeller, rule_labeller, score_rows
 
 MASKED_SHARE = 0.15
@@ -43,24 +44,25 @@ _VETO_MARGIN = 0.1
 
 
 def pretrain_source(run: Run) -> Summary:
-    items = to_items(run.rows("pseudo.jsonl"), run.lexicon, [NEGATED], gate=False)
+    material = Material(run)
+    items = to_items(material.rows("pseudo.jsonl"), run.lexicon, [NEGATED], gate=False)
     settings, counts = run.settings.pretraining, {}
-    if run.settings.data.source_may_veto and _source_beats_rule(run):
-        before, items = class_counts(items).total(), without_vetoed(run.start, items) or items
+    if run.settings.data.source_may_veto and _source_beats_rule(run, material):
+        before, items = class_counts(items).total(), without_vetoed(material.start, items) or items
         counts["Rule's labels that the source struck out"] = before - class_counts(items).total()
-    replayed = run.replayed(settings.replay, 0)
+    replayed = material.replayed(settings.replay, 0)
     counts["Examples replayed in pre-training"] = len(replayed)
-    notes, replayed = map(run.keeping_other_attributes, (items, replayed))
-    network, history = pretrain(run.start, notes, replayed, settings, seed=run.seed)
+    notes, replayed = map(material.keeping_other_attributes, (items, replayed))
+    network, history = pretrain(material.start, notes, replayed, settings, seed=run.seed)
     network.to_disk(run.new_folder("pretrained"))
     return {"counts": counts, "history": history}
 
 
-def _source_beats_rule(run: Run) -> bool:
+def _source_beats_rule(run: Run, material: Material) -> bool:
     """With no check set, a trained model is trusted above a rule."""
-    source = score_rows(model_labeller(run.install(run.source, [NEGATED])), run.check)
-    rule = score_rows(rule_labeller(run.lexicon), run.check)
-    return not run.check or source.f1 > rule.f1 + _VETO_MARGIN
+    source = score_rows(model_labeller(run.install(run.source, [NEGATED])), material.check)
+    rule = score_rows(rule_labeller(run.lexicon), material.check)
+    return not material.check or source.f1 > rule.f1 + _VETO_MARGIN
 
 
 class _Heads(torch.nn.Module):

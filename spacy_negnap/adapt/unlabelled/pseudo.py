@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from spacy.tokens import Doc, Token
 
-from ..lang import LanguageData
-from ..lang.spelling import lower
-from ..lexicon import NEGATING_LABELS, Lexicon
+from ...lang import LanguageData
+from ...lang.spelling import lower
+from ...lexicon import NEGATING_LABELS, Lexicon
 
 _REACH = 3
 _CLAUSE_MARKS = frozenset(";:.()")

@@ -1,4 +1,4 @@
-"""Step 3: the threshold for negated pseudo labels, at the first local minimum of self-entropy."""
+"""The threshold for negated pseudo labels, at the first local minimum of self-entropy."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,14 +7,15 @@ from itertools import chain, groupby
 
 import numpy as np
 
-from ..errors import NegnapError
-from ..ml.mention.items import Item
-from ..ml.mention.network import MentionNetwork
-from ..training.mention_items import fine_tune
+from ...errors import NegnapError
+from ...ml.mention.items import Item
+from ...ml.mention.network import MentionNetwork
+from ...training.mention_items import fine_tune
+from ..run import Run, Summary
+from ..settings import SearchSettings
 from .fitting import loop_settings, trainable_copy
 from .items import item_scores, negation_labels, relabelled
-from .run import Run, Summary
-from .settings import SearchSettings
+from .material import Material
 
 # Derived thresholds leave out these shares of the mentions that the source calls negated.
 _NEGATED_LEFT_OUT = (0.5, 0.35, 0.2, 0.1, 0.03)
@@ -37,7 +38,10 @@ class Thresholds:
 
 
 def find_thresholds(run: Run) -> Summary:
-    found = search_thresholds(run.start, run.near_cues, run.settings.search, seed=run.seed)
+    material = Material(run)
+    found = search_thresholds(
+        material.start, material.near_cues, run.settings.search, seed=run.seed
+    )
     run.new_folder("search")
     chosen = f"Thresholds: {found.negated:.4f} negated, {found.affirmed:.4f} not."
     return {"thresholds": asdict(found), "notices": [chosen, *found.notices]}

@@ -4,27 +4,29 @@ from functools import cached_property
 
 import numpy as np
 
-from ..text.lines import WRAP
-from ..types import NEGATED
-from .nouns import NounFinder
+from ...text.lines import WRAP
+from ...types import NEGATED, Row
+from ..lesson import Model
+from ..mentions import Mention, mentions_of, rows_of
+from ..nouns import NounFinder
+from ..run import Run
 from .pseudo import Sentence, knows_scopes
-from .run import Model, Run
-from .wordings import Mention
 
 
 class Defence:
-    def __init__(self, run: Run) -> None:
-        self._run = run
+    def __init__(self, run: Run, notes: list[Row]) -> None:
+        self._run, self._mentions = run, mentions_of(notes, run.lexicon)
+        self._notes = rows_of(self._mentions)
         self._before = self._labels(run.source, [NEGATED])[:, 0]
 
     def _labels(self, model: Model, attributes: list[str]) -> np.ndarray:
-        return self._run.holds(self._run.scores(model, self._run.targets, attributes))
+        return self._run.holds(self._run.scores(model, self._notes, attributes))
 
     def of(self, model: Model) -> dict[str, int]:
         run, after = self._run, self._labels(model, [NEGATED])[:, 0]
         flips = np.flatnonzero(after != self._before)
         changed = len(flips)
-        defended = sum(self.rule_label(run.mentions[i]) == bool(after[i]) for i in flips)
+        defended = sum(self.rule_label(self._mentions[i]) == bool(after[i]) for i in flips)
         # No rule defends a change in another attribute. Counting them is slow, so it comes last.
         if defended and (others := run.attributes[1:]):
             changed += int((self._labels(model, others) != self._labels(run.source, others)).sum())
@@ -38,7 +40,7 @@ class Defence:
         if not knows_scopes(self._run.lexicon.language):
             return None
         ((doc, nouns),) = self._nouns([mention.context.text.replace(WRAP, " ")])
-        start, end = mention.context.mentions[mention.position]
+        start, end = mention.context.mentions[0]
         own = list(doc.char_span(start, end, alignment_mode="expand") or ())
         indices = sorted({token.i for token in [*nouns, *own[-1:]]})
         labels = Sentence(doc, [doc[index] for index in indices], self._run.lexicon).scope_labels()

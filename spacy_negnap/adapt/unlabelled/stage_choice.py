@@ -1,4 +1,4 @@
-"""Step 5: score the stages, and take one only if what it changes can be defended."""
+"""Score the stages, and take one only if what it changes can be defended."""
 
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
@@ -7,18 +7,23 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import NegnapError
-from ..lexicon import Lexicon
-from ..ml.mention.network import MentionNetwork
-from ..pipeline.classifier import MentionClassifier
-from ..scoring.mentions import MentionScore, score_labels
-from ..text.rule import rule_cue
-from ..training.calibration import calibrate
-from ..training.mention_items import placed_contexts
-from ..types import NEGATED, Row
-from .answers import split_by_note
+from ...errors import NegnapError
+from ...formats.rows import ranges_of
+from ...lexicon import Lexicon
+from ...ml.mention.network import MentionNetwork
+from ...pipeline.classifier import MentionClassifier
+from ...scoring.mentions import MentionScore, score_labels
+from ...text.rule import rule_cue
+from ...training.calibration import calibrate
+from ...training.mention_items import placed_contexts
+from ...types import ATTRIBUTES, NEGATED, Row
+from ..answers import split_by_note
+from ..examples import written_rows
+from ..learner import as_packaged
+from ..lesson import Model
+from ..run import Run, Summary
 from .defence import Defence
-from .run import Model, Run, Summary, ranges_of
+from .material import Material
 from .self_training import blend
 
 SOURCE, PRETRAINED, SELF_TRAINED = "source", "pre-trained", "self-trained"
@@ -35,8 +40,9 @@ Stage = dict[str, Any]
 
 
 def choose_stage(run: Run) -> Summary:
-    defence, networks, stages = Defence(run), {}, {}
-    for name, network in _stages(run):
+    material = Material(run)
+    defence, networks, stages = Defence(run, material.targets), {}, {}
+    for name, network in _stages(run, material):
         networks[name], model = network, run.source._replace(network=network)
         stage = stages[name] = {"scores": {}, **defence.of(model)}
         # Scoring takes time, so a stage that nothing speaks for goes without.
@@ -46,27 +52,22 @@ def choose_stage(run: Run) -> Summary:
     folder = run.new_folder("chosen")
     if chosen != SOURCE:
         with contextlib.suppress(NegnapError):  # A language may have no check set.
-            calibrate(run.install(Model(networks[chosen]), [NEGATED]), run.check)
+            calibrate(run.install(Model(networks[chosen]), [NEGATED]), material.check)
         networks[chosen].to_disk(folder)
     return {"chosen": chosen, "stages": stages}
 
 
 def chosen_model(run: Run) -> Model:
-    is_source = run.summary("chosen")["chosen"] == SOURCE
+    is_source = run.summary("chosen").get("chosen", SOURCE) == SOURCE
     return run.source if is_source else run.source._replace(network=run.network("chosen"))
 
 
-def _stages(run: Run) -> Iterator[tuple[str, MentionNetwork]]:
+def _stages(run: Run, material: Material) -> Iterator[tuple[str, MentionNetwork]]:
     yield SOURCE, run.source.network
     yield PRETRAINED, as_packaged(run.network("pretrained"))
     yield SELF_TRAINED, as_packaged(final := run.network("self-trained"))
     for share in run.settings.self_training.blends:
-        yield f"{share:.0%} self-trained", as_packaged(blend(run.start, final, share))
-
-
-def as_packaged(network: MentionNetwork) -> MentionNetwork:
-    """A model that can run in int8 is stored so, and must be scored so."""
-    return network.clone(compress=True) if network.encoder.fits_int8 else network
+        yield f"{share:.0%} self-trained", as_packaged(blend(material.start, final, share))
 
 
 def gold_halves(run: Run) -> dict[str, list[Row]]:
@@ -74,26 +75,20 @@ def gold_halves(run: Run) -> dict[str, list[Row]]:
     return dict(zip((GOLD_CHOOSING, GOLD_REPORTING), halves, strict=False))
 
 
-def labels_and_predictions(
-    run: Run, model: Model, rows: Sequence[Row], attributes: Sequence[str]
-) -> tuple[np.ndarray, np.ndarray]:
-    """A value for each label that the rows' spans have of these attributes."""
-    spans = [span for row in rows for span in row["spans"]]
-    labels = np.array([[span.get(a) for a in attributes] for span in spans], float).ravel()
-    known = ~np.isnan(labels)
-    return labels[known] > 0, run.holds(run.scores(model, rows, attributes)).ravel()[known]
-
-
 def score_sets(run: Run, model: Model) -> dict[str, dict[str, float]]:
-    others = [a for a in model.network.attributes if a != NEGATED]
-    with_others = [row for row in run.check if any(a in row["spans"][0] for a in others)]
-    sets = {CHECK: (run.check, [NEGATED]), CHECK_OTHERS: (with_others, others)}
+    """A model's scores on the check set, and on each half of the gold file."""
+    check = written_rows(run.lexicon.language.code)[1]
+    others = [a for a in model.network.attributes if a in ATTRIBUTES and a != NEGATED]
+    with_others = [row for row in check if any(a in row["spans"][0] for a in others)]
+    sets = {CHECK: (check, [NEGATED]), CHECK_OTHERS: (with_others, others)}
     sets |= {name: (rows, run.attributes) for name, rows in gold_halves(run).items()}
-    return {
-        name: score_labels(*labels_and_predictions(run, model, rows, attributes)).to_dict()
-        for name, (rows, attributes) in sets.items()
-        if rows
-    }
+    scores = {}
+    for name, (rows, attributes) in sets.items():
+        if rows:
+            labels, said = run.labels_and_predictions(model, rows, attributes)
+            known = ~np.isnan(labels)
+            scores[name] = score_labels(labels[known] > 0, said[known]).to_dict()
+    return scores
 
 
 def _is_defended(stage: Stage) -> bool:

@@ -8,6 +8,8 @@ import numpy as np
 
 
 def training_plots(summaries: dict[str, Any]) -> dict[str, str]:
+    if "history" not in summaries["pretrained"]:
+        return {}
     plots = {
         "Pre-training losses": _loss_plot(summaries["pretrained"]["history"]),
         "Entropy against threshold": _entropy_plot(summaries["search"]["thresholds"]),

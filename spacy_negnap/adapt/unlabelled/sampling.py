@@ -1,38 +1,55 @@
-"""Step 1: a bounded sample of the notes, as pseudo data and as mentions to label."""
+"""A bounded sample of the notes, as pseudo data and as mentions to label."""
 
-import heapq
 import random
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import islice
 
 from tqdm import tqdm
 
-from ..batch.mentions import MentionFinder
-from ..errors import NegnapError
-from ..formats.jsonl import save_jsonl
-from ..text.lines import unwrap
-from ..text.segments import find_segments
-from ..training.mention_data.context_rows import context_rows
-from ..training.mention_items import to_items
-from ..types import NEGATED, Row
+from ...errors import NegnapError
+from ...formats.jsonl import save_jsonl
+from ...lexicon import NEGATING_LABELS
+from ...text.lines import unwrap
+from ...text.segments import find_segments
+from ...training.mention_data.context_rows import context_rows
+from ...training.mention_items import to_items
+from ...types import NEGATED, Row
+from ..asking import mention_finder
+from ..notes import FEWEST_NOTES, first_mentions, sample_notes
+from ..nouns import NounFinder
+from ..run import Run, Summary
 from .items import unlabelled_items
 from .marker_source import marker_copy, needs_marker_copy
-from .nouns import NounFinder
+from .material import Material
 from .pseudo import Sentence, knows_scopes
-from .run import Run, Summary
+from .punkt import nltk_sentences
 from .search import class_counts, named_counts
 
-FEWEST_NOTES, FEWEST_SENTENCES = 10, 20
+FEWEST_SENTENCES = 20
 # Enough text to fill the sample of sentences, and what bounds memory however many notes come.
 _CHARACTERS_PER_SENTENCE = 1500
 _MENTIONS_PER_SENTENCE = 8
 _MOST_NOUNS = 8
 
 
+class _TooFewError(NegnapError):
+    """The notes hold too little for these steps."""
+
+
 def make_pseudo_data(run: Run) -> Summary:
     """`pseudo.jsonl` is labelled by rule. `targets.jsonl` holds unlabelled mentions."""
+    try:
+        return _sample_and_label(run)
+    except _TooFewError as error:
+        if not run.answers:
+            raise
+        run.new_folder("pseudo")
+        return {"skipped": True, "notices": [f"Only your answers are learned from. {error}"]}
+
+
+def _sample_and_label(run: Run) -> Summary:
     size, notices = run.settings.data.sentences, []
-    finder = MentionFinder(run.inputs.terms or None, run.inputs.ner or None)
+    finder = mention_finder(run)
     sampler = _Sampler(run, NounFinder(run.lexicon.language, run.inputs.tagger, finder.ner))
     gold_texts = {row["text"] for row in run.gold}
     stream = (row for row in run.inputs.read_notes() if row["text"] not in gold_texts)
@@ -44,14 +61,15 @@ def make_pseudo_data(run: Run) -> Summary:
         found = finder(tqdm(notes, desc="Finding mentions", unit="note", mininterval=2))
     else:
         found = iter(noun_rows)
-        notices.append("No spans, terms or NER were given, so the mentions are nouns.")
-    targets = list(_first_mentions(found, size * _MENTIONS_PER_SENTENCE))
+    targets = list(first_mentions(found, size * _MENTIONS_PER_SENTENCE))
+    if run.settings.data.splitter == "nltk":
+        targets = [row for note in targets for row in nltk_sentences(note) if row["spans"]]
     near_cues = unlabelled_items(targets, run.lexicon, gate=True)
     fix = "Give a term list or NER pipeline that fits these notes, or neither, to use nouns."
     _require(len(near_cues), FEWEST_SENTENCES, "sentences with a mention and a cue", fix)
     items = to_items(pseudo, run.lexicon, [NEGATED], gate=False)
     if len(class_counts(items)) < 2:
-        raise NegnapError(
+        raise _TooFewError(
             "The rule found no negated nouns in these notes, or none that are not negated. "
             "Adapting needs both: give more notes, or a lexicon with more cues."
         )
@@ -61,53 +79,22 @@ def make_pseudo_data(run: Run) -> Summary:
     if not sampler.nouns.has_tagger:
         notices.append("No spaCy tagger is installed or named, so a simpler rule found the nouns.")
     if needs_marker_copy(run):
-        marker_copy(run, run.near_cues + items).to_disk(folder / "marker-source")
+        marker_copy(run, Material(run).near_cues + items).to_disk(folder / "marker-source")
         notices.append("The source was first taught to a model with <e> markers.")
     counts = {
-        "Notes read": read,
-        "Notes sampled": len(notes),
+        "Notes sampled for pre-training": len(notes),
         "Sentences with a cue": len(with_cue),
         "Sentences without a cue": len(plain),
-        "Mentions sampled": sum(len(row["spans"]) for row in targets),
+        "Mentions sampled for self-training": sum(len(row["spans"]) for row in targets),
     }
     return {"counts": counts | named_counts("Rule's", items), "notices": notices}
-
-
-def sample_notes(
-    notes: Iterable[Row], characters: int, rng: random.Random
-) -> tuple[list[Row], int]:
-    """Notes drawn evenly from a stream until they fill `characters`, and how many were read."""
-    heap: list[tuple[float, int, Row]] = []
-    total = count = 0
-    for note in tqdm(notes, desc="Reading", unit="note", mininterval=2):
-        if not note["text"].strip():
-            continue
-        count += 1
-        kept = {key: note[key] for key in ("id", "text", "spans") if key in note}
-        heapq.heappush(heap, (rng.random(), count, kept))
-        total += len(note["text"])
-        while total - len(heap[0][2]["text"]) > characters and len(heap) > FEWEST_NOTES:
-            total -= len(heapq.heappop(heap)[2]["text"])
-    return [note for _, _, note in sorted(heap)], count
-
-
-def _first_mentions(rows: Iterable[Row], most: int) -> Iterator[Row]:
-    """Without any labels that they came with."""
-    for row in rows:
-        spans = [
-            {key: span[key] for key in ("start", "end", "label") if key in span}
-            for span in row.get("spans", ())[:most]
-        ]
-        if spans:
-            yield {"id": row["id"], "text": row["text"], "spans": spans}
-        if not (most := most - len(spans)):
-            return
 
 
 class _Sampler:
     def __init__(self, run: Run, nouns: NounFinder) -> None:
         self.nouns, self.rng = nouns, random.Random(run.seed)
-        self._settings, self._lexicon, self._reserved = run.settings.data, run.lexicon, run.reserved
+        self._settings, self._lexicon = run.settings.data, run.lexicon
+        self._reserved = Material(run).reserved
 
     def sentences(self, notes: list[Row]) -> tuple[list[Row], list[Row]]:
         """Distinct sentences with a cue, and some without."""
@@ -124,6 +111,11 @@ class _Sampler:
         return with_cue, first(int(len(with_cue) * self._settings.plain_sentences), False)
 
     def _split(self, note: Row) -> Iterator[Row]:
+        if self._settings.splitter == "nltk":
+            for row in nltk_sentences(note):
+                labels = (cue.label for cue in self._lexicon.find(row["text"]))
+                yield {**row, "has_cue": any(label in NEGATING_LABELS for label in labels)}
+            return
         segments = find_segments(unwrap(note["text"]), self._lexicon.language)
         spans = [{"start": segment.start, "end": segment.start + 1} for segment in segments]
         for row in context_rows({"text": note["text"], "spans": spans}, self._lexicon):
@@ -154,4 +146,4 @@ class _Sampler:
 
 def _require(found: int, needed: int, what: str, fix: str) -> None:
     if found < needed:
-        raise NegnapError(f"Adapting needs at least {needed} {what}, and found {found}. {fix}")
+        raise _TooFewError(f"Pre-training needs at least {needed} {what}, and found {found}. {fix}")

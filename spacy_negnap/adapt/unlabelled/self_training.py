@@ -1,32 +1,36 @@
-"""Step 4: train the pre-trained encoder, under the source's head, on the source's labels."""
+"""Train the pre-trained encoder, under the source's head, on the source's labels."""
 
 from collections.abc import Sequence
 
 import torch
 
-from ..ml.mention.items import Item
-from ..ml.mention.network import MentionNetwork
-from ..training.mention_items import fine_tune
+from ...ml.mention.items import Item
+from ...ml.mention.network import MentionNetwork
+from ...training.mention_items import fine_tune
+from ..run import Run, Summary
+from ..settings import SelfTrainingSettings
 from .fitting import loop_settings, trainable_copy
 from .items import item_scores, relabelled
-from .run import Run, Summary
+from .material import Material
 from .search import Thresholds, class_counts, named_counts
-from .settings import SelfTrainingSettings
 
 
 def self_train_source(run: Run) -> Summary:
+    material = Material(run)
     settings, network = run.settings.self_training, run.network("pretrained")
     thresholds = Thresholds(**run.summary("search")["thresholds"])
-    items = pseudo_label(run.start, network, run.near_cues, thresholds, settings.agreement)
+    items = pseudo_label(
+        material.start, network, material.near_cues, thresholds, settings.agreement
+    )
     counts, notices = named_counts("Source's", items), []
     if len(class_counts(items)) < 2:
         items = []
         notices.append("The pseudo labels held one class only, so none of them was trained on.")
-    replayed = run.replayed(settings.replay, 1)
+    replayed = material.replayed(settings.replay, 1)
     counts["Examples replayed in self-training"] = len(replayed)
     history: list[dict[str, float]] = []
-    if items := run.keeping_other_attributes(items + replayed):
-        network, history = self_train(run.start, network, items, settings, seed=run.seed)
+    if items := material.keeping_other_attributes(items + replayed):
+        network, history = self_train(material.start, network, items, settings, seed=run.seed)
     network.to_disk(run.new_folder("self-trained"))
     return {"counts": counts, "notices": notices, "history": history}
 

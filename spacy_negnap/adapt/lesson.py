@@ -1,0 +1,175 @@
+"""The loop of questions and answers. Nothing here trains a network or needs PyTorch."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from ..formats.rows import gold_labels
+from ..ml.mention.network import MentionNetwork
+from ..types import NEGATED
+from .changes import Change, Wording, group_changes
+from .mentions import Mention
+from .notes import Notes
+from .pool import Pool
+from .questions import choose_questions
+from .quick_learner import SUREST, Belief, QuickLearner
+
+# The source reads this much of the notes before the first question, in about ten seconds.
+_CHARACTERS_READ = 300_000
+# The log-odds of an attribute that the source lacks, and the most for a mention that is gated.
+_UNTAUGHT, _GATED = -2.0, -1.0
+# The quick learner's time grows with the cube of this. The network learns from every answer.
+_MOST_ANSWERS = 600
+_FOUND_PER_WORDING = 40
+# An attribute that the source lacks gets questions as if it had been corrected this often.
+_NEW_ATTRIBUTE_SHARE = 10
+
+
+class Model(NamedTuple):
+    """A network, and whether it calls a mention negated only where a cue could negate it."""
+
+    network: MentionNetwork
+    gate: bool = True
+
+
+class Lesson:
+    """What the answers so far imply for the notes, and what to ask next.
+
+    source: the model to be taught.
+    notes: the notes to ask about.
+    attributes: those to ask about. The source may lack some.
+    seed: for the choice among equally good questions.
+    cache: a file in which `Pool` keeps its readings.
+    """
+
+    def __init__(
+        self,
+        source: Model,
+        notes: Notes,
+        attributes: Sequence[str],
+        *,
+        seed: int = 0,
+        cache: Path | None = None,
+    ) -> None:
+        self.source, self.notes, self.attributes, self.seed = source, notes, list(attributes), seed
+        self.pool = Pool(source.network, notes.first(_CHARACTERS_READ), cache)
+        #: The labels that were given, by place in the pool.
+        self.answers: dict[int, dict[str, bool]] = {}
+        self._learners: dict[str, tuple[list[int], QuickLearner]] = {}
+        self._beliefs: dict[str, Belief] = {}
+        self._searched: set[Wording] = set()
+
+    def learn(self, answers: Sequence[Mention]) -> None:
+        """Take these in place of any earlier answers. Their labels are on their spans.
+
+        Of two answers about the same words in the same sentence, the later one counts.
+        """
+        self.answers = {}
+        self.pool.add(answers)
+        for answer in answers:
+            if labels := gold_labels(answer.span, self.attributes):
+                for place in self.pool.places_of(answer):
+                    self.answers.setdefault(place, {}).update(labels)
+        self._learners, self._beliefs = {}, {}
+        for attribute in self.attributes:
+            corrected = self.corrections(attribute)
+            latest = [place for place in reversed(self.answers) if attribute in self.answers[place]]
+            places = sorted([*dict.fromkeys([*corrected, *latest])][:_MOST_ANSWERS])
+            labels_given = np.array([self.answers[place][attribute] for place in places], float)
+            likeness = self.pool.similarity.between(places, places)
+            learner = QuickLearner.fit(likeness, self.prior(attribute)[places], labels_given)
+            self._learners[attribute] = places, learner
+
+    def prior(self, attribute: str) -> np.ndarray:
+        """The source's log-odds for each mention of the pool, as far as they are trusted."""
+        known = self.source.network.attributes
+        if attribute not in known:
+            return np.full(len(self.pool), _UNTAUGHT)
+        log_odds = self.pool.log_odds[:, known.index(attribute)].clip(-SUREST, SUREST)
+        if attribute == NEGATED and self.source.gate:
+            is_gated = [not mention.context.candidates[0] for mention in self.pool.mentions]
+            return np.where(is_gated, log_odds.clip(max=_GATED), log_odds)
+        return log_odds
+
+    def corrections(self, attribute: str) -> list[int]:
+        """The places of the answers that contradict the source."""
+        said = self.prior(attribute) > 0
+        given = self.answers.items()
+        return [p for p, labels in given if labels.get(attribute, said[p]) != said[p]]
+
+    @property
+    def beliefs(self) -> Mapping[str, Belief]:
+        """For each attribute, what the quick learner thinks of every mention of the pool."""
+        if not self._learners:
+            self.learn([])
+        if not self._beliefs or len(self._beliefs[self.attributes[0]].log_odds) < len(self.pool):
+            answered = sorted({place for places, _ in self._learners.values() for place in places})
+            likeness = self.pool.similarity.between(np.arange(len(self.pool)), answered)
+            for attribute, (places, learner) in self._learners.items():
+                columns = likeness[:, np.searchsorted(answered, places)]
+                self._beliefs[attribute] = learner.predict(columns, self.prior(attribute))
+        return self._beliefs
+
+    def _labels(self) -> np.ndarray:
+        """A row for each mention of the pool: the answer, or else the quick learner's label."""
+        labels = np.stack([self.beliefs[name].log_odds > 0 for name in self.attributes], axis=1)
+        for place, given in self.answers.items():
+            labels[place, [self.attributes.index(name) for name in given]] = list(given.values())
+        return labels
+
+    def guess(self, mentions: Sequence[Mention]) -> list[dict[str, bool]]:
+        """The labels that the answers so far lead it to expect."""
+        places = self.pool.add(mentions)
+        return [dict(zip(self.attributes, r, strict=True)) for r in self._labels()[places].tolist()]
+
+    def changes(self, *, with_answers: bool = False) -> list[Change]:
+        """What the answers change in the mentions that have been read."""
+        before = np.stack([self.prior(name) > 0 for name in self.attributes], axis=1)
+        after = self._labels()
+        if not with_answers:
+            after[list(self.answers)] = before[list(self.answers)]
+        return group_changes(self.pool.mentions, self.attributes, before, after)
+
+    def read_more(self, most: int, others: Notes | None = None) -> None:
+        """Read up to `most` more mentions that have a wording which the answers are changing.
+
+        They come from `others`, or else from the part of the notes that has not been read.
+        """
+        found: list[Mention] = []
+        for change in self.changes(with_answers=True):
+            wording = change.wording
+            if len(found) >= most or not wording or not others and wording in self._searched:
+                continue
+            self._searched.add(wording)
+            unread = (
+                m for m in (others or self.notes).search(wording.phrase) if m not in self.pool
+            )
+            found += islice(unread, min(_FOUND_PER_WORDING, most - len(found)))
+        self.pool.add(found)
+
+    def ask(self, count: int, passed: Iterable[Mention] = ()) -> list[Mention]:
+        """Up to `count` mentions that have no answer, the most useful first, and none `passed`."""
+        closed = self.pool.add(list(passed))
+        shares = self._shares()
+        # An earlier answer leaves a mention open if it says nothing of a new attribute.
+        new = {name for name in shares if name not in self.source.network.attributes}
+        closed += [place for place, labels in self.answers.items() if new <= labels.keys()]
+        is_open = np.ones(len(self.pool), bool)
+        is_open[closed] = False
+        rng = np.random.default_rng([self.seed, len(self.answers)])
+        places = choose_questions(self.pool.similarity, self.beliefs, shares, is_open, count, rng)
+        return [self.pool.mentions[place] for place in places]
+
+    def _shares(self) -> dict[str, float]:
+        """Questions go where the corrections are, and not to what the answers pass over."""
+        answered = {name for labels in self.answers.values() for name in labels}
+        shares: dict[str, float] = {}
+        for name in self.attributes:
+            if name not in self.source.network.attributes:
+                shares[name] = _NEW_ATTRIBUTE_SHARE + len(self.corrections(name))
+            elif name in answered or not answered:
+                shares[name] = 1 + len(self.corrections(name))
+        return shares

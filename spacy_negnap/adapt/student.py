@@ -1,0 +1,91 @@
+"""Teach the source's student what the network has learned, so that labelling stays quick."""
+
+import random
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..lexicon import Lexicon
+from ..ml.mention.cue_head import Target
+from ..ml.mention.items import Item
+from ..ml.mention.one_pass import OnePassNetwork
+from ..text.contexts import Context
+from ..training.mention_items import fine_tune
+from .lesson import Lesson
+from .mentions import Mention, by_sentence, mentions_of
+from .pool import read_mentions
+from .quick_learner import probability
+
+_EPOCHS, _BATCH_SIZE, _LEARN_RATE = 3, 64, 1e-3
+_ANSWER_COPIES, _MOST_CROSSED, _CROSSED_PER_CHANGE = 3, 1000, 20
+_HELD_OUT_SHARE = 0.1
+_BANDS = np.arange(3.5, 8.1, 0.5)
+# The share of held-out mentions that the student may get wrong without passing them on.
+_SLIPS = 0.002
+
+
+def add_student(network: OnePassNetwork, lesson: Lesson, lexicon: Lexicon) -> None:
+    """Give a taught network a student, if its source had one to start from."""
+    source = lesson.source.network
+    if not isinstance(source, OnePassNetwork) or source.student is None:
+        return
+    rng, attributes = random.Random(lesson.seed), network.attributes
+    contexts = [mention.context for mention in lesson.pool.mentions]
+    contexts += _crossed(lesson, lexicon, rng)
+    log_odds = read_mentions(network, contexts).log_odds
+
+    items: list[Item] = []
+    held_out: list[int] = []
+    for context, places in by_sentence(contexts):
+        is_answered = any(place in lesson.answers for place in places)
+        if not is_answered and rng.random() < _HELD_OUT_SHARE:
+            held_out += places
+            continue
+        rows = probability(log_odds[places]).tolist()
+        targets = tuple(dict(zip(attributes, map(Target, row), strict=True)) for row in rows)
+        items += [Item(context, targets)] * (_ANSWER_COPIES if is_answered else 1)
+
+    student = source.student.clone().to(network.device)
+    student.add_attributes(attributes)
+    student.encoder.module.switch_off_dropout()
+    loop = {"epochs": _EPOCHS, "batch_size": _BATCH_SIZE, "learn_rate": _LEARN_RATE}
+    fine_tune(student, items, seed=lesson.seed, title="Teaching the student", **loop)
+    student.to("cpu")
+
+    def slips(places: Sequence[int]) -> np.ndarray:
+        """How sure the student is wherever it differs from the network, and elsewhere 0."""
+        said = read_mentions(student, [contexts[place] for place in places]).log_odds
+        return np.abs(said) * ((said > 0) != (log_odds[list(places)] > 0))
+
+    bands = map(_band, slips(held_out).T, slips(list(lesson.answers)).T)
+    student.settings["band"] = dict(zip(attributes, bands, strict=True))
+    student.settings["scale"] = {name: network.temperature(name) for name in attributes}
+    network.student, network.projection = student, source.projection
+    network.forget_copies()
+
+
+def _band(held_out: np.ndarray, answers: np.ndarray) -> float:
+    """The narrowest that lets few slips through, and none on an answer."""
+    allowed = _SLIPS * len(held_out)
+    band = next((band for band in _BANDS if (held_out >= band).sum() <= allowed), _BANDS[-1])
+    return round(float(max(band, answers.max(initial=0) + 0.5)), 2)
+
+
+def _crossed(lesson: Lesson, lexicon: Lexicon, rng: random.Random) -> list[Context]:
+    """New sentences, each from parts of a changed mention's and parts of any other's.
+
+    The notes hold few sentences of a new wording, and a student would be sure of the old label
+    in all the others.
+    """
+    changed: list[Mention] = []
+    for change in lesson.changes(with_answers=True):
+        changed += change.mentions
+    contexts = []
+    for _ in range(min(_MOST_CROSSED, _CROSSED_PER_CHANGE * len(changed))):
+        one, other = rng.choice(changed), rng.choice(lesson.pool.mentions)
+        swapped = rng.sample(range(3), rng.choice((1, 1, 2)))
+        before, words, after = ((other if n in swapped else one).parts[n] for n in range(3))
+        span = {"start": len(before), "end": len(before) + len(words)}
+        for mention in mentions_of([{"text": before + words + after, "spans": [span]}], lexicon):
+            contexts.append(mention.context._replace(section=one.context.section))
+    return contexts
