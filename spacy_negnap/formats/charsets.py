@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import chain
 
 from ..errors import InputError
@@ -53,6 +54,7 @@ def declared_encoding(charset: str | None) -> str | None:
     return None if name in ("ascii", "iso8859-1", "cp1252", "utf-8", "utf-16") else name
 
 
+@lru_cache(maxsize=1)  # a file's first block is looked at, and then read
 def find_encoding(data: bytes) -> str | None:
     """The likeliest encoding, or None for plain ASCII, which could go on in any."""
     if data.isascii() and b"\0" not in data:

@@ -22,7 +22,8 @@ _INVISIBLE = re.compile(
     "|(?<![^\0-\u024f])[\u200c\u200d]+"
 )
 # What an earlier program has left of the apostrophe in "doesn’t".
-_LOST_APOSTROPHE = re.compile("(?<=[a-z]n)[\ufffdÕ¿?]{1,3}(?=t\\b)", re.IGNORECASE)
+_LOST_APOSTROPHE = re.compile("[\ufffdÕ¿?](?<=[a-zA-Z][nN].)\ufffd{0,2}(?=[tT]\\b)")
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 
 
 class UnreadableError(ValueError):
@@ -54,7 +55,8 @@ def plain_text(text: str) -> str:
         except (ValueError, LookupError, OverflowError, RecursionError, SyntaxError):
             fix = "Export it again, or read it with --as-is."
             raise UnreadableError("its markup or escapes are damaged", fix) from None
-    return _LOST_APOSTROPHE.sub("’", mended_characters(text))
+    text = mended_characters(_COLOUR_CODE.sub("", text))
+    return _LOST_APOSTROPHE.sub("’", text) if "?" in text or not text.isascii() else text
 
 
 def mended_characters(text: str) -> str:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ..errors import InputError, NegnapWarning
 from .columns import Columns
-from .rows import BadRow, ReadOptions, Records
+from .rows import BadRow, ReadOptions, Records, is_placeholder_id
 from .tables import for_each_column, shared_fields
 
 COLUMNS = ("note_id", "patient_id", "date", "encounter_id", "title", "status", "text")
@@ -77,14 +77,17 @@ def with_patients_apart(records: Records) -> Records:
     """Where two hospitals gave the same number to a patient, the later one is `number@issuer`."""
     first_issuers: dict[str, str] = {}
     for record in records:
-        kept = record.get("kept") if isinstance(record, dict) else None
-        for name, cell in kept.items() if isinstance(kept, dict) else ():
-            if isinstance(cell, _PatientId):
-                number = str(cell)
-                is_issued = number and cell.issuer
-                clashes = is_issued and first_issuers.setdefault(number, cell.issuer) != cell.issuer
-                kept[name] = f"{number}@{cell.issuer}" if clashes else number
+        if isinstance(record, dict) and isinstance(kept := record.get("kept"), dict):
+            for name, cell in kept.items():
+                if isinstance(cell, _PatientId):
+                    kept[name] = _told_apart(str(cell), cell.issuer, first_issuers)
         yield record
+
+
+def _told_apart(number: str, issuer: str, first_issuers: dict[str, str]) -> str:
+    if is_placeholder_id(number) or not issuer:
+        return number
+    return number if first_issuers.setdefault(number, issuer) == issuer else f"{number}@{issuer}"
 
 
 def iso_date(timestamp: str) -> str:

@@ -35,6 +35,8 @@ _BACKSLASH = re.compile(
 def unescaped(text: str) -> str:
     """A cell's text, with the escapes of Excel, HL7 or JSON undone if it has them."""
     text = _EXCEL_CODE.sub(lambda code: chr(int(code[1], 16)), text)
+    if "\\" not in text:
+        return text
     if _SURE_HL7.search(text):
         return unescaped_hl7(text)
     # People type backslashes too, as in f\c\n\v. Escapes must outnumber those, and real breaks.
@@ -57,6 +59,8 @@ def unescaped_hl7(
 
     python-hl7's own function logs the text when it meets a stray backslash, and drops words.
     """
+    if signs["E"] not in text:
+        return text
     mark = re.escape(signs["E"])
 
     def bytes_meaning(run: re.Match[str]) -> str:

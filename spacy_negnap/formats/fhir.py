@@ -177,9 +177,10 @@ def _text(resource: Row, nearby: Nearby) -> str:
 
 def _attachments_text(attachments: list[Row], nearby: Nearby) -> str:
     """The text in the best format that can be read. Several of one format are its pages."""
-    by_type = defaultdict(list)
+    by_type: dict[str, list[Row]] = defaultdict(list)
     for attachment in attachments:
-        by_type[attachment.get("contentType", "").partition(";")[0].strip().lower()] += [attachment]
+        media_type = attachment.get("contentType", "").partition(";")[0]
+        by_type[media_type.strip().lower()].append(attachment)
     faults = []
     for media_type in dict.fromkeys([*_PREFERRED_TYPES, *by_type]):
         try:

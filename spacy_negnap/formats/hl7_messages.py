@@ -15,9 +15,13 @@ from .sources import Source
 _DELIMITERS = r"([^\w\s])[^\w\s]{2,5}?\1"
 _MESSAGE_START = re.compile(rf"MSH{_DELIMITERS}")
 _ENVELOPE = re.compile(rf"[FB]HS{_DELIMITERS}|[FB]TS(?:\||\s*\Z)")
-# MLLP's frame, and the byte-order mark of a file that was joined on, decoded or not.
-_BEFORE_A_MESSAGE = re.compile(r"\A(?:[\x0b\0 \t\ufeff]|\xef\xbb\xbf)+(?=MSH|[FB][HT]S)")
-_FRAME_END = "\x1c"
+# The start of MLLP's frame, and the byte-order mark of a file that was joined on, decoded or not.
+_FRAME_START = r"(?:[\x0b\ufeff]|\xef\xbb\xbf)+(?=MSH|[FB]HS)"
+# A file can also be joined to one with no last line end.
+_BETWEEN_MESSAGES = re.compile(rf"\x1c|{_FRAME_START}|(?=MSH\|\^~\\&)")
+# Segments that must not be taken for the rest of a text, which would lose them.
+_READ_SEGMENTS = "PID|PV1|ORC|OBR|TXA|OBX|NTE"
+_PREFIXED_SEGMENT = re.compile(rf"[\r\n][ \t]*[^\s|][^\r\n|]{{0,40}}?(?:{_READ_SEGMENTS})\|\d*\|")
 # MSH-18's names that Python spells another way.
 _CHARSETS = {"GB 18030-2000": "gb18030", "KS X 1001": "euc_kr", "BIG-5": "big5"}
 _CHARSETS |= {"ISO IR87": "iso2022_jp", "ISO IR159": "iso2022_jp_1"}
@@ -83,15 +87,18 @@ def messages(source: Source) -> Iterator[Message | BadRow]:
         except InputError as error:
             yield BadRow(InputError(source.name, place, error.problem, error.fix), raw)
             continue
-        yield Message(place, text, _segments(text, encoding))
+        if _PREFIXED_SEGMENT.search(text):
+            problem, fix = "something stands before a segment's name", "Export the bare messages."
+            yield BadRow(InputError(source.name, place, problem, fix), text)
+        else:
+            yield Message(place, text, _segments(text, encoding))
 
 
 def _message_lines(source: Source) -> Iterator[tuple[int, list[str]]]:
     """The lines of each message, after the number of its first."""
     start, size, lines = 0, 0, list[str]()
     for number, whole_line in enumerate(source.lines(), 1):
-        for line in whole_line.split(_FRAME_END):
-            line = _BEFORE_A_MESSAGE.sub("", line)
+        for line in filter(None, _BETWEEN_MESSAGES.split(whole_line)):
             is_envelope = _ENVELOPE.match(line)
             if lines and (is_envelope or _MESSAGE_START.match(line)):
                 yield start, lines
@@ -123,7 +130,10 @@ def _segments(text: str, encoding: str | None) -> list[Segment]:
     # Where segments end in CR, a bare LF is part of a text. So is any line that starts no segment.
     first_end = re.search(r"\r|\n|\Z", text)
     ending = r"\r[\r\n]*" if first_end and first_end[0] == "\r" else r"[\r\n]+"
-    lines = re.split(rf"{ending}[ \t]*(?=[A-Z][A-Z\d]{{2}}{bar})", text.rstrip("\x1a\0 \t\r\n"))
+    between = (
+        rf"{ending}[ \t]*(?=[A-Z][A-Z\d]{{2}}{bar})|[\r\n]+[ \t]*(?=(?:{_READ_SEGMENTS}){bar})"
+    )
+    lines = re.split(between, text.rstrip("\x1a\0 \t\r\n"))
     whole = "\r".join(re.sub(r"\r\n?", "\n", line) for line in lines)
     # An ADD segment is the rest of the one before it.
     message = hl7.parse(whole.replace(f"\rADD{text[3]}", ""))

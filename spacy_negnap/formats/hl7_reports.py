@@ -14,6 +14,7 @@ from .rows import BadRow, ReadOptions, Records
 from .seams import Seams
 from .sources import Source
 
+_OF_THE_PATIENT: tuple[str, ...] = ("MSH", "PID", "PV1")
 _TEXT_TYPES = ("TX", "FT", "ST", "")
 # Of OBX-11: deleted, posted for the wrong patient, and not to be had.
 _REMOVED = ("D", "W", "X")
@@ -69,7 +70,7 @@ def _groups(message: Message) -> list[_Group]:
         if segment.name == "PID":
             groups.append(_Group({"MSH": header, "PID": segment}))
         elif kind == "ORU" and segment.name in ("ORC", "OBR") and "OBR" in headers:
-            patient = {name: headers[name] for name in ("MSH", "PID", "PV1") if name in headers}
+            patient = {name: headers[name] for name in _OF_THE_PATIENT if name in headers}
             groups.append(_Group({**patient, segment.name: segment}))
         elif segment.name in ("OBX", "NTE"):
             groups[-1].body.append(segment)

@@ -35,7 +35,7 @@ _LINE_TAGS = ("p", "div", "li", "tr")
 
 def from_html(text: str) -> str:
     """The text of a note that may hold HTML. One that holds none comes back the same."""
-    if _BLOCK.search(text) or _INLINE.search(text):
+    if "<" in text and (_BLOCK.search(text) or _INLINE.search(text)):
         return laid_out(visible_tree(text))
     if not re.search(r"&#?\w{1,24};", text):
         return text

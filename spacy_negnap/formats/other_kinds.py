@@ -76,7 +76,7 @@ def binary_kind(data: bytes, text: str = "") -> OtherKind | None:
             return kind
     # Real exports pad their cells with NULs, and hold the odd one elsewhere.
     start = re.sub("\0{4,}", "", text[:4096]) or text[:4096]
-    if sum(character < "\t" for character in start) > max(8, len(start) / 50):
+    if len(re.findall("[\0-\x08]", start)) > max(8, len(start) / 50):
         return OtherKind("binary data", _EXPORT)
     return None
 

@@ -47,10 +47,12 @@ class _Lengths:
 
     def is_width(self, length: int) -> bool:
         """Whether pieces of this length were cut where their column ended."""
+        if length < _NARROWEST_COLUMN or not self._counts[length] or self._counts[length + 1]:
+            return False
         # A piece is one shorter if it ended in a space, which was trimmed.
         full = self._between(length - 1, length)
         near = self._between(length - _WRAPPING_SPREAD, length + _WRAPPING_SPREAD)
-        if length < _NARROWEST_COLUMN or 3 * full < 2 * near or self._counts[length + 1]:
+        if 3 * full < 2 * near:
             return False
         # Lines from one template are all as long as each other too, but they end alike.
         if len(self._endings[length]) >= _ENOUGH_ENDINGS:

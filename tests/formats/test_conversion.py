@@ -55,6 +55,7 @@ LIST = "Denies:\n- rash\nHas a cough"
         ("RGVuaWVzIGZldmVyLg==", "Denies fever."),
         ("PHA+Tm8gcmFzaDwv\r\ncD4=", "No rash"),
         ("doesn\ufffdt, didn?t", "doesn’t, didn’t"),
+        ("\x1b[32mNo\x1b[0m rash", "No rash"),
         ("No\0rash\0\0", "No rash"),
     ],
     ids=lambda value: ascii(value[:20]),

@@ -47,6 +47,8 @@ AS_ENGINES_WRITE_IT = {
     "mllp": f"\x0b{FIRST}\x1c\r\x0b{SECOND.rstrip()}\x1c\r",
     "batch": f"FHS|^~\\&|A\rBHS|^~\\&|A\r{FIRST}{SECOND}BTS|2\rFTS|1\r",
     "joined files with marks": f"\ufeff{FIRST}\ufeff{SECOND}",
+    "joined files with no last line end": FIRST.rstrip() + SECOND,
+    "mixed line ends": (FIRST + SECOND).replace("\rOBX", "\nOBX"),
     "other delimiters": (FIRST + SECOND).translate(str.maketrans("|^~\\&", "#*!$%")),
     "truncation character": (FIRST + SECOND).replace("^~\\&", "^~\\&#"),
     "other messages": FIRST + message(obx("Smoker"), kind="ADT^A01") + SECOND,
@@ -130,6 +132,7 @@ def test_any_escaped_text_comes_back(tmp_path_factory, text):
         ([obx("http://127.0.0.1:9/Secret", kind="RP")], "never fetched"),
         ([obx("^^^Base64^Secret!", kind="ED")], "not valid base64"),
         ([obx("Secret | denies fever")], "past a field separator"),
+        (["10:15 " + obx("Secret")], "before a segment's name"),
         ([obx("Secret"), "DSC|1"], "several messages"),
     ],
 )
