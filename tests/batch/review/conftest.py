@@ -1,5 +1,6 @@
 """Every test here runs in Chromium and in Firefox, with real clicks and key presses."""
 
+import csv
 import json
 import re
 import shutil
@@ -57,11 +58,22 @@ class Tab:
         until(lambda: self.text("#notice"))
         return self.text("#notice")
 
+    @property
+    def estimates(self):
+        rows = self.each("#estimates tr", "[...element.cells].map((cell) => cell.textContent)")
+        return {name: figures for name, *figures in rows}
+
+    def table(self):
+        with self.download("#download-table").open(encoding="utf-8-sig", newline="") as file:
+            return list(csv.DictReader(file))
+
+    def saved_rows(self, button="#download-reviewed"):
+        return [json.loads(line) for line in self.download(button).read_bytes().splitlines()]
+
     def saved_answers(self, button="#download-reviewed"):
-        lines = self.download(button).read_bytes().splitlines()
         return [
             (row["id"], row["text"][span["start"] : span["end"]], answers(span))
-            for row in map(json.loads, lines)
+            for row in self.saved_rows(button)
             for span in row["spans"]
         ]
 
@@ -86,12 +98,20 @@ class ChromiumTab(Tab):
         page.on("request", lambda r: re.fullmatch("file:.*html", r.url) or faults.append(r.url))
         page.on("dialog", lambda dialog: dialog.accept())
         self.run, self.click, self.click_and_confirm = page.evaluate, page.click, page.click
-        self.fill, self.upload = page.fill, page.set_input_files
+        self.fill, self.upload, self.double_click = page.fill, page.set_input_files, page.dblclick
         self.open, self.reload, self.back = page.goto, page.reload, page.go_back
 
     def press(self, keys):
         for key in keys.split():
             self.page.keyboard.press(key)
+
+    def hold(self, key):
+        for _ in range(5):
+            self.page.keyboard.down(key)
+        self.page.keyboard.up(key)
+
+    def resize(self, width, height):
+        self.page.set_viewport_size({"width": width, "height": height})
 
     def choose(self, selector, label):
         self.page.focus(selector)
@@ -132,6 +152,23 @@ class FirefoxTab(Tab):
 
     def click(self, selector):
         self._find(selector).click()
+
+    def double_click(self, selector):
+        mouse = self.client.actions.sequence("pointer", "mouse", {"pointerType": "mouse"})
+        mouse.click(self._find(selector), count=2).perform()
+
+    def hold(self, key):
+        from marionette_driver.keys import Keys
+
+        key = getattr(Keys, key.upper()) if key[1:] else key
+        actions = self.client.actions.sequence("key", "keyboard")
+        for _ in range(5):
+            actions.key_down(key)
+        actions.key_up(key).perform()
+
+    def resize(self, width, height):
+        bars = self.run("outerHeight - innerHeight")
+        self.client.set_window_rect(width=width, height=height + bars)
 
     def click_and_confirm(self, selector):
         self.click(selector)
@@ -225,11 +262,11 @@ class Firefox:
         )
         stack.callback(self._client.cleanup)
         self._client.start_session({"strictFileInteractability": False})
-        self._client.set_window_rect(width=WIDTH, height=HEIGHT)
 
     @contextmanager
     def session(self, storage):
         client, first = self._client, self._client.current_window_handle
+        client.set_window_rect(width=WIDTH, height=HEIGHT)
         client.set_pref("dom.storage.enabled", storage)
         yield lambda: FirefoxTab(client, self._downloads)
         for handle in set(client.window_handles) - {first}:

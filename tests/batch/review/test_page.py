@@ -1,3 +1,4 @@
+import codecs
 import csv
 import json
 import random
@@ -6,19 +7,12 @@ from pathlib import Path
 import pytest
 
 from spacy_negnap.formats import read_rows
-from spacy_negnap.types import ATTRIBUTES
 
 MARKUP = '</script><img src=x onerror="document.title=1"><!-- {{notes}} No rash.'
-NO = dict.fromkeys(ATTRIBUTES, False)
 
 
 def row(number):
     return f"li:nth-child({number})"
-
-
-def table(tab):
-    with tab.download("#download-table").open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
 
 
 class TestFromTheCommand:
@@ -42,7 +36,7 @@ class TestFromTheCommand:
         ]
         score = json.loads(negnap("evaluate reviewed.jsonl --json").out)["reviewed.jsonl"]
         assert (score["tp"], score["fp"]) == (1, 1)
-        assert [(r["note_id"], r["negated"], r["review"]) for r in table(tab)] == [
+        assert [(r["note_id"], r["negated"], r["review"]) for r in tab.table()] == [
             ("007", "True", "confirmed"),
             ("007", "False", ""),
             ("010", "False", "corrected"),
@@ -63,9 +57,10 @@ class TestFromTheCommand:
         tab = show()
         assert tab.text("#threshold") == "This run's threshold was 0.8."
         written = list(csv.DictReader(Path("table.csv").read_text("utf-8").splitlines()))
-        for ours, theirs in zip(table(tab), written, strict=True):
+        for ours, theirs in zip(tab.table(), written, strict=True):
             assert float(ours.pop("score")) == float(theirs.pop("score"))
             assert list(ours.items()) == [*theirs.items(), ("review", "")]
+        assert Path("reviewed.csv").read_bytes().startswith(codecs.BOM_UTF8 + b"note_id,")
         tab.press("a a")
         saved = read_rows(tab.download("#download-reviewed"))
         assert [(row["column"], row["spans"][0]["concept_id"]) for row in saved] == [
@@ -146,8 +141,71 @@ class TestKeepingDecisions:
         tab.reload()
         assert tab.statuses == ["Confirmed", "Not reviewed", "Not reviewed"]
 
+    def test_a_held_key_undoes_one_step_and_redo_brings_steps_back(self, show, notes):
+        tab = show(notes(5))
+        tab.press("a x a x")
+        done = tab.statuses
+        tab.hold("z")
+        assert "3 reviewed" in tab.text("#summary")
+        tab.run("document.getElementById('undo').focus()")
+        tab.hold("Enter")
+        assert "2 reviewed" in tab.text("#summary")
+        tab.press("z z")
+        tab.hold("y")
+        assert "1 reviewed" in tab.text("#summary")
+        tab.press("Control+Shift+z Control+y")
+        tab.click("#redo")
+        assert tab.statuses == done
+        tab.press("z a y")
+        assert tab.statuses[3] == "Confirmed"
+
+    def test_agreeing_again_keeps_a_correction_and_only_clear_takes_it_back(self, show, notes):
+        tab = show(notes(2))
+        tab.press("x k a")
+        tab.double_click(f"{row(1)} .choices button")
+        tab.press("Space")
+        assert tab.saved_answers() == [("0", "cough", {"negated": True})]
+        tab.click(f"{row(1)} .clear")
+        assert tab.statuses == ["Not reviewed"] * 2
+
+    def test_clearing_leaves_nothing_of_attributes_that_the_page_lacks(self, show, note):
+        show([note(i, "A [cough].", family=0.9) for i in range(3)]).press("a a f")
+        tab = show([note(i, "A [cough].") for i in range(3)])
+        tab.press("c")
+        assert [note_id for note_id, _, _ in tab.saved_answers()] == ["1", "2"]
+        tab.click_and_confirm("#clear")
+        tab.press("a")
+        assert tab.saved_answers() == [("0", "cough", {"negated": False})]
+
+    def test_a_term_under_two_labels_has_a_decision_for_each(self, show, note):
+        both = note(1, "Known [MS].")
+        both["spans"] = [both["spans"][0] | {"label": name} for name in ("SCLEROSIS", "STENOSIS")]
+        tab = show([both])
+        tab.press("j o a")
+        saved = tab.download("#download-reviewed")
+        tab.press("c")
+        tab.load(saved)
+        assert tab.each(".label") == ["SCLEROSIS", "STENOSIS"]
+        assert tab.statuses == ["Not reviewed", "Corrected"]
+
 
 class TestLoading:
+    def test_of_joined_files_the_newer_decision_wins(self, show, notes):
+        tab = show(notes(2))
+        tab.press("a a")
+        older = tab.saved_rows()
+        tab.press("k x")
+        newer = tab.saved_rows()[:1]
+        undated = [{**row, "review": None} for row in [*older, *newer]]
+        renumbered = [*undated[:2], {**undated[2], "id": "7"}]
+        for rows in ([*older, *newer], [*newer, *older], undated, renumbered):
+            tab.click_and_confirm("#clear")
+            # Each of the files that were joined had a byte-order mark.
+            lines = "".join(f"\ufeff{json.dumps(row)}\n" for row in rows)
+            Path("joined.jsonl").write_text(lines, "utf-8")
+            assert tab.load("joined.jsonl") == "Loaded 2 decisions from joined.jsonl."
+            assert tab.statuses == ["Corrected", "Confirmed"]
+
     def test_decisions_find_their_notes_by_id_and_else_by_text(self, show, note):
         rows = [note(1, "A [cough]."), note(2, "A [cough]."), note(3, "😀 No [rash].")]
         saved = [note(2, "A [cough]."), note("old-7", "😀 No [rash]."), note(1, "A [fever].")]
@@ -218,10 +276,33 @@ class TestFinding:
             tab.fill("#search", query)
             assert tab.note_ids == expected, query
         tab.fill("#search", "17")
-        tab.choose("#field", "mrn")
+        assert tab.note_ids == []
+        assert tab.each("#found button") == ["Note id (1 mention)", "mrn (1 mention)"]
+        tab.click("#found button:last-child")
         assert (tab.note_ids, tab.text("#found")) == (["170"], "mrn is “17”.")
         tab.choose("#field", "Any part")
         assert tab.note_ids == ["17", "170", "117"]
+
+    def test_a_search_finds_a_wording_in_the_mentions_own_sentence(self, show, note):
+        tab = show(
+            [
+                note(1, "😀 Findings are CONSISTENT\r\nwith [pneumonia]."),
+                note(2, "This is consistent with her age. She has a [cough]."),
+                note(3, "It is inconsistent with [gout] (r/o?)."),
+                note(4, "The [rash] hasn’t resolved."),
+            ]
+        )
+        for query, (note_ids, marked) in {
+            "consistent with": (["1"], ["CONSISTENT\r\nwith"]),
+            "hasn't": (["4"], ["hasn’t"]),
+            "(r/o?": (["3"], ["(r/o?"]),
+            "resolv": (["4"], ["resolv"]),
+        }.items():
+            tab.fill("#search", query)
+            assert (tab.note_ids, tab.each(".context .found")) == (note_ids, marked)
+        tab.choose("#field", "Sentence")
+        tab.fill("#search", "is")
+        assert tab.note_ids == ["3"]
 
     def test_least_certain_is_nearest_to_the_threshold(self, show, note):
         tab = show([note(s, "A [cough].", s) for s in (0.5, 0.99, 0.78, 0.85)], threshold=0.8)
@@ -295,126 +376,3 @@ class TestKeys:
         tab.press("a " * 50)
         assert (tab.current, tab.text("#position")) == ("50", "51 to 51 of 51")
         assert "50 reviewed" in tab.text("#summary")
-
-
-class TestFiveAttributes:
-    def test_only_the_attributes_that_were_reviewed_are_saved(self, show, note):
-        tab = show([note(i, "Mother had [asthma].", historical=0.9) for i in range(5)])
-        tab.press("p f a   u j   n h a   x   a c")
-        assert tab.statuses == [
-            "Corrected",
-            "1 of 5 reviewed",
-            "Corrected",
-            "Corrected",
-            "Not reviewed",
-        ]
-        tab.choose("#attribute", "Historical")
-        tab.press("j j j j a")
-        assert [answers for _, _, answers in tab.saved_answers()] == [
-            NO | {"family": True},
-            {"uncertain": True},
-            NO | {"negated": True, "hypothetical": True, "historical": True},
-            NO | {"negated": True, "historical": True},
-            {"historical": True},
-        ]
-        assert [(r["assertion"], r["review"]) for r in table(tab)] == [
-            ("family", "corrected"),
-            ("possible", "partly corrected"),
-            ("hypothetical", "corrected"),
-            ("absent", "corrected"),
-            ("historical", "partly confirmed"),
-        ]
-
-    def test_two_tabs_can_decide_on_different_attributes_of_a_mention(self, show, note):
-        first, second = show([note(1, "A [cough].", family=0)]), show()
-        first.press("u")
-        second.wait_for("#summary", "1 partly done")
-        second.press("f")
-        first.wait_for(".status", "2 of 5")
-        first.press("z")
-        assert first.saved_answers() == [("1", "cough", {"family": True})]
-
-    def test_the_section_and_kept_columns_are_shown_and_other_fields_left_out(self, show, note):
-        fields = {"kept": {"mrn": "007", "=<i>": "=1"}, "column": "findings", "name": "Ann Lee"}
-        cue = {"start": 0, "end": 3, "text": "FHx"}
-        span = {"section": "family_history", "concept_id": "317009", "family_cue": cue}
-        asthma = note(1, "FHx: [asthma]", family=0.9, fields=fields, span_fields=span)
-        tab = show([asthma, note(2, "A [cough].", uncertain=0.45)])
-        assert tab.each(f"{row(1)} .about span") == [
-            "Note 1",
-            "mrn: 007",
-            "=<i>: =1",
-            "Column: findings",
-            "Section: family history",
-            "Concept: 317009",
-            "Cue: FHx",
-        ]
-        assert (tab.each(".cue"), tab.each(".result")) == (["FHx"], ["Family", "Present"])
-        assert "Ann Lee" not in Path("review.html").read_text("utf-8")
-        cells = {"mrn": "007", "'=<i>": "'=1", "section": "family_history", "concept_id": "317009"}
-        assert cells.items() <= table(tab)[0].items()
-        tab.choose("#order", "Least certain first")
-        assert tab.marks == ["cough", "asthma"]
-        tab.choose("#result", "Family")
-        assert tab.marks == ["asthma"]
-
-
-class TestSample:
-    def test_precision_and_recall_so_far_have_wilson_intervals(self, show, notes):
-        tab = show(notes(400))
-        tab.choose("#order", "Random sample")
-        assert tab.each("#estimates td") == ["no cases yet"] * 2
-        # Eight that the model rightly negates, two that it wrongly negates, and one that it misses.
-        keys = {"fever": iter("aaaaaaaaxx"), "cough": iter("x")}
-        tab.press(" ".join(next(keys[mark], "j") for mark in tab.marks))
-        assert tab.each("#estimates td") == ["0.80 (8/10) 0.49 to 0.94", "0.89 (8/9) 0.57 to 0.98"]
-        assert tab.text("#sample-progress") == (
-            "11 of 200 reviewed, drawn at random from 400 mentions."
-        )
-        assert len(tab.saved_answers("#download-sample")) == 11
-
-    def test_the_sample_is_spread_over_the_notes_and_stays_the_same(self, show, notes):
-        tab = show(notes(400))
-        tab.choose("#result", "Negated")
-        tab.choose("#order", "Random sample")
-        drawn = tab.note_ids
-        assert set(tab.marks) == {"fever", "cough"} and not tab.is_shown("#result")
-        assert {int(note_id) // 100 for note_id in drawn} == {0, 1, 2, 3}
-        tab = show(notes(400)[::-1])
-        tab.choose("#order", "Random sample")
-        tab.fill("#size", "20")
-        assert tab.note_ids == drawn[:20]
-        tab.fill("#draw", "2")
-        assert len(set(tab.note_ids) & set(drawn[:20])) < 5
-
-    def test_mistakes_picked_out_elsewhere_do_not_skew_the_sample(self, show, notes):
-        tab = show(notes(6))
-        tab.choose("#order", "Random sample")
-        tab.fill("#search", tab.note_ids[2])
-        tab.choose("#order", "As in the notes")
-        tab.press("x")
-        tab.fill("#search", " ")
-        tab.choose("#order", "Random sample")
-        tab.press("a")
-        assert tab.text("#sample-progress").startswith("1 of 6 reviewed")
-        assert len(tab.saved_answers("#download-sample")) == 1
-        tab.press("a")
-        assert tab.text("#sample-progress").startswith("3 of 6 reviewed")
-
-    def test_each_attribute_and_presence_is_scored(self, show, note):
-        tab = show([note(i, "[Asthma].", family=0.9) for i in range(3)])
-        tab.choose("#order", "Random sample")
-        tab.press("a f a u")
-        rows = tab.each("#estimates tr", "[...element.cells].map((cell) => cell.textContent)")
-        shown = {name: figures for name, *figures in rows}
-        assert shown["Family"] == ["0.50 (1/2) 0.09 to 0.91", "1.00 (1/1) 0.21 to 1.00"]
-        assert shown["Present"] == ["no cases yet", "0.00 (0/1) 0.00 to 0.79"]
-        assert shown["Uncertain"] == ["no cases yet"] * 2
-
-
-def test_a_new_attribute_gets_a_free_key(show, note):
-    tab = show([note(1, "A [rash].", acute=0.1)])
-    assert tab.each(".switch kbd") == list("nuhpfto") == tab.each("#keys-for-all kbd")
-    tab.press("t")
-    (saved,) = read_rows(tab.download("#download-reviewed"))
-    assert saved["spans"][0]["acute"] is True

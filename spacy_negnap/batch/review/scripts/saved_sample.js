@@ -13,25 +13,27 @@ class SavedSample {
     this.#filters = filters;
   }
 
-  /** Values for the filters. If the sample had been left, they are only its size and draw. */
+  /** Values for the filters. If this page cannot draw that sample, only its size and draw. */
   read() {
-    const { isOpen, size, draw, attribute, field, label, search } = this.#stored();
+    const { label, search, ...values } = this.#stored();
     const typed = search ? this.#filters.search.textAt(search) : "";
     const labels = Array.from(byId("label").options, ({ value }) => value);
     const chosen = labels.find((value) => hash(value) === label);
-    if (!isOpen || typed === undefined || chosen === undefined) return { size, draw };
-    return { order: "sample", size, draw, attribute, field, label: chosen, search: typed };
+    if (typed === undefined || chosen === undefined) return { size: values.size, draw: values.draw };
+    return { ...values, label: chosen, search: typed };
   }
 
-  /** A search can be a patient's number or words of a note, so only its place is stored. */
+  /** From a page's first sample on, keep the filters that a sample depends on. */
   write({ sample }) {
-    const { size, draw, attribute, field, label, search: typed } = this.#filters.values;
-    const isSearched = Boolean(sample && folded(typed));
-    const search = isSearched ? this.#filters.search.pointerTo(typed, sample.items) : null;
-    const isOpen = Boolean(sample) && (!isSearched || search !== null);
-    const settings = sample
-      ? { isOpen, size, draw, attribute, field, label: hash(label), search }
-      : { ...this.#stored(), isOpen };
+    if (!sample && !this.#stored().order) return;
+    const { order, size, draw, attribute, field, label, search: typed } = this.#filters.values;
+    const settings = { order, size, draw, attribute, label: hash(label) };
+    if (sample && folded(typed)) {
+      // A search can be a patient's number or words of a note, so only its place is stored.
+      const search = this.#filters.search.pointerTo(typed, sample.items);
+      if (!search) return;
+      Object.assign(settings, { field, search });
+    }
     try {
       localStorage.setItem(this.#entry, JSON.stringify(settings));
     } catch {
