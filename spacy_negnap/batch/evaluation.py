@@ -14,7 +14,7 @@ from ..errors import InputError, NegnapWarning
 from ..formats.files import read_records
 from ..formats.rows import ReadOptions, gold_labels, good_rows
 from ..scoring.attributes import Comparison, Scores
-from ..types import ATTRIBUTES, NEGATED, OTHER_SENSE, Row, span_field
+from ..types import NEGATED, OTHER_SENSE, Row, span_field
 from .batches import in_batches
 from .labeller import Labeller, LabelSettings
 from .review.origin import PREDICTED, Origin
@@ -62,14 +62,6 @@ class Evaluator:
         self._settings = settings
         self._relabel = relabel or bool(settings.model or settings.overrides or settings.language)
         self._labellers: list[tuple[LabelSettings, Labeller]] = []
-
-    @property
-    def own_attributes(self) -> list[str]:
-        """What the model has been taught beside the five."""
-        if not self._settings.model:
-            return []
-        attributes = self._labeller(self._settings).attributes
-        return [name for name in attributes if name not in ATTRIBUTES]
 
     def __call__(self, rows: Iterable[Row], source: str) -> Evaluation:
         """Score the labelled `rows` of the file that is named `source`."""

@@ -68,11 +68,12 @@ def run(args: argparse.Namespace) -> None:
     from ..formats.whole_files import check_targets, write_whole
 
     check_targets([args.output, args.mistakes], [*args.gold, args.labels, *(args.lexicon or ())])
-    checks = {name: read_cell_check(name) for name in args.gold if is_cell_check(name)}
+    of_cells = [name for name in args.gold if is_cell_check(name, args.encoding)]
+    checks = {name: read_cell_check(name, args.encoding) for name in of_cells}
     if checks and (args.model or args.relabel or args.mistakes or model_overrides(args)):
         problem = "it records a check of cells and holds no notes, so no model can be run on it"
         fix = "Give it with no options for a model, and without --mistakes."
-        raise InputError(next(iter(checks)), None, problem, fix)
+        raise InputError(of_cells[0], None, problem, fix)
     results = _evaluate([name for name in args.gold if name not in checks], args)
     figures = {name: (results.get(name) or checks[name]).to_dict() for name in args.gold}
     as_json = json.dumps(figures, indent=2)
@@ -96,7 +97,7 @@ def _evaluate(names: list[str], args: argparse.Namespace) -> "dict[str, Evaluati
         language=args.language,
     )
     evaluate = Evaluator(settings, relabel=args.relabel)
-    reading = replace(reading_options(args), attributes=evaluate.own_attributes)
+    reading = replace(reading_options(args), attributes=settings.own_attributes())
     with reading_notices():
         return {name: evaluate(read_gold(name, args.data, reading), name) for name in names}
 

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from spacy_negnap.scoring.mentions import score_labels
+from spacy_negnap.types import ATTRIBUTES
 
 
 def test_scores_of_the_negated_class():
@@ -93,3 +94,65 @@ def test_the_context_kit_by_name(negnap):
         Path("data", name).write_text(lines)
     scores = json.loads(negnap("evaluate context:dev --json").out)["context:dev"]
     assert (scores["all_right"], scores["attributes"]["historical"]["tp"]) == (1, 1)
+
+
+def save(name, rows):
+    Path(name).write_text("".join(json.dumps(row) + "\n" for row in rows))
+
+
+def scores_of(negnap, arguments):
+    (scores,) = json.loads(negnap(f"evaluate {arguments} --json").out).values()
+    return scores
+
+
+@pytest.mark.parametrize("folder", ["review-1", "review-2"])
+def test_a_stored_sample_gives_its_figures(negnap, root, folder):
+    scores = scores_of(negnap, root / "tests/stored" / folder / "sample.jsonl")
+    assert (scores["tp"], scores["fn"], scores["present"]["fp"]) == (1, 1, 1)
+
+
+def test_a_sample_is_scored_as_it_was_shown_until_a_model_is_asked_for(negnap):
+    span = {"start": 7, "end": 12, "negated": True, "predicted": {"negated": False, "score": 0.3}}
+    review = {"model": "site", "sample": {"size": 1}}
+    save("sample.jsonl", [{"text": "Denies fever.", "spans": [span], "review": review}])
+    printed = negnap("evaluate sample.jsonl --mistakes wrong.jsonl").out
+    assert "as the page showed it, from the model site" in printed
+    (wrong,) = json.loads(Path("wrong.jsonl").read_text())["spans"]
+    assert wrong == {"start": 7, "end": 12, "negated": False, "score": 0.3, "gold": True}
+    for option in ("--relabel", "--model bundled"):
+        assert scores_of(negnap, f"sample.jsonl {option}")["tp"] == 1
+
+
+def test_another_sense_is_not_present_even_for_a_model_that_lacks_it(negnap):
+    span = {"start": 10, "end": 20, **dict.fromkeys(ATTRIBUTES, False), "other_sense": True}
+    save("gold.jsonl", [{"text": "He has ST depression.", "spans": [span]}])
+    lines = negnap("evaluate gold.jsonl").out.splitlines()
+    assert lines[-2].split() == ["present", "1", "0", "1", "0.000", "-", "-"]
+    assert "without other_sense" in lines[-1]
+
+
+class TestCells:
+    @pytest.fixture
+    def record(self, root):
+        return json.loads((root / "tests/stored/review-2/sample-cells.jsonl").read_text())
+
+    def test_of_two_decisions_on_a_cell_the_later_saved_counts(self, negnap, record):
+        later = record | {"answer": True, "review": record["review"] | {"saved": "2099-01-01"}}
+        lines = [json.dumps(row, sort_keys=True) for row in (later, record)]
+        Path("joined.jsonl").write_text("\r\n".join(lines), "utf-16", newline="")
+        figures = scores_of(negnap, "joined.jsonl")["conditions"]["RASH"]
+        assert (figures["checked"], figures["precision"]) == (1, 1)
+        assert figures["interval"] == pytest.approx([0.2065, 1], abs=1e-4)
+
+    @pytest.mark.parametrize(
+        ("change", "option", "problem"),
+        [
+            ({"answer": "yes"}, "", "line 2: this is not a decision on a cell"),
+            ({"question": "has_now"}, "", "mixes cells made with --latest"),
+            ({"predicted": False}, "", "none of its cells puts anyone in a cohort"),
+            ({}, "--threshold 0.9", "no model can be run on it"),
+        ],
+    )
+    def test_what_cannot_be_counted_is_refused(self, negnap, record, change, option, problem):
+        save("cells.jsonl", [record, record | change])
+        assert problem in negnap(f"evaluate cells.jsonl {option}", 1).err

@@ -42,17 +42,18 @@ class CellCheck:
         return {"question": self.question, "conditions": conditions}
 
 
-def is_cell_check(path: str) -> bool:
+def is_cell_check(path: str, encoding: str | None = None) -> bool:
     """Whether the file at `path` holds decisions on cells, and not labelled mentions."""
     if not Path(path).is_file() or Path(path).suffix.lower() != ".jsonl":
         return False
-    with open_source(path) as source:
-        return source.preview.lstrip().replace(" ", "").startswith('{"cell":')
+    with open_source(path, encoding) as source:
+        _, first = next(json_values(source), (None, None))
+    return isinstance(first, dict) and first.keys() >= {"cell", "question"} and "spans" not in first
 
 
-def read_cell_check(path: str) -> CellCheck:
+def read_cell_check(path: str, encoding: str | None = None) -> CellCheck:
     """Count the decisions in the file at `path`. Of two on one cell, the later saved counts."""
-    with open_source(path) as source:
+    with open_source(path, encoding) as source:
         records = [_checked(value, path, place) for place, value in json_values(source)]
     records.sort(key=lambda record: str(review_of(record).get("saved", "")))
     questions = {record["question"] for record in records}

@@ -112,7 +112,7 @@ class TestOtherSense:
 class TestOwnAttributes:
     def test_each_gets_a_free_key_and_is_saved_and_loaded(self, show, note):
         tab = show([note(1, "A [rash].", acute=0.1, on_admission=0.9, sample=0.1)])
-        assert tab.each(".switch kbd") == list("nuhpftdso") == tab.each("#keys-for-all kbd")
+        assert tab.each(".switch kbd") == list("nuhpfsdto") == tab.each("#keys-for-all kbd")
         tab.choose("#order", "Random sample")
         tab.press("t s a")
         tab.reload()

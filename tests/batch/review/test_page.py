@@ -198,11 +198,16 @@ class TestLoading:
         newer = tab.saved_rows()[:1]
         undated = [{**row, "review": None} for row in [*older, *newer]]
         renumbered = [*undated[:2], {**undated[2], "id": "7"}]
-        for rows in ([*older, *newer], [*newer, *older], undated, renumbered):
+        for rows, encoding in [
+            ([*older, *newer], "utf-8"),
+            ([*newer, *older], "utf-16-le"),
+            (undated, "utf-8"),
+            (renumbered, "utf-8"),
+        ]:
             tab.click_and_confirm("#clear")
             # Each of the files that were joined had a byte-order mark.
             lines = "".join(f"\ufeff{json.dumps(row)}\n" for row in rows)
-            Path("joined.jsonl").write_text(lines, "utf-8")
+            Path("joined.jsonl").write_text(lines, encoding)
             assert tab.load("joined.jsonl") == "Loaded 2 decisions from joined.jsonl."
             assert tab.statuses == ["Corrected", "Confirmed"]
 

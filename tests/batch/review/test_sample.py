@@ -140,4 +140,4 @@ class TestSample:
         assert figures("sample.jsonl") == figures("reviewed.jsonl") == tab.estimates
         assert figures("sample.jsonl --threshold 0.5") != tab.estimates
         printed = negnap("evaluate sample.jsonl").out
-        assert "  present" in printed and "at a threshold of 1.0" in printed
+        assert "  present" in printed and "at a threshold of 1." in printed

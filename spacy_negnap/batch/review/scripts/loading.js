@@ -9,6 +9,16 @@ function reviewField(more = {}) {
   return { saved: new Date().toISOString(), ...embedded("origin"), ...more };
 }
 
+/** Unlike `file.text()`, this reads UTF-16 too, which is what PowerShell makes of joined files. */
+function textOf(file) {
+  return new Promise((resolve, reject) => {
+    const reader = new FileReader();
+    reader.onload = () => resolve(reader.result);
+    reader.onerror = reject;
+    reader.readAsText(file);
+  });
+}
+
 /** Each line's `row`, which is undefined if it is not JSON, and its `place`. The oldest is first. */
 function parsedLines(fileName, content) {
   const lines = content.split("\n").flatMap((line, index) => {

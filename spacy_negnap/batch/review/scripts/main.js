@@ -70,7 +70,7 @@ async function load({ target: input }) {
   const [file] = input.files;
   if (!file) return;
   try {
-    const outcome = loadDecisions(file.name, await file.text(), unit, decisions);
+    const outcome = loadDecisions(file.name, await textOf(file), unit, decisions);
     showList(list.row?.item.key);
     notify(outcome);
   } catch (error) {

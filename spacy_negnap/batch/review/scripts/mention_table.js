@@ -14,10 +14,11 @@ function mentionColumns({ run, items, keptColumns, hasConcepts }, decisions) {
   ];
   if (run.hasAssertion) {
     columns.push(["assertion", (m) => run.assertion((name) => decisions.answer(m, name))]);
+    columns.push(...run.builtIn.slice(1).map(answer), ["section", (m) => m.section]);
   }
   const hasOtherSense = items.some((m) => decisions.answer(m, OTHER_SENSE));
-  columns.push(...(hasOtherSense ? run.offered : run.attributes).slice(1).map(answer));
-  if (run.hasAssertion) columns.push(["section", (m) => m.section]);
+  const attributes = hasOtherSense ? run.offered : run.attributes;
+  columns.push(...attributes.filter((name) => !run.builtIn.includes(name)).map(answer));
   if (hasConcepts) columns.push(["concept_id", (m) => m.concept_id]);
   if (items.some((m) => m.note.column)) columns.push(["column", (m) => m.note.column]);
   const review = reviewColumn(decisions, run.view());

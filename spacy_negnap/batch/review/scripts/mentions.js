@@ -62,13 +62,12 @@ class Mention {
 
 /** The attributes of one labelling run, and the words for their answers. */
 class Run {
-  #builtIn;
   #words;
 
   constructor({ attributes, threshold, builtIn, words }) {
     this.attributes = attributes;
     this.threshold = threshold;
-    this.#builtIn = builtIn;
+    this.builtIn = builtIn;
     this.#words = words;
     this.hasAssertion = builtIn.every((name) => attributes.includes(name));
     // A reviewer can say this of any mention, whether or not the model can.
@@ -87,7 +86,7 @@ class Run {
 
   /** The one word for the five attributes, given a function that says whether each holds. */
   assertion(holds) {
-    return this.#words[this.#builtIn.reduce((bits, name) => bits * 2 + Number(holds(name)), 0)];
+    return this.#words[this.builtIn.reduce((bits, name) => bits * 2 + Number(holds(name)), 0)];
   }
 
   /** The same, except where the words are not the condition. */
