@@ -1,16 +1,45 @@
 """Devices, and where 16-bit arithmetic pays on them."""
 
+import warnings
 from functools import cache
 from typing import Any
 
-from thinc.api import get_torch_default_device, require_gpu
+from thinc.api import (
+    CupyOps,
+    get_current_ops,
+    get_torch_default_device,
+    require_cpu,
+    require_gpu,
+    to_numpy,
+    xp2torch,
+)
 from thinc.compat import has_torch, torch
 
-from ..errors import NegnapError
+from ..errors import NegnapError, NegnapWarning
+
+_NO_CUDA = "CuPy has a GPU, but this PyTorch cannot use it"
+_INSTALL_CUDA = "Install a build of PyTorch for your driver's CUDA version"
 
 
 def default_device() -> str:
-    return str(get_torch_default_device()) if has_torch else "cpu"
+    """Where spaCy computes, or the CPU if PyTorch cannot follow it there."""
+    if not has_torch:
+        return "cpu"
+    if _only_cupy_has_the_gpu():
+        message = f"{_NO_CUDA}, so spacy_negnap's models run on the CPU. {_INSTALL_CUDA}."
+        warnings.warn(message, NegnapWarning, stacklevel=1)
+        return "cpu"
+    return str(get_torch_default_device())
+
+
+def _only_cupy_has_the_gpu() -> bool:
+    """spaCy takes a GPU whenever CuPy finds one, and does not ask PyTorch."""
+    return isinstance(get_current_ops(), CupyOps) and not (has_torch and torch.cuda.is_available())
+
+
+def to_torch(array: Any, device: Any) -> Any:
+    """A NumPy or CuPy array as a tensor on `device`. A CPU build of PyTorch cannot read CuPy's."""
+    return xp2torch(to_numpy(array) if device.type == "cpu" else array, device=device)
 
 
 @cache
@@ -46,3 +75,8 @@ def use_gpu(gpu_id: int) -> None:
         raise NegnapError(
             f"Cannot use GPU {gpu_id}: {error}. spaCy needs {needs}. Give -1 to use the CPU."
         ) from error
+    if _only_cupy_has_the_gpu():
+        require_cpu()
+        raise NegnapError(
+            f"Cannot use GPU {gpu_id}: {_NO_CUDA}. {_INSTALL_CUDA}, or give -1 to use the CPU."
+        )
