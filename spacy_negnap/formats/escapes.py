@@ -16,15 +16,18 @@ _SURE_HL7 = re.compile(rf"\\(?:{_HL7_COMMAND}|{_HL7_HEX})\\|(?<= )\\[FSTRE]\\(?=
 _EXCEL_CODE = re.compile("_x(000[9AD])_")
 _BACKSLASHED = {"r\\n": "\n", "n": "\n", "r": "\n", "t": "\t", "\\": "\\", '"': '"', "'": "'"}
 # How words start that people type after a backslash, as in vomiting\nausea. Without its first
-# letter none of them starts a word, so `\n` is not the escape here.
-_TYPED_WORDS = r"""
-    n(?:ause|eck|ight|umb|as[aeo]|ose|ostr|eur|eph|ode|odul|oct|orm|ega?t|eg\b|erv|ecro|eo|eut
-      |ystag|ot?\b|one\b|on-|on[a-z]*(?:tender|product|smok|disten|focal|compl|speci)|oted|ew|il\b
-      |icot|ipp|ails?\b|ares|arco|arro[w][ei]|urs|utri|eed|ear\b|ever\b|ext\b|itr|uch|eb|ev[iu]|um
-      |oise|euro|saids?\b|stemi|pdr\b|afld|ash\b|apro|umm|ys)
-    |r(?:ash|ale|ub|ed|hon|hin|igor|ight|igid|e[a-z]{2}|ad[i]|ib|ing|unn|upt)
-    |t(?:end|ingl|achy|rem|hro|hir|hig|hyr|ire|ight|inn|ong|ons|ooth|eeth|oes?\b|ob|raum|umo|ear)
-"""
+# letter none of them starts a common word, so `\n` is not the escape there.
+_TYPED_WORDS = "|".join(
+    r"""
+    nafld nail naprox narco nares narrow(ed|ing) nasa nash\b naso nause neb neck necro need neg(at|\b) neonat neopl
+    neph nerv neur neutr nev(i|us)\b new\b nicot night nil\b nipple nitr no\b noct nodal node nodul
+    noise non-?(compl|disten|focal|product|smok|speci|tender) norm nose nostr not\b note
+    nstemi nuch numb(?!ilic) nurs nutri nystag
+    radi rale rash red reflu regurg resp rhin rhon rib right rigid rigor ring rub runn rupt
+    tachy tearing teeth tender thirst throat thromb thrush thyr tight tingl tinnit tired tobac
+    toes?\b tongue tonsil tooth trauma tremor tumo
+    """.split()
+)
 _BACKSLASH = re.compile(
     rf"""\\(?:(?<=[a-zA-Z ]\\)(?P<typed>(?={_TYPED_WORDS}))
     |(?P<escape>r\\n|[nrt\\"']|u[0-9a-fA-F]{{4}})|)""",

@@ -15,10 +15,11 @@ from .catalogue import FILE_FORMATS, FORMAT_BY_SUFFIX
 from .detection import detect, marked_format
 from .documents import NoNotesError, with_patients_apart
 from .folders import Folder, open_folder
+from .hl7_reports import read_feed
 from .notes import finished
 from .other_kinds import binary_kind
 from .rows import BadRow, PositionId, ReadOptions, Records, good_rows
-from .sources import STDIN, Source, format_suffix, open_source
+from .sources import STDIN, STDIN_NAME, Source, format_suffix, open_source
 
 logger = logging.getLogger(__name__)
 
@@ -29,17 +30,21 @@ _NOT_NOTES = re.compile(r".*\.conf|(.*/)?(_SUCCESS|_(started|committed)_\d+|READ
 _XDM_COVER = ("INDEX.HTM", "README.TXT")
 
 
-def _read_source(source: Source, path: str, name: str, options: ReadOptions) -> Records:
-    """A file's records, each with an id: its own, or else `name` and its position."""
+def _format_of(source: Source, path: str, options: ReadOptions) -> str:
     kind = options.format or detect(source, format_suffix(path), options)
     if kind not in FILE_FORMATS:
         raise NegnapError(f"There is no format {kind!r}. Choose from {', '.join(FILE_FORMATS)}.")
+    return kind
+
+
+def _read_source(source: Source, kind: str, name: str, options: ReadOptions) -> Records:
+    """A file's records, each with an id: its own, or else `name` and its position."""
     records = FILE_FORMATS[kind].read(source, options)
 
     def make_id(number: int) -> str:
         if kind != "text":
             return PositionId(f"{name}-{number}")
-        return PositionId(name) if path == STDIN else name
+        return PositionId(name) if source.name == STDIN_NAME else name
 
     return finished(records, options, source.name, make_id)
 
@@ -103,35 +108,54 @@ def _read_folder(folder: Folder, prefix: str, options: ReadOptions) -> Records:
         kinds = ", ".join(f"{count} with {suffix}" for suffix, count in sorted(others.items()))
         message = f"{folder.path}: files of other kinds are not read ({kinds})."
         warnings.warn(message, NegnapWarning, stacklevel=2)
-    uses, without_notes = Counter(map(plain_name, members)), 0
-    for member in members:
-        name = prefix + (plain_name(member) if uses[plain_name(member)] == 1 else member)
+    has_notes, without_notes = False, 0
+    for records in _members_records(folder, members, prefix, options):
         try:
-            yield from _read_member(folder, member, name, options)
+            yield from records
         except NoNotesError:
             without_notes += 1
-    if without_notes == len(members):
+        else:
+            has_notes = True
+    if not has_notes:
         fix = "Give a folder of .txt, JSONL or table files, or name a format with --input-format."
         raise InputError(folder.path, None, "it holds no files of notes", fix)
     if without_notes:
         logger.info("%s: passed over %d files that hold no notes", folder.path, without_notes)
 
 
-def _read_member(folder: Folder, member: str, name: str, options: ReadOptions) -> Records:
-    if _is_brat(member):
-        yield from _read_brat(folder, member, name, options)
-        return
-    records = None
-    try:
+def _members_records(
+    folder: Folder, members: list[str], prefix: str, options: ReadOptions
+) -> Iterator[Records]:
+    """The records of each file, to be read before the next. HL7 comes last, as one feed."""
+    uses, feed = Counter(map(plain_name, members)), []
+    for member in members:
+        name = prefix + (plain_name(member) if uses[plain_name(member)] == 1 else member)
+        if _is_brat(member):
+            yield _read_brat(folder, member, name, options)
+            continue
+        try:
+            with folder.open(member) as source:
+                kind = _format_of(source, member, options)
+                if kind == "hl7":
+                    feed.append(member)
+                else:
+                    yield _read_source(source, kind, name, options)
+        except InputError as error:
+            # An unreadable note is one bad row. An unreadable table is an unknown number.
+            named = options.format or FORMAT_BY_SUFFIX.get(format_suffix(member), "text")
+            if named not in ("text", "html"):
+                raise
+            yield iter([BadRow(error)])
+    if feed:
+        path, stem = str(folder.path), prefix + folder.path.stem
+        records = read_feed(_opened(folder, feed), options, path)
+        yield finished(records, options, path, lambda number: PositionId(f"{stem}-{number}"))
+
+
+def _opened(folder: Folder, members: list[str]) -> Iterator[Source]:
+    for member in members:
         with folder.open(member) as source:
-            records = _read_source(source, member, name, options)
-            yield from records
-    except InputError as error:
-        # An unreadable note is one bad row. An unreadable table is an unknown number.
-        kind = options.format or FORMAT_BY_SUFFIX.get(format_suffix(member), "text")
-        if records is not None or kind not in ("text", "html"):
-            raise
-        yield BadRow(error)
+            yield source
 
 
 def _is_folder(path: str | Path) -> bool:
@@ -154,7 +178,8 @@ def _read_path(path: str | Path, options: ReadOptions, name: str | None) -> Reco
         yield from _read_brat(folder, file.name, name or file.stem, options)
     else:
         with open_source(path, options.encoding) as source:
-            yield from _read_source(source, file.name, name or plain_name(file.name), options)
+            kind = _format_of(source, file.name, options)
+            yield from _read_source(source, kind, name or plain_name(file.name), options)
 
 
 def read_inputs(paths: Sequence[str | Path], options: ReadOptions) -> Records:

@@ -1,7 +1,7 @@
 """The reports and documents that HL7 v2's ORU and MDM messages carry."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 
@@ -41,18 +41,24 @@ class _Group:
 
 
 def read_hl7(source: Source, options: ReadOptions) -> Records:
-    documents = latest_versions(_reports(source))
-    return read_documents(documents, options, source.name, "ORU or MDM message with text")
+    return read_feed([source], options, source.name)
 
 
-def _reports(source: Source) -> Iterator[Report | BadRow]:
+def read_feed(sources: Iterable[Source], options: ReadOptions, name: str) -> Records:
+    """The notes of several files, in which a later message can correct an earlier one."""
+    reports = (report for source in sources for report in _reports(source, name))
+    return read_documents(latest_versions(reports), options, name, "ORU or MDM message with text")
+
+
+def _reports(source: Source, feed: str) -> Iterator[Report | BadRow]:
     for message in messages(source):
         if isinstance(message, BadRow):
             yield message
             continue
+        place = message.place if source.name == feed else f"{source.name}, {message.place}"
         for number, group in enumerate(_groups(message), 1):
             try:
-                yield _report(group, message.place, number)
+                yield _report(group, place, number)
             except (UnreadableError, InputError) as error:
                 fault = InputError(source.name, message.place, error.problem, error.fix)
                 yield BadRow(fault, message.raw)

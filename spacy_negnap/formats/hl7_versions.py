@@ -72,7 +72,11 @@ def _apply(report: Report, store: sqlite3.Connection) -> Documents:
         yield LeftOut("superseded")
     earlier = "FROM report WHERE key = ? AND place != ?"
     versions = store.execute(f"SELECT is_unfinished, parts {earlier}", (key, place)).fetchall()
-    if versions and (versions[-1][0] or report.change is not Change.NONE):
+    was_unfinished = bool(versions) and versions[-1][0]
+    if versions and not was_unfinished and report.is_unfinished and report.change is Change.NONE:
+        yield LeftOut("superseded")  # it has come after the final report
+        return
+    if was_unfinished or (versions and report.change is not Change.NONE):
         store.execute(f"DELETE {earlier}", (key, place))
         old_parts = [Part(*part) for _, stored in versions for part in json.loads(stored)]
         if report.change is Change.ADDENDUM:

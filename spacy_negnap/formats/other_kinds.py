@@ -102,7 +102,9 @@ def xml_root(start: str) -> str | None:
     if not (found := _XML_START.match(start)):
         return None
     name, is_declared = found["name"], found["prolog"].startswith("<?xml")
-    if name.lower() == "html" or (name.lower() in tags and not is_declared):
+    closed = {tag.lower() for tag in re.findall(r"</([\w-]+)>", start[:20_000])} | {name.lower()}
+    is_mostly_html = name.lower() in tags and 2 * len(closed & tags) > len(closed)
+    if name.lower() == "html" or (is_mostly_html and not is_declared):
         return "html"
     # A note can open with a word in angle brackets, such as <NAME>, or with a tagged section.
     closing = f"</{found['prefix'] or ''}{name}>"

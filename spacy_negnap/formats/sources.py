@@ -19,6 +19,7 @@ from .limits import MAX_FILE_CHARS, MAX_ROW_CHARS, MAX_UNPACKED_BYTES, over_limi
 from .other_kinds import binary_kind
 
 STDIN = "-"
+STDIN_NAME = "standard input"
 _BLOCK_BYTES = 1 << 20
 # Where XML and HTML state their own encoding.
 _DECLARATION = re.compile(
@@ -135,8 +136,8 @@ def open_source(path: str | Path, encoding: str | None = None) -> Iterator[Sourc
     """Open a file, or standard input for `-`."""
     if str(path) == STDIN:
         if sys.stdin.closed:
-            raise InputError("standard input", None, "it was read already", "Give - only once.")
-        yield Source("standard input", sys.stdin.buffer, encoding)
+            raise InputError(STDIN_NAME, None, "it was read already", "Give - only once.")
+        yield Source(STDIN_NAME, sys.stdin.buffer, encoding)
         return
     with (
         refusing(FileNotFoundError, path, "there is no such file", "Check the path."),

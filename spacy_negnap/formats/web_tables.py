@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from copy import deepcopy
+from itertools import islice
 from typing import Any
 
 from ..errors import InputError
@@ -27,11 +28,18 @@ def holds_table_of_notes(source: Source, options: ReadOptions) -> bool:
     for table in _outer_tables(tree):
         if 2 * _size(table) < _size(tree.find("body")):
             continue
-        rows = [cells for _, cells in zip(range(HEADER_ROWS), _rows(table), strict=False)]
+        rows = list(islice(_rows(table), HEADER_ROWS))
         for index, cells in enumerate(rows):
             rank = header_rank(rows, index, options)
-            ids = {row[0] for row in rows[index + 1 :] if row and id_shape(row[0])}
-            if rank and (rank.has_ids or options.text_columns) or is_header(cells) and len(ids) > 1:
+            if rank and (rank.has_ids or options.text_columns):
+                return True
+            # Whatever its other names are, as one note it would mix patients.
+            with_ids = [
+                row
+                for row in rows[index + 1 :]
+                if len(row) == len(cells) and any(map(id_shape, row[:-1]))
+            ]
+            if is_header(cells) and not any(map(id_shape, cells)) and len(with_ids) > 1:
                 return True
     return False
 

@@ -51,6 +51,7 @@ LIST = "Denies:\n- rash\nHas a cough"
         (r"{\E\rtf1 No\E\par rash}", "No\nrash"),
         (r"caf\XC3\\XA9\\.br\doesn\X92\t", "café\ndoesn’t"),
         (r"ROS:\nDenies vomiting\nausea\nedema", "ROS:\nDenies vomiting\\nausea\nedema"),
+        (r"No\nevidence of\near or\numbilical pain", "No\nevidence of\near or\numbilical pain"),
         (r"Denies fever\ncough", "Denies fever\ncough"),
         ("RGVuaWVzIGZldmVyLg==", "Denies fever."),
         ("PHA+Tm8gcmFzaDwv\r\ncD4=", "No rash"),

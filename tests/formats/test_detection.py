@@ -28,6 +28,7 @@ OTHER_KINDS = {
     "SQLite": b"SQLite format 3\0",
     "binary data": bytes(range(256)),
     "XML other": b"<notes>\n<note id='1'>Secret</note>\n</notes>\n",
+    "other than a C-CDA": b"<table><row><id>1</id><note>Secret</note></row></table>",
     "FHIR in XML": b'<?xml version="1.0"?><Bundle xmlns="http://hl7.org/fhir"/>',
     "an e-mail": b"From: Secret\r\nMIME-Version: 1.0\r\n\r\nNo fe=\r\nver",
     "X12": b"ISA*00*Secret",
@@ -61,11 +62,12 @@ def test_a_note_that_starts_like_something_else(notes, note):
 
 def test_a_folders_notes_whatever_their_names(tmp_path):
     message = "MSH|^~\\&|||||||ORU^R01|M1\rOBX|1|TX|||D"
-    files = {"a.html": "<p>A</p>", "b": "B", "c 2024.03.05": "C", "d.dat": message, "e": "%PDF-1"}
+    files = {"a.html": "<p>A</p>", "b": "B", "c 2024.03.05": "C", "d.dat": message, "a2": "%PDF-1"}
     for name, content in (files | {"LICENSE": "MIT", "f.css": "p {}"}).items():
         (tmp_path / name).write_text(content)
     with pytest.warns(NegnapWarning, match=r"\(1 with \.css\)"):
-        *rows, bad = read_records(tmp_path, ReadOptions())
+        rows = list(read_records(tmp_path, ReadOptions()))
+    bad = rows.pop(1)
     assert [(row["id"], row["text"]) for row in rows] == [
         ("a", "A"),
         ("b", "B"),

@@ -198,3 +198,11 @@ def test_each_message_has_its_own_encoding(tmp_path):
 
 def test_messages_below_other_text_are_never_one_note(notes):
     assert notes("Exported on Monday\n" + FIRST + SECOND, "a.txt") == ["line 1", *BOTH]
+
+
+def test_a_folders_messages_are_one_feed(tmp_path):
+    sent = [("A1", "P"), ("A2", "F"), ("A1", "F"), ("A2", "P"), ("A3", "F"), ("A3", "X")]
+    for number, (id_, status) in enumerate(sent):
+        (tmp_path / f"{number}.hl7").write_text(message(obr(id_, status), obx(status)))
+    with pytest.warns(NegnapWarning, match="2 superseded, 1 withdrawn"):
+        assert [(r["id"], r["text"]) for r in read_rows(tmp_path)] == [("A2", "F"), ("A1", "F")]
