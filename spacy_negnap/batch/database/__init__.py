@@ -34,9 +34,13 @@ def is_url(name: str | None) -> bool:
     return bool(re.match(r"[\w+]{2,}://", name or ""))
 
 
-def sqlite_file(url: str) -> Path | None:
+def database_file(url: str) -> Path | None:
+    """The file that a URL of SQLite or DuckDB names."""
     if not find_spec("sqlalchemy"):
         raise NegnapError('Databases need SQLAlchemy. Run `pip install "spacy_negnap[sql]"`.')
     from .connections import file_of, parse_url
 
     return file_of(parse_url(url))
+
+
+sqlite_file = database_file

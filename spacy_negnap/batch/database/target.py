@@ -1,8 +1,11 @@
 """Writing results to a table, so that each note is in it whole and once."""
 
 import json
+import uuid
 import warnings
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
@@ -11,28 +14,27 @@ import sqlalchemy as sa
 
 from ...errors import InputError, NegnapError, NegnapWarning
 from ...formats.rows import BadRow
+from ...types import DEFAULT_LABEL
 from ..batches import Note, in_batches
-from ..journal import Entry, digest_of
+from ..journal import Entry
 from ..labeller import shared_labeller
 from ..run import Notes, Run, require_mentions
 from ..tables import omop
 from ..tables.base import ColumnTypes, Records
 from ..tables.mentions import ENTITY_COLUMNS
 from ..tables.statuses import StatusTable
-from . import OUTPUT_PASSWORD, PASSWORD, TargetTable
-from .connections import Database, locate, spelled
-from .ledger import Ledger
+from ..workers import WorkerDiedError
+from . import OUTPUT_PASSWORD, PASSWORD, TargetTable, dialects
+from .changes import Arrival, Changes
+from .connections import Database, column_types, has_table, locate, spelled
+from .ledger import SUFFIX, WAITING_SUFFIX, Head, Ledger
+from .limits import NoteLimits
+from .output import OutputTable, storable
+from .settings import settings_of
 from .source import NoteReader
+from .start import START_AGAIN, Findings
 
-_TYPES: dict[str, Any] = {
-    "string": sa.UnicodeText,
-    "int64": sa.Integer,
-    "bool": sa.Boolean,
-    "double": sa.Double,
-    "date32": sa.Date,
-    "timestamp[us]": sa.DateTime,
-}
-_ROWS_AT_ONCE = 2000
+_OPENING_FIX = "Check the URL, and that you may create and write tables there."
 _WRITING_FIX = (
     "Each note in the table is whole. Check the table's types and constraints, and run again "
     "with --resume."
@@ -40,37 +42,80 @@ _WRITING_FIX = (
 
 
 class TableWriter:
-    """Each batch is one transaction. Statuses wait in the ledger until all notes are read."""
+    """Each batch is one transaction.
+
+    Statuses wait in the ledger until all notes are read. Results that are to replace a table's
+    rows wait in a second ledger, so that a run which fails leaves the table as it was.
+    """
 
     def __init__(self, target: TargetTable, run: Run, reader: NoteReader | None) -> None:
-        self._target, self._run = target, run
+        self._target, self._run, self._reader = target, run, reader
         self._database = Database(target.url, [OUTPUT_PASSWORD, PASSWORD])
         self.close = self._database.close  # A reader's database is left for it to close.
+        if self._database.is_in_memory:
+            raise NegnapError("The results would be lost with the memory. Name a file in the URL.")
         if reader and reader.database.identity == self._database.identity:
             if target.table.casefold() == (reader.source.table or "").casefold():
                 raise NegnapError("--output-table names the table of notes. Choose another name.")
             self._database = reader.database
+        self._dialect = self._database.engine.dialect
         self._table = run.plan.table.showing(ENTITY_COLUMNS)
-        self._is_omop = isinstance(self._table, omop.NoteNlpTable)
         self._is_grouped = isinstance(self._table, StatusTable)
-        #: The notes that are being labelled, which the ledger does not know yet.
-        self._pending: set[str] = set()
+        self._settings = settings_of(run.plan)
+        self._is_replacing = False
+        self._earlier_columns: Sequence[str] = ()
+        #: The notes that are being labelled, in order.
+        self._pending: deque[Arrival] = deque()
+        self._labels = set[str]()
 
-    def entries(self, notes: Notes, source: str) -> Iterator[Entry]:
-        """Label and write the notes that the table does not hold. Gives each batch once written."""
-        notes = self._tried(notes)
-        self._database.make_file()
-        fix = "Check the URL, and that you may create and write tables there."
-        with self._database.explained(fix), self._database.transaction() as connection:
-            self._begin(connection)
-        with self._database.explained(_WRITING_FIX, holds_notes=True):
-            for entry in self._run.entries(self._new_notes(notes, source), self._keep):
-                with self._database.transaction() as connection:
-                    self._write_batch(connection, entry)
-                yield entry
-            if self._is_grouped:
-                with self._database.transaction() as connection:
-                    self._write_statuses(connection)
+    def entries(self, notes: Notes, source: str, ids: Iterable[str] = ()) -> Iterator[Entry]:
+        """Label and write the notes that the table does not hold. Gives each batch once written.
+
+        `ids` are those of the notes, where they can be read ahead to see that the table takes them.
+        """
+        database = self._database
+        with database.explained(_OPENING_FIX):
+            # A ledger is migrated before the notes are read, as a query of it would lock it.
+            if is_there := database.file is None or database.file.exists():
+                self._find_tables()
+            notes = self._tried(notes)
+            if not is_there:
+                database.make_file()
+                self._find_tables()
+            if self._reader:
+                with closing(self._reader.ids(self._run.plan.reading)) as read_ahead:
+                    self._begin(read_ahead)
+            else:
+                self._begin(ids)
+        with (
+            database.explained(_WRITING_FIX, holds_notes=True),
+            closing(Changes(self._written, self._table)) as changes,
+        ):
+            self._follow_table()
+            try:
+                for entry in self._run.entries(self._to_label(notes, changes, source), self._keep):
+                    self._write_batch(entry["kept"])
+                    yield entry
+            except WorkerDiedError as error:
+                raise NegnapError(f"{error} Add --resume to keep the work that is done.") from None
+            self._finish()
+        self._warn_of_mixtures(changes)
+
+    @property
+    def _written(self) -> Ledger:
+        """The ledger that this run's notes go into."""
+        return self._waiting if self._is_replacing else self._ledger
+
+    def _find_tables(self) -> None:
+        with self._database.transaction() as connection:
+            self._schema, self._name, _ = locate(connection, self._target.table)
+            if room := dialects.name_limit_passed(self._dialect, self._name, SUFFIX):
+                problem = f"its name is over {room}, which leaves no room for {SUFFIX!r}"
+                raise self._error(problem, "Choose a shorter one.")
+            run = uuid.uuid4().hex
+            self._ledger = Ledger(self._dialect, self._schema, self._name + SUFFIX, run)
+            self._waiting = Ledger(self._dialect, self._schema, self._name + WAITING_SUFFIX, run)
+            self._ledger.migrate(connection)
 
     def _tried(self, notes: Notes) -> Notes:
         """Meet the faults of the input and the model before any table is changed."""
@@ -81,159 +126,231 @@ class TableWriter:
             require_mentions(plan)
         return chain(first, remaining)
 
-    def _begin(self, connection: sa.Connection) -> None:
-        self._schema, self._name, existed = locate(connection, self._target.table)
-        self._ledger = Ledger(self._schema, self._name)
-        mode, settings = self._target.if_filled, self._run.plan.fingerprint()
-        earlier = self._ledger.take_over(connection, settings)
-        is_filled = False
-        if existed or not self._is_grouped:
-            self._output = self._opened(connection, self._table.build([])[0])
-            is_filled = connection.execute(self._output.select().limit(1)).first() is not None
-        if is_filled and mode != "overwrite":
-            self._check_filled(has_ledger=earlier is not None)
-        if mode in (None, "overwrite") or not (existed or self._is_grouped):
-            self._start_afresh(connection)
-        elif earlier not in (None, settings):
-            problem = "its rows came from another model, term list, lexicon or set of options"
-            if mode == "resume" or self._is_grouped:
-                raise self._error(problem, "Give the same settings, or --overwrite to start again.")
-            message = f"Table {self._name}: {problem}. They stay as they are."
-            warnings.warn(message, NegnapWarning, stacklevel=1)
-        if not self._is_grouped:
-            ours = sa.select(self._output.c.note_id.label("note_id")).where(self._is_ours())
-            self._ledger.reconcile(connection, ours.subquery())
-        if isinstance(self._table, omop.NoteNlpTable):
-            highest = connection.scalar(sa.select(sa.func.max(self._output.c[omop.KEY])))
-            self._table = replace(self._table, first_id=int(highest or 0) + 1)
-
-    def _check_filled(self, *, has_ledger: bool) -> None:
-        if self._is_grouped and not has_ledger:
-            fix = "Name another table, or give --overwrite to delete those rows."
-            raise self._error("it has rows that no run of negnap wrote", fix)
-        if self._target.if_filled is None or self._target.if_filled == "resume" and not has_ledger:
-            fix = (
-                "Give --append to add the notes that it lacks, --resume to carry on a run that "
-                "stopped, or --overwrite to start again."
+    def _begin(self, ids: Iterable[str]) -> None:
+        """Check all that can be checked, and only then make the tables and take them over."""
+        with self._database.engine.connect() as connection:
+            self._output = self._described(connection, self._table.build([])[0])
+            earlier = self._ledger.head(connection)
+            findings = Findings(
+                database=self._database.name,
+                table=self._table,
+                settings=self._settings,
+                output=self._output,
+                ledger=self._ledger,
+                earlier=earlier,
+                unfinished=self._waiting.head(connection),
             )
-            raise self._error("it has rows already", fix)
+            self._is_replacing, is_afresh = findings.start(connection, self._target.if_filled)
+        if earlier:
+            # Format 1 did not record them. Its column for terms with no label is no longer written.
+            is_old = earlier.settings is None and self._is_grouped
+            self._earlier_columns = [DEFAULT_LABEL] if is_old else earlier.columns
+        self._limits = NoteLimits(self._dialect, self._output, self._table)
+        if not self._run.skip_bad:
+            self._check_ids(ids)
+        # MySQL commits whenever a table is made, so that comes first.
+        with self._database.transaction() as connection:
+            self._ledger.create(connection)
+            self._written.create(connection)
+            if not self._output.existing:
+                self._output.make(connection)
+        with self._database.transaction() as connection:
+            self._ledger.take_over(connection)
+            if self._is_replacing:
+                self._waiting.take_over(connection)
+            else:
+                self._waiting.erase(connection)
+            if is_afresh:
+                self._written.clear(connection)
+            columns = list(dict.fromkeys([*self._output.columns, *self._earlier_columns]))
+            self._written.set_head(connection, Head(self._settings, columns))
 
-    def _start_afresh(self, connection: sa.Connection) -> None:
-        self._ledger.clear(connection)
-        if not self._is_grouped:
-            connection.execute(self._output.delete().where(self._is_ours()))
+    def _check_ids(self, ids: Iterable[str]) -> None:
+        for note_id in ids if self._limits.may_refuse_ids else ():
+            if fault := self._limits.id_fault(note_id):
+                problem, fix = fault
+                fix += " Or use --skip-bad to set such notes aside."
+                raise self._error(f"a note cannot go in it, as {problem}", fix)
 
-    def _is_ours(self) -> sa.ColumnElement[bool]:
-        """NOTE_NLP is shared with other tools."""
-        if self._is_omop:
-            return self._output.c.nlp_system.startswith(omop.SYSTEM, autoescape=True)
-        return sa.true()
-
-    def _opened(self, connection: sa.Connection, columns: ColumnTypes) -> sa.Table:
-        """The output, made if need be. Its columns go by our names, however it spells them."""
-        inspector = sa.inspect(connection)
-        if not inspector.has_table(self._name, self._schema):
-            defined = (self._column(name, kind) for name, kind in columns.items())
-            table = sa.Table(self._name, sa.MetaData(), *defined, schema=self._schema)
-            table.create(connection)
-            return table
-        existing = [column["name"] for column in inspector.get_columns(self._name, self._schema)]
-        if missing := [name for name in columns if not spelled(name, existing)]:
-            problem = f"it has no column {', '.join(map(repr, missing))}"
-            raise self._error(problem, "Name another table, or drop this one yourself.")
-        # Text is sent with no type, so that the database can read an id as a number.
-        found = (
-            sa.Column(spelled(name, existing), None if kind == "string" else _TYPES[kind], key=name)
-            for name, kind in columns.items()
+    def _described(self, connection: sa.Connection, columns: ColumnTypes) -> OutputTable:
+        """The output, if the database can give it these columns."""
+        exists = has_table(connection, self._schema, self._name)
+        existing = column_types(connection, self._schema, self._name) if exists else {}
+        output = OutputTable(
+            self._dialect, self._schema, self._name, self._table, columns, existing
         )
-        return sa.Table(self._name, sa.MetaData(), *found, schema=self._schema)
+        if fault := output.fault():
+            raise self._error(*fault)
+        return output
 
-    def _column(self, name: str, kind: str) -> sa.Column[Any]:
-        if not self._is_omop:
-            return sa.Column(name, _TYPES[kind])
-        return sa.Column(
-            name,
-            sa.String(omop.LENGTHS[name]) if name in omop.LENGTHS else _TYPES[kind],
-            nullable=name not in omop.REQUIRED,
-            primary_key=name == omop.KEY,
-            autoincrement=False,
-        )
+    def _follow_table(self) -> None:
+        """Take in what others have done to the table since the last run."""
+        if self._is_grouped or self._is_replacing:
+            return
+        with self._database.transaction() as connection:
+            self._ledger.hold(connection)
+            self._ledger.reconcile(connection, self._output.note_ids())
+            self._number_on(connection)
 
-    def _new_notes(self, notes: Notes, source: str) -> Notes:
-        number = changed = 0
+    def _number_on(self, connection: sa.Connection) -> None:
+        if isinstance(self._table, omop.NoteNlpTable):
+            highest = self._output.highest(connection, omop.KEY)
+            self._table = replace(self._table, first_id=highest + 1)
+            self._check_number(highest + 1)
+
+    def _check_number(self, number: int) -> None:
+        if holds := self._output.limit_passed(omop.KEY, str(number)):
+            problem = f"column {omop.KEY!r} holds {holds}, and those have run out"
+            raise self._error(problem, "Make it a bigint.")
+
+    def _to_label(self, notes: Notes, changes: Changes, source: str) -> Notes:
+        number = 0
         for batch in in_batches(notes):
-            ids = [self._id(note) for note in batch if isinstance(note, list)]
-            with self._database.engine.connect() as connection:
-                recorded = self._ledger.look_up(connection, ids)
-            # A note of this batch may be written before the next is looked at.
-            met = {key for key in ids if key in self._pending}
-            met.update(key for key, row in recorded.items() if row.run == self._ledger.run)
-            for note in batch:
+            faults = [self._limits.fault(n) if isinstance(n, list) else None for n in batch]
+            good = [n for n, f in zip(batch, faults, strict=True) if isinstance(n, list) and not f]
+            with self._database.transaction() as connection:
+                arrivals = iter(changes.compare(connection, good))
+            for note, fault in zip(batch, faults, strict=True):
                 number += 1
                 if isinstance(note, BadRow):
                     yield note
-                    continue
-                key = self._id(note)
-                if key in met:
-                    problem, fix = "an earlier note has its id", "Name unique ids with --id-column."
-                    yield BadRow(InputError(source, f"note {number}", problem, fix), note)
-                elif key in recorded:
+                elif fault := fault or (arrival := next(arrivals)).fault:
+                    yield BadRow(InputError(source, f"note {number}", *fault), note)
+                elif arrival.is_current:
                     self._run.summary.totals["passed_over"] += 1
-                    changed += recorded[key].digest not in (None, _text_digest(note))
                 else:
-                    met.add(key)
-                    self._pending.add(key)
-                    yield note
-        if changed:
-            message = (
-                f"The table holds other text under the ids of {changed:,} of the notes, and those "
-                "were not labelled again. Give them new ids, or start again with --overwrite."
-            )
-            warnings.warn(message, NegnapWarning, stacklevel=1)
-
-    def _id(self, note: Note) -> str:
-        return str(self._table.note_id(note))
+                    self._pending.append(arrival)
+                    yield arrival.note
 
     def _keep(self, note: Note) -> list[Any]:
-        items = self._table.items(note)
-        line = {
-            "note_id": self._id(note),
-            "digest": _text_digest(note),
+        arrival, items = self._pending.popleft(), self._table.items(note)
+        waiting = items[0] if self._is_grouped else items if self._is_replacing else None
+        line = arrival.line() | {
             "records": len(items),
-            "statuses": json.dumps(items[0]) if self._is_grouped else None,
-            "note_text": _storable(_converted_text(note)) if self._table.needs_texts else None,
+            "statuses": None if waiting is None else json.dumps(waiting),
+            "note_text": storable(_converted_text(note)) if self._table.needs_texts else None,
         }
-        return [(line, items)]
+        return [(arrival, line, items)]
 
-    def _write_batch(self, connection: sa.Connection, entry: Entry) -> None:
-        self._ledger.hold(connection)
-        lines = [line for line, _ in entry["kept"]]
-        self._ledger.add(connection, lines)
-        self._pending.difference_update(line["note_id"] for line in lines)
-        if not self._is_grouped:
-            items = [item for _, items in entry["kept"] for item in items]
-            self._insert(connection, *self._table.build(items))
-            if isinstance(self._table, omop.NoteNlpTable):
-                self._table = replace(self._table, first_id=self._table.first_id + len(items))
+    def _write_batch(self, kept: list[tuple[Arrival, dict[str, Any], list[Any]]]) -> None:
+        changed = [arrival.ledger_id for arrival, _, _ in kept if arrival.is_known]
+        items = [item for _, _, items in kept for item in items]
+        is_direct = not (self._is_grouped or self._is_replacing)
+        with self._database.transaction() as connection:
+            self._ledger.hold(connection)
+            self._check_labels(connection, items)
+            if changed:
+                self._written.remove(connection, changed)
+                if is_direct:
+                    self._output.delete(connection, changed)
+            self._written.add(connection, [line for _, line, _ in kept])
+            if is_direct:
+                self._insert(connection, items)
+        self._run.summary.totals["relabelled"] += len(changed)
 
-    def _write_statuses(self, connection: sa.Connection) -> None:
-        self._ledger.hold(connection)
-        columns, records = self._table.build(map(json.loads, self._ledger.statuses(connection)))
-        self._output = self._opened(connection, columns)
-        connection.execute(self._output.delete())
-        self._insert(connection, columns, records)
+    def _check_labels(self, connection: sa.Connection, items: list[Any]) -> None:
+        """Labels that no term list names add columns, so stop at the first that is too much."""
+        if isinstance(table := self._table, StatusTable):
+            found = {label for item in items for label in item[2]}.difference(table.labels)
+            if not found <= self._labels:
+                self._labels |= found
+                self._described(connection, table.columns(table.with_found(self._labels)))
 
-    def _insert(self, connection: sa.Connection, columns: ColumnTypes, records: Records) -> None:
-        rows = (dict(zip(columns, map(_storable, record), strict=True)) for record in records)
-        while some := list(islice(rows, _ROWS_AT_ONCE)):
-            connection.execute(self._output.insert(), some)
+    def _insert(self, connection: sa.Connection, items: list[Any]) -> None:
+        records = self._table.build(items)[1]
+        if isinstance(self._table, omop.NoteNlpTable):
+            self._check_number(self._table.first_id + len(items) - 1)
+            self._table = replace(self._table, first_id=self._table.first_id + len(items))
+        self._output.insert(connection, records)
+
+    def _finish(self) -> None:
+        summary = self._run.summary
+        if self._is_replacing and not (summary.has_notes or summary.totals["passed_over"]):
+            problem = "there were no notes to label, so it is left as it was"
+            raise self._error(problem, "Check the input.")
+        if self._is_grouped or self._is_replacing:
+            self._replace_rows()
+        with self._database.transaction() as connection:
+            self._ledger.hold(connection)
+            self._waiting.drop(connection)
+
+    def _replace_rows(self) -> None:
+        """Put what has waited in place of the table's rows, in one transaction."""
+        with self._database.transaction() as connection:
+            self._ledger.hold(connection)
+            columns, records = self._built_statuses(connection)
+            self._output = self._described(connection, columns)
+            self._output.make(connection)
+        with self._database.transaction() as connection:
+            self._ledger.hold(connection)
+            self._output.delete(connection)
+            if self._is_grouped:
+                self._output.insert(connection, records)
+            else:
+                self._number_on(connection)
+                for items in _in_lists(chain.from_iterable(self._waiting.statuses(connection))):
+                    self._insert(connection, items)
+            if self._is_replacing:
+                self._ledger.replace_with(connection, self._waiting, statuses=self._is_grouped)
+                self._waiting.erase(connection)
+            self._ledger.set_head(connection, Head(self._settings, list(columns)))
+        self._drop_unused_columns()
+
+    def _built_statuses(self, connection: sa.Connection) -> tuple[ColumnTypes, Records]:
+        """Any other table gives its columns alone."""
+        if not isinstance(table := self._table, StatusTable):
+            return table.build([])
+        # The order of day and month must suit the dates of earlier runs too.
+        columns, records = replace(table, found_order=None).build(
+            self._written.statuses(connection)
+        )
+        is_merged = DEFAULT_LABEL in columns and table.labels and DEFAULT_LABEL not in table.labels
+        if is_merged and self._written.count_from_other_releases(connection):
+            problem = (
+                f"an earlier release counted its terms together, as {DEFAULT_LABEL}, and the input "
+                "lacks some of those notes"
+            )
+            raise self._error(problem, f"Give all the notes, {START_AGAIN}")
+        return columns, records
+
+    def _drop_unused_columns(self) -> None:
+        """Left empty, the column of a label that is gone would say that no note mentions it."""
+        output = self._output
+        gone = [name for name in self._earlier_columns if not spelled(name, output.columns)]
+        unused = [found for name in gone if (found := spelled(name, output.existing))]
+        if not unused or isinstance(self._table, omop.NoteNlpTable):
+            return
+        try:
+            with self._database.transaction() as connection:
+                dialects.drop_columns(connection, output.sql, unused)
+        except sa.exc.DBAPIError:
+            self._warn(f"columns {', '.join(unused)} are now empty, and could not be dropped.")
+
+    def _warn_of_mixtures(self, changes: Changes) -> None:
+        if count := changes.added_under_old_ids:
+            self._warn(
+                f"{count:,} of the notes have no id of their own, and came under one that it held "
+                "for another text. They were added as new. For a changed note to replace its "
+                "rows, name a column of unique ids with --id-column."
+            )
+        with self._database.explained(_OPENING_FIX), self._database.engine.connect() as connection:
+            if count := self._ledger.count_from_other_releases(connection):
+                self._warn(
+                    f"{count:,} of its notes were not labelled by this release, and their results "
+                    "stay as they are. --overwrite labels all notes alike."
+                )
+
+    def _warn(self, message: str) -> None:
+        warnings.warn(f"Table {self._name}: {message}", NegnapWarning, stacklevel=1)
 
     def _error(self, problem: str, fix: str) -> InputError:
         return InputError(self._database.name, f"table {self._name}", problem, fix)
 
 
-def _text_digest(note: Note) -> str:
-    return digest_of([row["text"] for row in note])
+def _in_lists(items: Iterable[Any], size: int = 2000) -> Iterator[list[Any]]:
+    remaining = iter(items)
+    while some := list(islice(remaining, size)):
+        yield some
 
 
 def _converted_text(note: Note) -> str | None:
@@ -241,8 +358,3 @@ def _converted_text(note: Note) -> str | None:
     if not any(row.get("converted") and row["spans"] for row in note):
         return None
     return json.dumps({r["column"]: r["text"] for r in note}) if note[1:] else note[0]["text"]
-
-
-def _storable(value: Any) -> Any:
-    """PostgreSQL's text cannot hold a NUL."""
-    return value.replace("\0", " ") if isinstance(value, str) else value

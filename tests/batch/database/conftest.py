@@ -1,17 +1,42 @@
-"""Tests that take `database` run on SQLite, and on a PostgreSQL that is started on loopback."""
+"""Tests that take `database` run on SQLite, DuckDB, and two servers that start on loopback."""
 
+import functools
 import os
 import shutil
 import socket
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 import pytest
 
+from spacy_negnap.pipeline import loader
+
 sa = pytest.importorskip("sqlalchemy")
 
 PASSWORD = "s3cr3t-Pw"
+
+
+@pytest.fixture(scope="session")
+def cached_loader():
+    return functools.cache(loader.load_classifier)
+
+
+@pytest.fixture(autouse=True)
+def bundled_model_loaded_once(cached_loader, monkeypatch):
+    """The command loads it again for each term list, which would take most of these tests' time."""
+    load = loader.load_classifier
+
+    def load_once(model, **options):
+        return (load if model or options.get("lexicon") else cached_loader)(model, **options)
+
+    monkeypatch.setattr(loader, "load_classifier", load_once)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
 
 
 class Server:
@@ -19,8 +44,7 @@ class Server:
         self._programs, self._folder = programs, folder
         # PostgreSQL refuses to run as root.
         self._user = "nobody" if os.geteuid() == 0 else None
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
+        self.port = free_port()
         self.url = f"postgresql://tester:{PASSWORD}@127.0.0.1:{self.port}/postgres"
         (folder / "password").write_text(PASSWORD)
         for path in (folder, folder / "password") if self._user else ():
@@ -55,14 +79,48 @@ def server():
         started.control("stop")
 
 
+@pytest.fixture(scope="session")
+def mariadb_server(tmp_path_factory):
+    """Its URL. It has the worst of the old defaults: Latin-1, and values cut to fit."""
+    pytest.importorskip("pymysql")
+    program = shutil.which("mariadbd", path=f"{os.environ['PATH']}:/usr/sbin")
+    if not program or os.name != "posix":
+        pytest.skip("MariaDB's server is not installed")
+    folder, port = tmp_path_factory.mktemp("mariadb"), free_port()
+    options = (
+        f"--no-defaults --datadir={folder} --port={port} --bind-address=127.0.0.1 --socket= "
+        "--skip-grant-tables --character-set-server=latin1 --sql-mode= --innodb-log-file-size=8M "
+        "--innodb-flush-log-at-trx-commit=0 --innodb-file-per-table=0 --debug-no-sync"
+    ).split()
+    user = ["--user=root"] if os.geteuid() == 0 else []
+    (folder / "clinic").mkdir()
+    with subprocess.Popen([program, *options, *user], stderr=subprocess.DEVNULL) as process:
+        try:
+            deadline = time.monotonic() + 120
+            while not is_listening(port):
+                assert process.poll() is None and time.monotonic() < deadline
+                time.sleep(0.05)
+            yield f"mysql://tester@127.0.0.1:{port}/clinic"
+        finally:
+            process.kill()
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 class Database:
     def __init__(self, url):
-        self.url = url
+        self.url, self.kind = url, url.partition(":")[0]
         address = url.replace("postgresql:", "postgresql+psycopg:")
-        self.engine = sa.create_engine(address, poolclass=sa.NullPool, isolation_level="AUTOCOMMIT")
+        address = address.replace("mysql:", "mysql+pymysql:")
+        self.engine = sa.create_engine(address, poolclass=sa.NullPool)
 
     def __call__(self, statement, values=None):
-        with self.engine.connect() as connection:
+        if self.kind == "mysql":
+            statement = statement.replace('"', "`")
+        with self.engine.begin() as connection:
             result = connection.execute(sa.text(statement), values)
             return [tuple(row) for row in result] if result.returns_rows else None
 
@@ -70,7 +128,15 @@ class Database:
         """Every third note has no mention."""
         self("CREATE TABLE IF NOT EXISTS notes (note_id integer, mrn text, note_text text)")
         rows = [{"i": i, "m": f"00{i % 2}", "t": text.format(i) if i % 3 else "Well."} for i in ids]
-        self("INSERT INTO notes VALUES (:i, :m, :t)", rows)
+        values = ", ".join("({i}, '{m}', '{t}')".format(**row) for row in rows)
+        self(f"INSERT INTO notes VALUES {values}")
+
+    def contents(self):
+        return {name: sorted(self(f"SELECT * FROM {name}"), key=str) for name in self.tables}
+
+    def columns(self, table):
+        with self.engine.connect() as connection:
+            return list(connection.exec_driver_sql(f"SELECT * FROM {table}").keys())
 
     @property
     def tables(self):
@@ -91,7 +157,22 @@ def sqlite(tmp_path):
     return Database(f"sqlite:///{tmp_path / 'notes.db'}")
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
+@pytest.fixture
+def mariadb(mariadb_server):
+    database = Database(mariadb_server)
+    with database.engine.begin() as connection:
+        connection.exec_driver_sql("DROP DATABASE clinic")
+        connection.exec_driver_sql("CREATE DATABASE clinic")
+    return database
+
+
+@pytest.fixture
+def duckdb(tmp_path):
+    pytest.importorskip("duckdb_engine")
+    return Database(f"duckdb:///{tmp_path / 'warehouse.duckdb'}")
+
+
+@pytest.fixture(params=["sqlite", "postgres", "mariadb", "duckdb"])
 def database(request):
     return request.getfixturevalue(request.param)
 
