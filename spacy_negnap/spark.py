@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import count
 from typing import TYPE_CHECKING, Any
@@ -15,12 +16,11 @@ from .batch.tables.statuses import BY_NOTE, StatusTable
 from .errors import InputError, NegnapError, NegnapWarning
 from .formats.columns import Columns
 from .formats.parquet import arrow_batch
-from .formats.tables import read_cells
-from .types import STATUSES
+from .formats.tables import cell_text, read_cells
 
 if TYPE_CHECKING:
     from pyarrow import RecordBatch
-    from pyspark.sql import DataFrame
+    from pyspark.sql import Column, DataFrame
 
 __all__ = ["annotate"]
 
@@ -34,20 +34,32 @@ _SPARK_TYPES = {
     "date32": "date",
     "timestamp[us]": "timestamp_ntz",
 }
+_IDS_PER_NOTE = 1000
+_LARGEST = {"int": 2**31 - 1, "bigint": 2**63 - 1}
+_GIVE_FIRST_ID = "Give first_id, which is 1 more than the highest note_nlp_id of your table."
 
 
-def annotate(df: "DataFrame", *, terms: Terms | None = None, **options: Any) -> "DataFrame":
+def annotate(
+    df: "DataFrame", *, terms: Terms | None = None, first_id: int | None = None, **options: Any
+) -> "DataFrame":
     """The table that `negnap annotate` gives, for a DataFrame of notes.
 
     Mentions come from a `spans` column, from `terms` (a file on the driver, or the terms
     themselves) or from the `ner` pipeline. `model` and `ner` must be installed on the executors,
     or be folders that they can read. `options` are those of `spacy_negnap.annotate`.
+    With `omop=True`, `note_nlp_id` counts on from `first_id`, or else is made from the note's id.
     """
     plan = make_plan(terms=terms, **options)
+    if first_id is not None and not isinstance(plan.table, omop.NoteNlpTable):
+        raise NegnapError("first_id numbers the rows of NOTE_NLP. Give omop=True, or leave it out.")
     found = Columns.find(df.columns, plan.reading, _SOURCE)
     _check(df, found, plan)
     # By position, since a name with a dot in it would be read as a path into a struct.
     notes = df.toDF(*_numbered(len(df.columns))).select(*(f"c{place}" for place in found.used))
+    if isinstance(plan.table, StatusTable) and plan.table.latest:
+        dates = _distinct_cells(notes, f"c{found.kept[plan.table.latest]}")
+        plan = replace(plan, table=plan.table.with_dates(dates))
+    ids = notes.select(f"c{found.id}").toDF("id")
     if found.line is not None:
         notes = notes.repartition(f"c{found.id}")
     names = [df.columns[place] for place in found.used]
@@ -63,7 +75,9 @@ def annotate(df: "DataFrame", *, terms: Terms | None = None, **options: Any) -> 
         return _statuses(labelled, plan.table, is_closed)
     columns, _ = plan.table.build([])
     table = labelled(list(columns.values())).toDF(*columns)
-    return _with_unique_ids(table) if isinstance(plan.table, omop.NoteNlpTable) else table
+    if isinstance(plan.table, omop.NoteNlpTable):
+        return _as_note_nlp(table, ids, first_id)
+    return table
 
 
 def _check(df: "DataFrame", found: Columns, plan: Plan) -> None:
@@ -77,6 +91,11 @@ def _check(df: "DataFrame", found: Columns, plan: Plan) -> None:
     has_spans = found.spans is not None or found.mention
     if not (has_spans or plan.labelling.finds_mentions or plan.labelling.model):
         raise NegnapError("There is no `spans` column. Name the mentions with `terms` or `ner`.")
+
+
+def _distinct_cells(df: "DataFrame", name: str) -> Iterator[str]:
+    for row in df.select(name).distinct().toLocalIterator():
+        yield cell_text(row[0])
 
 
 def _numbered(number: int) -> list[str]:
@@ -110,11 +129,11 @@ def _label_partition(
 
 def _status_records(table: StatusTable, note_names: Iterator[str], note: Note) -> list[Any]:
     """For each of a note's labels: the label, its status, the group, the key and the kept cells."""
-    ((key, kept, ranks),) = table.items(note)
+    (item,) = table.items(note)
+    key, kept = item[:2]
     group = next(note_names) if table.by == BY_NOTE else key
     cells = [next(iter(values), None) for values in kept]
-    # With its rank in front, the status that comes first is the least.
-    found: list[Any] = [(label, f"{rank}{STATUSES[rank]}") for label, rank in ranks.items()]
+    found: list[Any] = [(label, claim.sortable) for label, claim in table.standings(item).items()]
     return [[*pair, group, key, *cells] for pair in found or [(None, None)]]
 
 
@@ -129,15 +148,48 @@ def _statuses(
     found = [] if is_closed else records.select(label).dropna().distinct().collect()
     labels = table.with_found(row[0] for row in found)
     agreed = [f.when(f.min(cell) == f.max(cell), f.min(cell)) for cell in kept]
-    statuses = [f.min(f.when(label == name, status)).substr(2, 20) for name in labels]
+    standings = [f.min(f.when(label == name, status)) for name in labels]
+    statuses = [f.substring_index(standing, ":", -1) for standing in standings]
     cells = [f.min(key), *agreed, *statuses]
     named = [cell.alias(f"cell{place}") for place, cell in enumerate(cells)]
     return records.groupBy(group).agg(*named).drop("c2").toDF(*table.columns(labels))
 
 
-def _with_unique_ids(table: "DataFrame") -> "DataFrame":
+def _as_note_nlp(table: "DataFrame", ids: "DataFrame", first_id: int | None) -> "DataFrame":
+    """With unique ids, and the types of OHDSI's DDL for Spark. `ids` has those of the notes."""
+    from pyspark.sql import functions as f
+
+    (largest,) = ids.selectExpr("max(abs(try_cast(id AS bigint)))").collect()[0]
+    largest = largest or 0
+    highest_key = (largest + 1) * _IDS_PER_NOTE if first_id is None else first_id
+    if highest_key > _LARGEST["bigint"]:
+        raise NegnapError(f"The notes' ids are too long to make others from. {_GIVE_FIRST_ID}")
+    types = {name: "int" for name, kind in omop.COLUMNS.items() if kind == "int64"}
+    for name, highest in (("note_id", largest), (omop.KEY, highest_key)):
+        if highest > _LARGEST["int"]:
+            types[name] = "bigint"
+            message = f"{name} is a bigint, as its values outgrow the integer of OHDSI's table."
+            fix = f" {_GIVE_FIRST_ID}" if name == omop.KEY and first_id is None else ""
+            warnings.warn(message + fix, NegnapWarning, stacklevel=3)
+    table = table.withColumn(omop.KEY, _note_nlp_id(first_id, _LARGEST[types[omop.KEY]]))
+    typed = {name: f.col(name).cast(kind) for name, kind in types.items()}
+    now = {"nlp_date": f.current_date(), "nlp_datetime": f.current_timestamp()}
+    return table.withColumns(typed | now)
+
+
+def _note_nlp_id(first_id: int | None, largest: int) -> "Column":
+    """Each note has a range of its own, so that appending other notes repeats no id."""
     from pyspark.sql import Window
     from pyspark.sql import functions as f
 
-    order = Window.orderBy("note_id", f.col("offset").cast("long"))
-    return table.withColumn(omop.KEY, f.row_number().over(order).cast("long"))
+    # Two mentions can start at one place, and must be numbered alike on every run.
+    order = [f.col("offset").cast("long"), f.col("note_nlp_concept_id"), f.col("term_modifiers")]
+    if first_id is None:
+        place = f.row_number().over(Window.partitionBy("note_id").orderBy(*order))
+        key, fits = f.col("note_id") * _IDS_PER_NOTE + place, place <= _IDS_PER_NOTE
+        problem = f"A note has over {_IDS_PER_NOTE:,} mentions. {_GIVE_FIRST_ID}"
+    else:
+        key = f.row_number().over(Window.orderBy("note_id", *order)).cast("long") + (first_id - 1)
+        fits = key <= largest
+        problem = "The values of note_nlp_id have run out. Give a lower first_id."
+    return f.when(fits, key).otherwise(f.raise_error(f.lit(problem)))

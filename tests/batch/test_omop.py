@@ -5,6 +5,7 @@ from pathlib import Path
 import openpyxl
 import pyarrow.parquet
 import pytest
+import spacy
 
 import spacy_negnap
 
@@ -54,6 +55,42 @@ def test_a_term_exists_where_the_patient_has_or_had_it(negnap, table):
     negnap(f"{OMOP} -o o.csv")
     assert "".join(row["term_exists"] for row in table("o.csv")) == "YYNNNN"
     assert [row["term_temporal"] for row in table("o.csv")[:2]] == ["present", "past"]
+
+
+def test_the_modifiers_have_the_specifications_names_too(negnap, table):
+    expected = {
+        "She has a fever.": {},
+        "Denies fever.": {"negation": "true"},
+        "Her mother has a fever.": {"subject": "family"},
+        "Return if fever develops.": {"conditional": "true"},
+        "Possible fever.": {"uncertain": "true"},
+        "Rule out fever.": {"uncertain": "true", "rule_out": "true"},
+        "R/O fever.": {"uncertain": "true", "rule_out": "true"},
+    }
+    plain = dict.fromkeys(["negation", "conditional", "rule_out", "uncertain"], "false")
+    Path("note.csv").write_text("id,text\n" + "".join(f"{i},{t}\n" for i, t in enumerate(expected)))
+    negnap(f"{OMOP} -o o.csv")
+    for row, special in zip(table("o.csv"), expected.values(), strict=True):
+        modifiers = dict(pair.split("=") for pair in row["term_modifiers"].split(","))
+        assert modifiers.items() >= (plain | {"subject": "patient"} | special).items()
+
+
+def test_what_has_resolved_existed_in_the_past(negnap, table):
+    Path("note.csv").write_text("id,text\n1,Had a fever last week that has since resolved.\n")
+    negnap(f"{OMOP} -o o.csv")
+    (row,) = table("o.csv")
+    assert (row["term_exists"], row["term_temporal"]) == ("Y", "past")
+    assert {"negated=true", "negation=false"} <= set(row["term_modifiers"].split(","))
+
+
+@pytest.mark.parametrize(("threshold", "rows"), [(0, 0), (1, 2)])
+def test_words_in_another_sense_get_no_row(negnap, table, threshold, rows):
+    nlp = spacy.blank("en")
+    config = {"threshold": threshold, "gate": False}
+    nlp.add_pipe("assertion_classifier", config=config).network.add_attributes(["other_sense"])
+    nlp.to_disk("taught")
+    negnap(f"{OMOP} --model taught -o o.csv")
+    assert len(table("o.csv")) == rows
 
 
 def test_dates_in_the_formats_that_have_no_type_for_them(negnap, table):

@@ -9,8 +9,9 @@ import pyarrow.parquet
 import pytest
 import spacy
 
-from spacy_negnap.errors import NegnapError
+from spacy_negnap.errors import NegnapError, NegnapWarning
 from spacy_negnap.formats import read_rows
+from spacy_negnap.formats.term_files import Term
 from spacy_negnap.spark import annotate
 
 
@@ -72,16 +73,17 @@ def test_two_executors_give_the_commands_table(spark, negnap):
         ),
         ("--by note", {"by": "note"}),
         ("--by mrn --keep ward", {"by": "mrn", "keep": "ward"}),
-        ("--omop", {"omop": True}),
+        ("--by mrn --latest seen", {"by": "mrn", "latest": "seen"}),
+        ("--omop", {"omop": True, "first_id": 1}),
     ],
 )
 def test_every_table_of_split_notes_is_the_commands(spark, negnap, flags, options):
     lines = [
-        "note_id,line,mrn,ward,text",
-        "1,1,007,A,She denies",
-        "2,1,008,A,Feels well.",
-        "1,2,007,A,fever.",
-        "3,1,007,B,She has a cough and a rash.",
+        "note_id,line,mrn,ward,seen,text",
+        "1,1,007,A,02/01/2024,She denies",
+        "2,1,008,A,13/01/2024,Feels well.",
+        "1,2,007,A,02/01/2024,fever.",
+        "3,1,007,B,01/02/2023,She has a fever and a cough and a rash.",
     ]
     Path("in.csv").write_text("\n".join(lines))
     Path("terms.txt").write_text("fever\tR50.9\ncough\tR05\nrash\nague\tague\n")
@@ -97,6 +99,26 @@ def test_every_table_of_split_notes_is_the_commands(spark, negnap, flags, option
     assert timeless(table.collect()) == timeless(expected)
 
 
+def test_note_nlp_has_ohdsis_types_and_ids_that_other_notes_never_get(spark):
+    def note_nlp(ids, **options):
+        df = spark.createDataFrame([(i, "Fever. No fever.") for i in ids], "id long, text string")
+        return annotate(df.coalesce(1), terms=[Term("fever", concept_id="1")], omop=True, **options)
+
+    first, second = note_nlp([1, 2]), note_nlp([3])
+    numbers = [name for name, kind in first.dtypes if kind == "int"]
+    assert numbers == [name for name in first.columns if name.endswith("_id")]
+    assert {kind for _, kind in first.dtypes} == {"int", "string", "date", "timestamp"}
+    ids = sorted(row.note_nlp_id for row in first.union(second).collect())
+    assert ids == [1001, 1002, 2001, 2002, 3001, 3002]
+    with pytest.warns(NegnapWarning, match="Give first_id"):
+        assert dict(note_nlp([3_000_000]).dtypes)["note_nlp_id"] == "bigint"
+    with pytest.warns(NegnapWarning, match="note_id is a bigint"):
+        wide = note_nlp([2**31], first_id=7)
+    assert sorted(tuple(row[:2]) for row in wide.collect()) == [(7, 2**31), (8, 2**31)]
+    with pytest.raises(Exception, match="have run out"):
+        note_nlp([1], first_id=2**31 - 1).collect()
+
+
 def test_statuses_get_a_column_for_each_label_of_given_spans(spark):
     schema = "id long, text string, spans array<struct<start: int, end: int, label: string>>"
     df = spark.createDataFrame([(7, "No rash.", [(3, 7, "B")]), (8, "Ill.", [(0, 3, "A")])], schema)
@@ -106,12 +128,14 @@ def test_statuses_get_a_column_for_each_label_of_given_spans(spark):
 
 def test_a_model_reaches_the_executors_as_an_archive(spark, tmp_path):
     nlp = spacy.blank("en")
-    nlp.add_pipe("negation_classifier", config={"threshold": 0, "gate": False})
+    classifier = nlp.add_pipe("assertion_classifier", config={"threshold": 0, "gate": False})
+    classifier.network.add_attributes(["severe"])
     nlp.to_disk(tmp_path / "model")
     archive = shutil.make_archive(str(tmp_path / "packed"), "zip", tmp_path / "model")
     spark.sparkContext.addArchive(f"{archive}#adapted")
     df = spark.createDataFrame([("1", "She has a cough.")], "id string, text string")
-    assert annotate(df.coalesce(1), terms=["cough"], model="adapted").collect()[0].negated
+    (row,) = annotate(df.coalesce(1), terms=["cough"], model="adapted", assertion=True).collect()
+    assert row.negated and isinstance(row.severe, bool)
 
 
 def test_given_spans_and_a_bad_one(spark):

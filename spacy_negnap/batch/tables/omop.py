@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from ...types import ATTRIBUTES, DEFAULT_LABEL, Row, patient_has_or_had
+from ...types import DEFAULT_LABEL, ENDED, Row, patient_has_or_had, scored_attributes, status_of
 from ..batches import Note
-from .base import ColumnTypes, Records, Table, with_text_columns
+from .base import ColumnTypes, Records, Table, is_counted, with_text_columns
 
 COLUMNS = {
     "note_nlp_id": "int64",
@@ -46,6 +46,7 @@ _LARGEST_CONCEPT_ID = 2**31 - 1
 _WHOLE_NUMBER = re.compile(r"-?[0-9]{1,18}")
 _SNIPPET_MARGIN = 100
 _WORD_START = re.compile(r"\b\w")
+_RULE_OUT = re.compile(r"(?i)\b(rul(e[ds]?|ing)|r/?o|exclu\w+)\b")
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,8 @@ class NoteNlpTable(Table):
 
     def items(self, note: Note) -> list[Any]:
         note_id, kept = self.note_id(note), self.kept_cells(note)
-        return [[note_id, _fields(row, span), kept] for row in note for span in row["spans"]]
+        mentions = ((row, span) for row in note for span in row["spans"] if is_counted(span))
+        return [[note_id, _fields(row, span), kept] for row, span in mentions]
 
     def build(self, items: Iterable[Any]) -> tuple[ColumnTypes, Records]:
         return with_text_columns(COLUMNS, self.keep, "input_"), self._records(items)
@@ -93,7 +95,9 @@ def _fields(row: Row, span: Row) -> dict[str, Any]:
         "lexical_variant": text[start:end][: LENGTHS["lexical_variant"]],
         "note_nlp_concept_id": concept_number(span.get("concept_id")),
         "term_exists": "Y" if patient_has_or_had(span) else "N",
-        "term_temporal": "past" if span["historical"] else "present",
+        "term_temporal": "past"
+        if span["historical"] or status_of(span) == "historical"
+        else "present",
         "term_modifiers": _modifiers(row, span)[: LENGTHS["term_modifiers"]],
     }
 
@@ -105,11 +109,25 @@ def _snippet(text: str, start: int, end: int) -> str:
     return text[word.start() if word else start : end + margin][: LENGTHS["snippet"]].rstrip()
 
 
+def _cdm_modifiers(span: Row) -> dict[str, str]:
+    """The specification's names. Its `uncertain` is among the attributes already."""
+    cue = span["uncertain_cue"] or {}
+    flags = {
+        # By its rule a negation means that the term does not exist, and what has ended did exist.
+        "negation": span["negated"] and not span.get(ENDED),
+        "conditional": span["hypothetical"],
+        "rule_out": span["uncertain"] and _RULE_OUT.search(cue.get("text", "")),
+    }
+    words = {name: "true" if holds else "false" for name, holds in flags.items()}
+    return words | {"subject": "family" if span["family"] else "patient"}
+
+
 def _modifiers(row: Row, span: Row) -> str:
     code, label = span.get("concept_id"), span.get("label")
     values = {
         "assertion": span["assertion"],
-        **{name: str(span[name]).lower() for name in ATTRIBUTES},
+        **{name: str(span[name]).lower() for name in scored_attributes(span)},
+        **_cdm_modifiers(span),
         "section": span["section"],
         "column": row.get("column"),
         "label": None if label == DEFAULT_LABEL else label,
