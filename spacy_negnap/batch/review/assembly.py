@@ -31,17 +31,19 @@ def write_page(
         scripts: The page's own JavaScript, which follows the shared parts.
         data: JSON values by name, which a script reads with `embedded(name)`.
         style: The page's own CSS, which follows the shared style.
-        is_served: Whether scripts may call the server that the page came from.
+        is_served: Whether the page may call the server that it came from, and frame its pages.
     """
     import jinja2
 
     style = asset("layout.css") + style
     script = "\n".join([*review_scripts(_SHARED_SCRIPTS), *scripts])
+    server = "'self'" if is_served else "'none'"
     policy = [
         "default-src 'none'",
         f"style-src {_allowed(style)}",
         f"script-src {_allowed(script)}",
-        "connect-src 'self'" if is_served else "connect-src 'none'",
+        f"connect-src {server}",
+        f"frame-src {server}",
         "base-uri 'none'",
         "form-action 'none'",
     ]

@@ -155,7 +155,7 @@ class FirefoxTab(Tab):
 
     def double_click(self, selector):
         mouse = self.client.actions.sequence("pointer", "mouse", {"pointerType": "mouse"})
-        mouse.click(self._find(selector), count=2).perform()
+        mouse.click(self._find(selector)).click().perform()
 
     def hold(self, key):
         from marionette_driver.keys import Keys
@@ -182,6 +182,8 @@ class FirefoxTab(Tab):
         self._find(selector).send_keys(path)
 
     def choose(self, selector, label):
+        # Marionette does not scroll a menu out from under the header.
+        self.run(f"document.querySelector({json.dumps(selector)}).focus()")
         self._find(selector).find_element("xpath", f"option[. = '{label}']").click()
 
     def press(self, keys):

@@ -16,7 +16,7 @@ class RowList extends EventTarget {
     super();
     this.#whenEmpty = whenEmpty;
     new ResizeObserver(([{ target }]) => {
-      document.body.style.setProperty("--header", `${target.offsetHeight}px`);
+      document.documentElement.style.setProperty("--header", `${target.offsetHeight}px`);
     }).observe(byId("header"));
     for (const type of ["pointerdown", "focusin"]) {
       byId("mentions").addEventListener(type, ({ target }) => {
