@@ -97,6 +97,8 @@ def test_a_term_can_be_kept_to_some_sections_and_a_shorter_one_then_matches():
         ("en", "{No} further  [seizures].", True),
         ("en", "The [rash] {hasn't} come back.", True),
         ("en", "He {doesn't} [smoke] any more.", True),
+        ("en", "He {doesn't} [smoke] anymore.", True),
+        ("en", "[Seizure] {free} for two years.", True),
         ("en", "{No} [rash], and the fever has resolved.", False),
         ("en", "{No} [rash] gone unnoticed.", False),
         ("en", "{Cleared of} [fracture].", False),
