@@ -19,10 +19,10 @@ _BACKSLASHED = {"r\\n": "\n", "n": "\n", "r": "\n", "t": "\t", "\\": "\\", '"': 
 # letter none of them starts a common word, so `\n` is not the escape there.
 _TYPED_WORDS = "|".join(
     r"""
-    nafld nail naprox narco nares narrow(ed|ing) nasa nash\b naso nause neb neck necro need neg(at|\b) neonat neopl
-    neph nerv neur neutr nev(i|us)\b new\b nicot night nil\b nipple nitr no\b noct nodal node nodul
-    noise non-?(compl|disten|focal|product|smok|speci|tender) norm nose nostr not\b note
-    nstemi nuch numb(?!ilic) nurs nutri nystag
+    nafld nail naprox narco nares narrow(ed|ing) nasa nash\b naso nause neb neck necro need
+    neg(at|\b) neonat neopl neph nerv neur neutr nev(i|us)\b new\b nicot night nil\b nipple nitr
+    no\b noct nodal node nodul noise non-?(compl|disten|focal|product|smok|speci|tender) norm nose
+    nostr not\b note nstemi nuch numb(?!ilic) nurs nutri nystag
     radi rale rash red reflu regurg resp rhin rhon rib right rigid rigor ring rub runn rupt
     tachy tearing teeth tender thirst throat thromb thrush thyr tight tingl tinnit tired tobac
     toes?\b tongue tonsil tooth trauma tremor tumo

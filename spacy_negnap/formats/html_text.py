@@ -30,7 +30,7 @@ _UNUSED_CSS = re.compile(
     r"/\*.*?\*/|<!--|-->|@[^{};]*;|@media(?!\s+(?:screen|all)\s*\{)[^{}]*\{(?:[^{}]*\{[^{}]*\})*\s*\}",
     re.DOTALL,
 )
-_LINE_TAGS = ("p", "div", "li", "tr")
+_LINE_TAGS = ("p", "div", "li", "tr", "h1", "h2", "h3", "h4", "h5", "h6")
 
 
 def from_html(text: str) -> str:
@@ -68,17 +68,35 @@ def laid_out(tree: Any) -> str:
     """The text of an HTML element, with a line for each paragraph, item and row."""
     from inscriptis.html_engine import Inscriptis
 
-    for table in list(tree.iter("table")):
-        # Side by side, the lines of two such cells would be read as one sentence.
-        if any(map(_has_several_lines, table.iter("td", "th"))):
-            for part in list(table.iter("table", "tr", "td", "th")):
-                part.tag = "div"
+    for row in reversed(list(tree.iter("tr"))):  # inner tables first
+        _lay_out_row(row)
+    for part in list(tree.iter("table", "tr", "td", "th", "caption")):
+        part.tag = "div"
     return str(Inscriptis(tree, _layout()).get_text()).replace("\u00a0", " ")
+
+
+def _lay_out_row(row: Any) -> None:
+    """Put bars between a row's cells. With spaces alone, "no rash" would reach into the next."""
+    cells = row.xpath("td | th")
+    # Side by side, the lines of two cells would be mixed, so these go one below another.
+    if not cells or any(map(_has_several_lines, cells)):
+        return
+    filled = [cell for cell in cells if "".join(cell.itertext()).strip()]
+    is_header = len(filled) > 1 and all(cell.tag == "th" for cell in filled)
+    for cell in cells:
+        for inner in list(cell.iter("td", "th", "table", "ul", "ol", "br", *_LINE_TAGS)):
+            inner.tag = "span"
+    for cell in cells[: cells.index(filled[-1])] if filled else ():
+        cell.tail = " | " + (cell.tail or "")
+    # A column's name, such as "Diagnosis", must not pass for the heading of a new section.
+    if is_header:
+        row.text, filled[-1].tail = "(", ")"
 
 
 def _has_several_lines(cell: Any) -> bool:
     lines = sum(1 for _ in cell.iter(*_LINE_TAGS))
     has_break = any((br.tail or "").strip() or br.getnext() is not None for br in cell.iter("br"))
+    has_break |= any("\n" in "".join(pre.itertext()) for pre in cell.iter("pre"))
     return has_break or lines + bool((cell.text or "").strip()) > 1
 
 

@@ -70,7 +70,7 @@ def _block_text(block: Any) -> str:
             element.clear(keep_tail=True)
         element.attrib.clear()
         element.tag = _AS_HTML.get(name, "span")
-    for caption in block.xpath(".//ul/p[not(preceding-sibling::li)] | .//table/p"):
+    for caption in block.xpath(".//ul/p[not(preceding-sibling::li)]"):
         caption.getparent().addprevious(caption)
     # Dictated notes are often put in as they are, and their line breaks are all their layout.
     if not len(block):

@@ -57,7 +57,7 @@ def test_sections_under_their_titles_and_no_coded_entry(records, name):
         ),
         (
             "<table><tr><th>Rash</th><td>no</td></tr><tr><td>Pain</td></tr></table>",
-            "Rash  no\nPain",
+            "Rash | no\nPain",
         ),
         ("No<!-- a --> rash<footnote>Seen</footnote>", "No rash\nSeen"),
     ],

@@ -39,6 +39,7 @@ LIST = "Denies:\n- rash\nHas a cough"
         ("<p>a<b style='TEXT-DECORATION: underline line-through'>b</b>c</p>", "ac"),
         ("<p style='visibility:hidden !important'>a</p><p style='mso-hide:all'>b</p><p>c</p>", "c"),
         (f"<style>{SHEET}</style><div><p class=x>a</p><p class=x id=y>b</p></div><p>c</p>", "b\nc"),
+        ("<table><tr><th>A<th>B<tr><td><p>c</p><td><td>d<br><td></table>", "(A | B)\nc | | d"),
         ("<ul><li><s>a</s>b</li><li hidden>c</li></ul>", "  * b"),
         ("<p>Rash: <select><option>yes<option selected>no</select></p>", "Rash: no"),
         ("<table><tr><td>No<br>rash</td><td>Has<br>pain</td></tr></table>", "No\nrash\nHas\npain"),

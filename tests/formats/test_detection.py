@@ -95,4 +95,4 @@ def test_a_page_of_patients_is_never_one_note_and_a_note_may_have_a_table(notes)
         notes(WEB_TABLE.replace("Text", "HPI"), "a.html")
     page = "<p>Well</p><table><tr><td>Sign<td>Notes<tr><td>Rash<td>no</table>"
     ((_, text),) = notes(page, "a.html")
-    assert text.strip() == "Well\nSign  Notes\nRash  no"
+    assert text.strip() == "Well\nSign | Notes\nRash | no"

@@ -85,7 +85,9 @@ def test_several_orders_and_patients_in_one_message(records):
 
 def test_two_hospitals_patients_with_one_number_stay_apart(tmp_path):
     for number, issuer in enumerate(["H", "G", "H", ""]):
-        (tmp_path / str(number)).write_text(message(obr(), obx("a"), patient=f"7^^^{issuer}"))
+        (tmp_path / str(number)).write_text(
+            message(obr(f"A{number}"), obx("a"), patient=f"7^^^{issuer}")
+        )
     rows = read_rows(tmp_path, keep=["patient_id"])
     assert [row["kept"]["patient_id"] for row in rows] == ["7", "7@G", "7", "7"]
 
