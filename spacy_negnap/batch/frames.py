@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,6 +13,7 @@ from ..formats.files import read_inputs
 from ..formats.parquet import arrow_batch
 from ..formats.rows import ReadOptions, Records
 from ..formats.tables import read_cells
+from . import look_ahead
 from .plan import Plan, Terms, make_plan
 from .run import Run, checked_notes
 from .tables.mentions import MentionTable
@@ -38,12 +40,14 @@ def annotate(
     if not find_spec("pandas"):
         raise NegnapError("spacy_negnap.annotate needs pandas. Run `pip install pandas`.")
     plan = _with_hidden_texts(make_plan(terms=terms, **options))
-    run = Run(plan, workers)
     if isinstance(notes, Path):
-        records, source = read_inputs([notes], plan.reading), str(notes)
+        read, source = partial(read_inputs, [notes], plan.reading), str(notes)
     else:
-        records, source = _read_frame(_as_frame(notes, plan.reading), plan.reading), _SOURCE
-    entries = run.entries(checked_notes(records, plan, source), plan.table.items)
+        read, source = partial(_read_frame, _as_frame(notes, plan.reading), plan.reading), _SOURCE
+    if not isinstance(notes, Path) or look_ahead.can_be_read_twice([notes]):
+        plan = look_ahead.with_dates(read(), plan)
+    run = Run(plan, workers)
+    entries = run.entries(checked_notes(read(), plan, source), plan.table.items)
     items = [item for entry in entries for item in entry["kept"]]
     table = run.table.showing(["note_text"] if run.summary.totals["converted"] else ())
     return arrow_batch(*table.build(items)).to_pandas()

@@ -16,7 +16,7 @@ from ..formats.rows import Records
 from ..formats.whole_files import check_targets, replacing
 from . import look_ahead
 from .batches import random_sample, sample_of_keys
-from .database import SourceTable, TargetTable, sqlite_file
+from .database import SourceTable, TargetTable, database_file
 from .journal import Entry, Journal, journal_path
 from .outputs import Output, OutputFormat, shows_cells
 from .plan import Plan
@@ -82,7 +82,10 @@ def annotate(job: Job, progress: Progress | None = None) -> Summary:
             from .database.target import TableWriter
 
             writer = stack.enter_context(closing(TableWriter(output, run, source)))
-            for _ in _set_aside(writer.entries(notes, name), job.rejects):
+            ids: Iterable[str] = ()
+            if job.sample is None and (files := _files_to_read_twice(job)):
+                ids = stack.enter_context(closing(look_ahead.note_ids(files, job.plan)))
+            for _ in _set_aside(writer.entries(notes, name, ids), job.rejects):
                 pass
         elif output.path is None:
             _to_standard_output(Output(output.format, run), notes, job.rejects)
@@ -91,13 +94,22 @@ def annotate(job: Job, progress: Progress | None = None) -> Summary:
     return run.summary
 
 
+def _files_to_read_twice(job: Job) -> Sequence[str | Path]:
+    if isinstance(job.inputs, SourceTable) or not look_ahead.can_be_read_twice(job.inputs):
+        return ()
+    return job.inputs
+
+
 def _looked_ahead(job: Job) -> Plan:
     """Where the input can be read twice, meet before the work what would stop it at the end."""
-    if isinstance(job.inputs, SourceTable) or not look_ahead.can_be_read_twice(job.inputs):
-        return job.plan
-    if isinstance(job.output, FileOutput) and job.sample is None:
-        look_ahead.check_rows(job.inputs, job.plan, job.output.format)
-    return look_ahead.with_dates(job.inputs, job.plan)
+    plan, output, files = job.plan, job.output, _files_to_read_twice(job)
+    if files and isinstance(output, FileOutput) and job.sample is None:
+        look_ahead.check_rows(files, plan, output.format)
+    if isinstance(output, TargetTable) and output.if_filled in ("append", "resume"):
+        return plan  # the dates of earlier runs have a say in the order too
+    if isinstance(job.inputs, SourceTable):
+        return look_ahead.with_dates(job.inputs, plan)
+    return look_ahead.with_dates(read_inputs(files, plan.reading), plan) if files else plan
 
 
 def _sampled(notes: Notes, size: int, plan: Plan) -> Notes:
@@ -110,7 +122,7 @@ def _sampled(notes: Notes, size: int, plan: Plan) -> Notes:
 def _check_files(job: Job) -> None:
     targets = [job.rejects, *job.writes]
     if isinstance(job.output, TargetTable):
-        targets.append(sqlite_file(job.output.url))
+        targets.append(database_file(job.output.url))
     elif path := job.output.path:
         targets += [path, journal_path(path), texts_path(path)]
     elif job.output.resume:
@@ -120,7 +132,7 @@ def _check_files(job: Job) -> None:
     resolved = [target.resolve() for target in targets if target]
     if len(set(resolved)) < len(resolved):
         raise NegnapError("Two outputs name the same file. Choose another name for one.")
-    inputs = [sqlite_file(job.inputs.url)] if isinstance(job.inputs, SourceTable) else job.inputs
+    inputs = [database_file(job.inputs.url)] if isinstance(job.inputs, SourceTable) else job.inputs
     if isinstance(job.inputs, SourceTable) and isinstance(job.output, TargetTable):
         targets.pop()  # one database can hold both
     others = [*job.reads, *job.plan.labelling.lexicon_files(), job.plan.reading.labels]

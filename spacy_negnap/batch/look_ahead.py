@@ -1,14 +1,16 @@
-"""Reading the input once without labelling it, to refuse a table of statuses before the work."""
+"""Reading the input once without labelling it, to refuse before the work and not after it."""
 
 import logging
 import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from ..formats.files import read_inputs
+from ..formats.rows import Records
 from .batches import Note
+from .database import SourceTable
 from .limits import check_count
 from .outputs import OutputFormat
 from .plan import Plan
@@ -29,25 +31,44 @@ def check_rows(inputs: Sequence[str | Path], plan: Plan, format: OutputFormat) -
         return
     keys = set()
     with _unannounced():
-        for number, note in enumerate(_good_notes(inputs, plan)):
+        for number, note in enumerate(_good_notes(read_inputs(inputs, plan.reading), plan)):
             keys.add(number if table.by == BY_NOTE else hash(table.key(note)))
             check_count(format.name, len(keys), format.most_rows, "rows")
 
 
-def with_dates(inputs: Sequence[str | Path], plan: Plan) -> Plan:
+def note_ids(inputs: Sequence[str | Path], plan: Plan) -> Generator[str, None, None]:
+    """For a database to see that it can hold them. Nothing is read until it asks."""
+    with _unannounced():
+        for note in _good_notes(read_inputs(inputs, plan.reading), plan):
+            yield str(note[0]["id"])
+
+
+def with_dates(source: Records | SourceTable, plan: Plan) -> Plan:
     """The plan, knowing the order of day and month. A sample alone might not show it."""
     table = plan.table
-    if not isinstance(table, StatusTable):
+    if not isinstance(table, StatusTable) or not table.latest:
         return plan
-    with _unannounced():
-        return replace(plan, table=table.with_dates(map(table.date, _good_notes(inputs, plan))))
+    if not isinstance(source, SourceTable):
+        dates = (table.date(note) for note in _good_notes(source, plan))
+    elif source.table:
+        dates = _column_of(source, table.latest, plan)
+    else:
+        return plan  # a query is not run twice, so its dates are settled at the end
+    with _unannounced(), closing(dates):
+        return replace(plan, table=table.with_dates(dates))
 
 
-def _good_notes(inputs: Sequence[str | Path], plan: Plan) -> Iterator[Note]:
+def _column_of(source: SourceTable, column: str, plan: Plan) -> Generator[str, None, None]:
+    from .database.source import NoteReader
+
+    reader = NoteReader(source)
+    with closing(reader.database):
+        yield from reader.kept_cells(plan.reading, column)
+
+
+def _good_notes(records: Records, plan: Plan) -> Iterator[Note]:
     """Bad rows are left for the run itself to report."""
-    for note in checked_notes(read_inputs(inputs, plan.reading), plan, "the inputs"):
-        if isinstance(note, list):
-            yield note
+    return (note for note in checked_notes(records, plan, "the input") if isinstance(note, list))
 
 
 @contextmanager

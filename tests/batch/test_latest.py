@@ -1,6 +1,8 @@
 import io
 import random
+import sqlite3
 import sys
+from contextlib import closing
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -157,6 +159,34 @@ def test_a_note_with_no_good_date_is_a_bad_row(negnap, date, options):
     Path("in.csv").write_text(f"note_id,mrn,date,text\n1,a,{date},No cough.\n")
     printed = negnap(f"{LATEST} {options}", 1).err
     assert "note 1" in printed and "'date'" in printed and date not in printed
+
+
+@pytest.mark.parametrize(
+    "source", ["--table notes --model absent", "--query 'SELECT * FROM notes'"]
+)
+def test_a_databases_unclear_column_is_refused(negnap, source):
+    pytest.importorskip("sqlalchemy")
+    with closing(sqlite3.connect("in.db")) as database:
+        pandas.read_csv(io.StringIO(AMBIGUOUS)).to_sql("notes", database, index=False)
+    command = LATEST.replace("in.csv", f"sqlite:///in.db {source}")
+    assert "cannot be told apart" in negnap(command, 1).err
+    assert not Path("o.csv").exists()
+
+
+def test_the_dates_that_a_table_holds_settle_those_that_are_appended(negnap):
+    pytest.importorskip("sqlalchemy")
+    command = LATEST.replace("o.csv", "sqlite:///o.db --output-table t --append")
+    for content in ("note_id,mrn,date,text\n3,b,01/13/2024,Feels well.\n", AMBIGUOUS):
+        Path("in.csv").write_text(content)
+        negnap(command)
+    with closing(sqlite3.connect("o.db")) as database:
+        assert dict(database.execute("SELECT mrn, SYMPTOM FROM t")) == {"a": "present", "b": None}
+
+
+def test_a_data_frames_unclear_column_is_refused_before_the_work():
+    notes = pandas.read_csv(io.StringIO(AMBIGUOUS))
+    with pytest.raises(NegnapError, match="cannot be told apart"):
+        spacy_negnap.annotate(notes, ["cough"], by="mrn", latest="date", model="absent")
 
 
 def test_a_data_frames_dates():
