@@ -78,7 +78,10 @@ Result = dict[str, dict[str, float]]
 
 @dataclass
 class Comparison:
-    """Each finished run is kept in `work`, so a stopped comparison goes on where it was."""
+    """The options of `negnap adapt compare`, whose help explains each.
+
+    Each finished run is kept in `work`, so a stopped comparison goes on where it was.
+    """
 
     source: str
     data: Path
@@ -95,6 +98,7 @@ class Comparison:
         return sets | ({_CASES: read_labelled(self.cases)} if self.cases else {})
 
     def run(self, methods: Sequence[str], seeds: int, workers: int) -> str:
+        """Run each method with this many seeds, `workers` at once. Gives Markdown tables."""
         save_jsonl(self.work / "notes.jsonl", self._notes())
         context = multiprocessing.get_context("spawn")
         with ProcessPoolExecutor(workers, context, use_gpu, (self.gpu_id,)) as pool:
@@ -120,7 +124,9 @@ class Comparison:
 
     def _result(self, job: tuple[str, int]) -> Any:
         """No stage is chosen, so that nothing hides a method's harm."""
-        (name, overrides), path = _CONFIGS[job[0]], self.work / f"{job[0]}-{job[1]}.json"
+        method, seed = job
+        name, overrides = _CONFIGS[method]
+        path = self.work / f"{method}-{seed}.json"
         overrides = overrides | {"data.sentences": self.sentences}
         config = Config().from_disk(self.configs / name, overrides=overrides)
         key = [self.source, checksum(self.source), self.cases, self.tagger, config.to_str()]
@@ -128,16 +134,17 @@ class Comparison:
         if saved.get("key") != key:
             config.to_disk(settings := path.with_suffix(".cfg"))
             notes, folder = str(self.work / "notes.jsonl"), path.with_suffix("")
-            inputs = Inputs(notes, self.source, str(settings), job[1], tagger=self.tagger)
+            inputs = Inputs(notes, self.source, str(settings), seed, tagger=self.tagger)
             record_inputs(inputs, folder)
-            saved = {"key": key, **self._stages(Run(folder), job[0])}
+            saved = {"key": key, **self._stages(Run(folder), method)}
             write_whole(path, srsly.json_dumps(saved))
             shutil.rmtree(folder)
         return saved
 
     def _stages(self, run: Run, method: str) -> dict[str, Any]:
         make_pseudo_data(run)
-        run.save_summary("search", search := find_thresholds(run))
+        search = find_thresholds(run)
+        run.save_summary("search", search)
         settings, results = run.settings, {}
         for row, (section, changes) in _ROWS[method].items():
             changed = getattr(settings, section).model_copy(update=changes)

@@ -12,7 +12,7 @@ from spacy_negnap.adapt.notes import sample_notes
 from spacy_negnap.adapt.settings import SearchSettings, SelfTrainingSettings
 from spacy_negnap.adapt.unlabelled import stage_choice
 from spacy_negnap.adapt.unlabelled.marker_source import without_tags
-from spacy_negnap.adapt.unlabelled.pretraining import corrupt
+from spacy_negnap.adapt.unlabelled.masking import corrupt
 from spacy_negnap.adapt.unlabelled.pseudo import Sentence
 from spacy_negnap.adapt.unlabelled.search import Thresholds, first_local_minimum, search_thresholds
 from spacy_negnap.adapt.unlabelled.self_training import blend, pseudo_label, self_train

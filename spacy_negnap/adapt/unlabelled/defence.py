@@ -14,6 +14,8 @@ from .pseudo import Sentence, knows_scopes
 
 
 class Defence:
+    """Compares models with the source on `notes`, which are rows with unlabelled spans."""
+
     def __init__(self, run: Run, notes: list[Row]) -> None:
         self._run, self._mentions = run, mentions_of(notes, run.lexicon)
         self._notes = rows_of(self._mentions)
@@ -23,12 +25,14 @@ class Defence:
         return self._run.holds(self._run.scores(model, self._notes, attributes))
 
     def of(self, model: Model) -> dict[str, int]:
+        """How many labels a model has `changed`, and how many of the changes are `defended`."""
         run, after = self._run, self._labels(model, [NEGATED])[:, 0]
         flips = np.flatnonzero(after != self._before)
         changed = len(flips)
-        defended = sum(self.rule_label(self._mentions[i]) == bool(after[i]) for i in flips)
+        defended = sum(self._rule_label(self._mentions[i]) == bool(after[i]) for i in flips)
+        others = [name for name in run.attributes if name != NEGATED]
         # No rule defends a change in another attribute. Counting them is slow, so it comes last.
-        if defended and (others := run.attributes[1:]):
+        if defended and others:
             changed += int((self._labels(model, others) != self._labels(run.source, others)).sum())
         return {"changed": changed, "defended": defended}
 
@@ -36,12 +40,15 @@ class Defence:
     def _nouns(self) -> NounFinder:
         return NounFinder(self._run.lexicon.language, self._run.inputs.tagger)
 
-    def rule_label(self, mention: Mention) -> bool | None:
+    def _rule_label(self, mention: Mention) -> bool | None:
+        """What the rule for scopes says of a mention's last word, if anything."""
         if not knows_scopes(self._run.lexicon.language):
             return None
         ((doc, nouns),) = self._nouns([mention.context.text.replace(WRAP, " ")])
         start, end = mention.context.mentions[0]
-        own = list(doc.char_span(start, end, alignment_mode="expand") or ())
-        indices = sorted({token.i for token in [*nouns, *own[-1:]]})
-        labels = Sentence(doc, [doc[index] for index in indices], self._run.lexicon).scope_labels()
-        return labels.get(own[-1].i) if own else None
+        words = doc.char_span(start, end, alignment_mode="expand")
+        if not words:
+            return None
+        last = words[-1].i
+        tokens = [doc[index] for index in sorted({last, *(noun.i for noun in nouns)})]
+        return Sentence(doc, tokens, self._run.lexicon).scope_labels().get(last)

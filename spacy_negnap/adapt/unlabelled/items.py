@@ -1,7 +1,8 @@
 """What the steps train on: contexts with a model's labels."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 
@@ -14,18 +15,30 @@ from ...types import NEGATED, Row
 
 
 def unlabelled_items(rows: Iterable[Row], lexicon: Lexicon, *, gate: bool) -> list[Item]:
-    """Each distinct context once."""
+    """Each distinct context of the rows once. With `gate`, only mentions that have a cue."""
     found = (placed.context for row in rows for placed in placed_contexts(row, lexicon, gate=gate))
     return [Item(context, tuple({} for _ in context.mentions)) for context in dict.fromkeys(found)]
 
 
 def item_scores(network: MentionNetwork, items: Sequence[Item]) -> list[list[float]]:
+    """The probability that each mention of each item is negated."""
     scores = iter(network.decide([item.context for item in items]).scores[:, 0].tolist())
     return [list(islice(scores, len(item.targets))) for item in items]
 
 
 def negation_labels(item: Item) -> list[bool]:
     return [target[NEGATED].label > 0.5 for target in item.targets]
+
+
+def class_counts(items: Sequence[Item]) -> Counter[bool]:
+    """How many mentions are labelled negated, and how many not."""
+    return Counter(chain.from_iterable(map(negation_labels, items)))
+
+
+def named_counts(whose: str, items: Sequence[Item]) -> dict[str, int]:
+    """`class_counts` as the user is told them."""
+    counts = class_counts(items)
+    return {f"{whose} labels, negated": counts[True], f"{whose} labels, not negated": counts[False]}
 
 
 def relabelled(items: Sequence[Item], labels: Iterable[Sequence[bool | None]]) -> list[Item]:
@@ -48,5 +61,12 @@ def anchored(
     # Training sees the scores before calibration.
     temperatures = np.array([network.temperature(attribute) for attribute in attributes])
     yes, no = scores**temperatures, (1 - scores) ** temperatures
-    soft = (dict(zip(attributes, map(Target, row), strict=True)) for row in yes / (yes + no))
-    return [Item(i.context, tuple(next(soft) | given for given in i.targets)) for i in items]
+    rows = iter(yes / (yes + no))
+    result = []
+    for item in items:
+        targets = []
+        for given in item.targets:
+            soft = dict(zip(attributes, map(Target, next(rows)), strict=True))
+            targets.append(soft | given)
+        result.append(Item(item.context, tuple(targets)))
+    return result

@@ -19,10 +19,12 @@ _WRITTEN_TEXTS = 3000
 
 
 def needs_marker_copy(run: Run) -> bool:
+    """Whether the config asks for a marker model that the source is not."""
     network, settings = run.source.network, run.settings.data
-    is_marker = isinstance(network, MarkerNetwork)
-    fits = is_marker and (settings.tags or not any(network.settings["features"]))
-    return settings.architecture == "marker" and not fits
+    if settings.architecture != "marker":
+        return False
+    reads_unwanted_tags = any(network.settings["features"]) and not settings.tags
+    return reads_unwanted_tags or not isinstance(network, MarkerNetwork)
 
 
 def without_tags(network: NetworkT) -> NetworkT:
@@ -32,8 +34,8 @@ def without_tags(network: NetworkT) -> NetworkT:
     return network
 
 
-def marker_copy(run: Run, from_notes: Sequence[Item]) -> MarkerNetwork:
-    material = Material(run)
+def marker_copy(run: Run, material: Material, from_notes: Sequence[Item]) -> MarkerNetwork:
+    """A marker model that has learned the source's labels for `from_notes` and our examples."""
     source = run.source.network
     # A Hugging Face checkpoint has never read a tag, so it has nothing to unlearn.
     if isinstance(source, MarkerNetwork) and not source.encoder.features.any():

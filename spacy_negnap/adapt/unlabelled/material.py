@@ -3,7 +3,7 @@
 import random
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import TypeVar
 
 import srsly
 
@@ -16,6 +16,11 @@ from ..examples import written_rows
 from ..run import Run
 from .items import anchored, unlabelled_items
 
+PSEUDO_FOLDER, PSEUDO_FILE, TARGETS_FILE = "pseudo", "pseudo.jsonl", "targets.jsonl"
+MARKER_SOURCE = f"{PSEUDO_FOLDER}/marker-source"
+
+T = TypeVar("T")
+
 
 class Material:
     """A run's pseudo data, once that step is done, and the bundled examples."""
@@ -26,41 +31,51 @@ class Material:
 
     @cached_property
     def reserved(self) -> OverlapIndex:
+        """The texts that models are scored on, which must not be trained on."""
         return OverlapIndex(row["text"] for row in [*self._run.gold, *self.check])
 
     @cached_property
     def start(self) -> MentionNetwork:
         """What training starts from: the source with no student, or its marker copy."""
-        if (self._run.work / "pseudo/marker-source").is_dir():
-            return self._run.network("pseudo/marker-source")
+        if (self._run.work / MARKER_SOURCE).is_dir():
+            return self._run.network(MARKER_SOURCE)
         network = self._run.source.network.clone()
         network.mark_updated()
         return network
 
     @cached_property
+    def pseudo(self) -> list[Row]:
+        """The sampled sentences, with the nouns that the rule has labelled."""
+        return self._rows(PSEUDO_FILE)
+
+    @cached_property
     def targets(self) -> list[Row]:
         """The sampled notes, with their mentions."""
-        return self.rows("targets.jsonl")
+        return self._rows(TARGETS_FILE)
 
-    def rows(self, name: str) -> list[Row]:
-        return list(srsly.read_jsonl(self._run.work / "pseudo" / name))
+    def _rows(self, name: str) -> list[Row]:
+        return list(srsly.read_jsonl(self._run.work / PSEUDO_FOLDER / name))
 
     @cached_property
     def near_cues(self) -> list[Item]:
         """The contexts of the mentions that a cue could negate, which may be trained on."""
-        items = self.unreserved(unlabelled_items(self.targets, self._run.lexicon, gate=True))
+        items = self._unreserved(unlabelled_items(self.targets, self._run.lexicon, gate=True))
         return self.sample(items, self._run.settings.data.sentences)
 
-    def unreserved(self, items: Sequence[Item]) -> list[Item]:
+    def _unreserved(self, items: Sequence[Item]) -> list[Item]:
         return [item for item in items if item.context.text not in self.reserved]
 
-    def sample(self, items: Sequence[Any], count: int, round_: int = 0) -> list[Any]:
-        return random.Random(self._run.seed + round_).sample(list(items), min(count, len(items)))
+    def sample(self, items: Sequence[T], count: int, draw: int = 0) -> list[T]:
+        """Up to `count` of the items, by the run's seed. Another `draw` gives others."""
+        return random.Random(self._run.seed + draw).sample(list(items), min(count, len(items)))
 
-    def replayed(self, count: int, round_: int) -> list[Item]:
-        rows = self.sample(self.written, count, round_)
+    def replayed(self, count: int, *, draw: int) -> list[Item]:
+        """Up to `count` of the bundled examples, with their labels."""
+        rows = self.sample(self.written, count, draw)
         items = to_items(rows, self._run.lexicon, self.start.attributes, gate=False)
-        return self.sample(self.unreserved(items), count)
+        return self.sample(self._unreserved(items), count)
 
     def keeping_other_attributes(self, items: Sequence[Item]) -> list[Item]:
-        return anchored(self.start, items, [a for a in self.start.attributes if a != NEGATED])
+        """The items, which now also ask that attributes other than negation stay as they are."""
+        others = [name for name in self.start.attributes if name != NEGATED]
+        return anchored(self.start, items, others)

@@ -8,12 +8,15 @@ import numpy as np
 
 
 def training_plots(summaries: dict[str, Any]) -> dict[str, str]:
-    if "history" not in summaries["pretrained"]:
-        return {}
+    """Each plot's title and data URL, from the steps' summaries by folder.
+
+    A step that was passed over has no plot, whether or not the others were.
+    """
+    thresholds = summaries["search"].get("thresholds")
     plots = {
-        "Pre-training losses": _loss_plot(summaries["pretrained"]["history"]),
-        "Entropy against threshold": _entropy_plot(summaries["search"]["thresholds"]),
-        "Self-training loss": _loss_plot(summaries["self-trained"]["history"]),
+        "Pre-training losses": _loss_plot(summaries["pretrained"].get("history", [])),
+        "Entropy against threshold": _entropy_plot(thresholds) if thresholds else None,
+        "Self-training loss": _loss_plot(summaries["self-trained"].get("history", [])),
     }
     return {title: plot for title, plot in plots.items() if plot}
 

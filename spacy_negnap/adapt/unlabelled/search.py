@@ -1,6 +1,5 @@
 """The threshold for negated pseudo labels, at the first local minimum of self-entropy."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from itertools import chain, groupby
@@ -14,7 +13,7 @@ from ...training.mention_items import fine_tune
 from ..run import Run, Summary
 from ..settings import SearchSettings
 from .fitting import loop_settings, trainable_copy
-from .items import item_scores, negation_labels, relabelled
+from .items import class_counts, item_scores, relabelled
 from .material import Material
 
 # Derived thresholds leave out these shares of the mentions that the source calls negated.
@@ -31,13 +30,18 @@ class Thresholds:
     notices: list[str] = field(default_factory=list)
 
     def label(self, score: float) -> bool | None:
-        return True if score >= self.negated else False if 1 - score >= self.affirmed else None
+        """None if the score is sure of neither class."""
+        if score >= self.negated:
+            return True
+        return False if 1 - score >= self.affirmed else None
 
     def select(self, items: Sequence[Item], scores: Sequence[Sequence[float]]) -> list[Item]:
+        """The items with the labels that their mentions' scores give."""
         return relabelled(items, ([self.label(score) for score in found] for found in scores))
 
 
 def find_thresholds(run: Run) -> Summary:
+    """The step. Its summary has the `thresholds`."""
     material = Material(run)
     found = search_thresholds(
         material.start, material.near_cues, run.settings.search, seed=run.seed
@@ -47,16 +51,7 @@ def find_thresholds(run: Run) -> Summary:
     return {"thresholds": asdict(found), "notices": [chosen, *found.notices]}
 
 
-def class_counts(items: Sequence[Item]) -> Counter[bool]:
-    return Counter(chain.from_iterable(map(negation_labels, items)))
-
-
-def named_counts(whose: str, items: Sequence[Item]) -> dict[str, int]:
-    counts = class_counts(items)
-    return {f"{whose} labels, negated": counts[True], f"{whose} labels, not negated": counts[False]}
-
-
-def mean_entropy(scores: Sequence[float]) -> float:
+def _mean_entropy(scores: Sequence[float]) -> float:
     p = np.clip(scores, 1e-12, 1 - 1e-12)
     return float(-(p * np.log(p) + (1 - p) * np.log(1 - p)).mean())
 
@@ -64,14 +59,19 @@ def mean_entropy(scores: Sequence[float]) -> float:
 def first_local_minimum(values: Sequence[float]) -> int | None:
     """Where the values have fallen and next rise. A flat stretch counts as its first point."""
     points = [next(group) for _, group in groupby(enumerate(values), key=lambda pair: pair[1])]
-    triples = zip(points, points[1:], points[2:], strict=False)
-    return next((b[0] for a, b, c in triples if a[1] > b[1] < c[1]), None)
+    for before, (index, value), after in zip(points, points[1:], points[2:], strict=False):
+        if before[1] > value < after[1]:
+            return index
+    return None
 
 
 def search_thresholds(
     source: MentionNetwork, items: Sequence[Item], settings: SearchSettings, *, seed: int
 ) -> Thresholds:
-    """`items` hold only mentions with a cue."""
+    """Train a copy of the source at each candidate, from the strictest down, until entropy rises.
+
+    items: unlabelled mentions that have a cue.
+    """
     scores = item_scores(source, items)
     affirmed, candidates = _candidates(np.array(list(chain(*scores))), settings)
     if not candidates:
@@ -89,7 +89,7 @@ def search_thresholds(
         if counts[True] not in entropies:
             copy = trainable_copy(source, settings)
             fine_tune(copy, selected, **loop_settings(settings, seed, f"Threshold {negated:.4f}"))
-            entropies[counts[True]] = mean_entropy(list(chain(*item_scores(copy, items))))
+            entropies[counts[True]] = _mean_entropy(list(chain(*item_scores(copy, items))))
         curve.append((negated, entropies[counts[True]]))
         if (index := first_local_minimum([entropy for _, entropy in curve])) is not None:
             return Thresholds(affirmed, curve[index][0], curve)
@@ -102,6 +102,7 @@ def search_thresholds(
 
 
 def _candidates(scores: np.ndarray, settings: SearchSettings) -> tuple[float, list[float]]:
+    """The threshold for "not negated", and those to try for "negated". A null one is derived."""
     affirmed, negated = settings.affirmed_threshold, settings.negated_thresholds
     for name, needed, best, kind in (
         ("affirmed_threshold", affirmed, 1 - scores.min(), "not negated"),

@@ -10,12 +10,13 @@ from ...training.mention_items import fine_tune
 from ..run import Run, Summary
 from ..settings import SelfTrainingSettings
 from .fitting import loop_settings, trainable_copy
-from .items import item_scores, relabelled
+from .items import class_counts, item_scores, named_counts, relabelled
 from .material import Material
-from .search import Thresholds, class_counts, named_counts
+from .search import Thresholds
 
 
 def self_train_source(run: Run) -> Summary:
+    """The step. It saves the network, and its summary has each update's loss as `history`."""
     material = Material(run)
     settings, network = run.settings.self_training, run.network("pretrained")
     thresholds = Thresholds(**run.summary("search")["thresholds"])
@@ -26,7 +27,7 @@ def self_train_source(run: Run) -> Summary:
     if len(class_counts(items)) < 2:
         items = []
         notices.append("The pseudo labels held one class only, so none of them was trained on.")
-    replayed = material.replayed(settings.replay, 1)
+    replayed = material.replayed(settings.replay, draw=1)
     counts["Examples replayed in self-training"] = len(replayed)
     history: list[dict[str, float]] = []
     if items := material.keeping_other_attributes(items + replayed):
@@ -42,14 +43,19 @@ def pseudo_label(
     thresholds: Thresholds,
     agreement: float | None,
 ) -> list[Item]:
-    """Without `agreement`, a weak source would teach its own misses back."""
+    """The items with those of the source's labels that pass the thresholds.
+
+    agreement: how sure the pre-trained model must be of the same label. With None it is not
+        asked, and a weak source teaches its own misses back.
+    """
     scores = item_scores(source, items)
     if agreement is None:
         return thresholds.select(items, scores)
     second = Thresholds(agreement, agreement)
 
     def agreed(score: float, other: float) -> bool | None:
-        return label if (label := thresholds.label(score)) == second.label(other) else None
+        label = thresholds.label(score)
+        return label if label == second.label(other) else None
 
     pairs = zip(scores, item_scores(pretrained, items), strict=True)
     return relabelled(items, (list(map(agreed, *pair)) for pair in pairs))
@@ -63,6 +69,7 @@ def self_train(
     *,
     seed: int,
 ) -> tuple[MentionNetwork, list[dict[str, float]]]:
+    """A copy of `pretrained` with the source's head, trained on `items`, and each step's loss."""
     network = trainable_copy(pretrained, settings)
     head = network.head_parameters()
     with torch.no_grad():

@@ -40,10 +40,13 @@ Stage = dict[str, Any]
 
 
 def choose_stage(run: Run) -> Summary:
+    """The step. Its summary has the `stages` and the name of the `chosen`, which it saves."""
     material = Material(run)
-    defence, networks, stages = Defence(run, material.targets), {}, {}
-    for name, network in _stages(run, material):
-        networks[name], model = network, run.source._replace(network=network)
+    defence = Defence(run, material.targets)
+    networks = dict(_stages(run, material))
+    stages: dict[str, Stage] = {}
+    for name, network in networks.items():
+        model = run.source._replace(network=network)
         stage = stages[name] = {"scores": {}, **defence.of(model)}
         # Scoring takes time, so a stage that nothing speaks for goes without.
         if name in (SOURCE, SELF_TRAINED) or run.gold or _is_defended(stage):
@@ -58,6 +61,7 @@ def choose_stage(run: Run) -> Summary:
 
 
 def chosen_model(run: Run) -> Model:
+    """The chosen stage, or the source if these steps were passed over."""
     is_source = run.summary("chosen").get("chosen", SOURCE) == SOURCE
     return run.source if is_source else run.source._replace(network=run.network("chosen"))
 
@@ -65,12 +69,13 @@ def chosen_model(run: Run) -> Model:
 def _stages(run: Run, material: Material) -> Iterator[tuple[str, MentionNetwork]]:
     yield SOURCE, run.source.network
     yield PRETRAINED, as_packaged(run.network("pretrained"))
-    yield SELF_TRAINED, as_packaged(final := run.network("self-trained"))
+    final = run.network("self-trained")
+    yield SELF_TRAINED, as_packaged(final)
     for share in run.settings.self_training.blends:
         yield f"{share:.0%} self-trained", as_packaged(blend(material.start, final, share))
 
 
-def gold_halves(run: Run) -> dict[str, list[Row]]:
+def _gold_halves(run: Run) -> dict[str, list[Row]]:
     halves = split_by_note(run.gold, 2, run.seed)
     return dict(zip((GOLD_CHOOSING, GOLD_REPORTING), halves, strict=False))
 
@@ -81,7 +86,7 @@ def score_sets(run: Run, model: Model) -> dict[str, dict[str, float]]:
     others = [a for a in model.network.attributes if a in ATTRIBUTES and a != NEGATED]
     with_others = [row for row in check if any(a in row["spans"][0] for a in others)]
     sets = {CHECK: (check, [NEGATED]), CHECK_OTHERS: (with_others, others)}
-    sets |= {name: (rows, run.attributes) for name, rows in gold_halves(run).items()}
+    sets |= {name: (rows, run.attributes) for name, rows in _gold_halves(run).items()}
     scores = {}
     for name, (rows, attributes) in sets.items():
         if rows:
@@ -101,9 +106,11 @@ def best_stage(stages: dict[str, Stage]) -> str:
 
     def gain(stage: Stage, name: str) -> float:
         before, after = stages[SOURCE]["scores"].get(name), stage["scores"].get(name)
+        if not after:
+            return 0.0
         # With no true label F1 is 0 for every model, and would hide false alarms.
-        measure = "f1" if after and after["tp"] + after["fn"] else "accuracy"
-        return after[measure] - before[measure] if after else 0.0
+        measure = "f1" if after["tp"] + after["fn"] else "accuracy"
+        return after[measure] - before[measure]
 
     def merit(name: str) -> tuple[float, ...]:
         stage = stages[name]
@@ -116,6 +123,8 @@ def best_stage(stages: dict[str, Stage]) -> str:
 
 
 def model_labeller(classifier: MentionClassifier) -> Labeller:
+    """Says of each span of each row whether the classifier calls it negated."""
+
     def label(rows: Sequence[Row]) -> list[list[bool]]:
         results = classifier.decide([(row["text"], ranges_of(row)) for row in rows])
         return [[result.decisions[NEGATED].holds for result in found] for found in results]
@@ -124,6 +133,8 @@ def model_labeller(classifier: MentionClassifier) -> Labeller:
 
 
 def rule_labeller(lexicon: Lexicon) -> Labeller:
+    """The same, by the lexicon's rule alone."""
+
     def label_row(row: Row) -> list[bool]:
         labels = [False] * len(row["spans"])
         for placed in placed_contexts(row, lexicon, gate=True):
@@ -135,5 +146,6 @@ def rule_labeller(lexicon: Lexicon) -> Labeller:
 
 
 def score_rows(label: Labeller, rows: Sequence[Row]) -> MentionScore:
+    """A labeller's score against the rows' own labels of negation."""
     gold = [span[NEGATED] for row in rows for span in row["spans"]]
     return score_labels(gold, list(chain(*label(rows))))
