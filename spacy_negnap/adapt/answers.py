@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from filelock import FileLock
+
 from ..errors import InputError
 from ..formats import read_rows
 from ..formats.jsonl import save_jsonl
@@ -64,8 +66,33 @@ def add_answers(work: Path, rows: Sequence[Row], own: Sequence[str] = ()) -> lis
     """Keep labelled rows with the earlier ones, and give them all, the latest last.
 
     There is one row for each text, and a later label for a mention replaces an earlier one.
+    own: the names of the user's own attributes.
     """
-    earlier = read_answers(work)
+    with _alone_with_answers(work):
+        return _save_merged(work, read_answers(work), rows, own)
+
+
+def replace_answers(work: Path, rows: Sequence[Row], attributes: Sequence[str]) -> list[Row]:
+    """As `add_answers`, but a mention loses any label of `attributes` that its span lacks."""
+    places = {(row["text"], span["start"], span["end"]) for row in rows for span in row["spans"]}
+    with _alone_with_answers(work):
+        earlier = read_answers(work)
+        for row in earlier:
+            for span in row["spans"]:
+                if (row["text"], span["start"], span["end"]) in places:
+                    for name in attributes:
+                        span.pop(name, None)
+        return _save_merged(work, earlier, rows, attributes)
+
+
+def _alone_with_answers(work: Path) -> FileLock:
+    """Or else two commands could each write the file back without the other's answers."""
+    return FileLock(work / f".{ANSWERS_FILE}.lock")
+
+
+def _save_merged(
+    work: Path, earlier: Sequence[Row], rows: Sequence[Row], own: Sequence[str]
+) -> list[Row]:
     names = list(dict.fromkeys([*ATTRIBUTES, OTHER_SENSE, *own, *answered_attributes(earlier)]))
     notes: dict[str, tuple[str, dict[Range, Row]]] = {}
     for row in [*earlier, *sorted(rows, key=_time_saved)]:
@@ -78,7 +105,9 @@ def add_answers(work: Path, rows: Sequence[Row], own: Sequence[str] = ()) -> lis
         {"id": key, "note_id": key, "text": text, "spans": list(spans.values())}
         for text, (key, spans) in notes.items()
     ]
-    if rows:
+    if not merged:
+        (work / ANSWERS_FILE).unlink(missing_ok=True)
+    elif rows:
         save_jsonl(work / ANSWERS_FILE, merged)
     return merged
 

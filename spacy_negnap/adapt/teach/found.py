@@ -1,0 +1,36 @@
+"""Which of the mentions that a search found are best to state a rule with."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from ..mentions import Mention
+
+# Mentions with up to this many words between them and a wording count as next to it.
+_NEAR = 2
+
+
+def best_examples(mentions: Sequence[Mention], wording: str, most: int) -> list[Mention]:
+    """Up to `most` distinct `mentions`, those next to the `wording` first.
+
+    Among those, different terms come first, or else the rule would be learned of one term alone.
+    """
+    pattern = re.compile(r"\s+".join(map(re.escape, wording.split())), re.IGNORECASE)
+    distinct = {mention.context: mention for mention in mentions}.values()
+    gaps = [(_words_between(mention, pattern), mention) for mention in distinct]
+    uses: Counter[str] = Counter()
+    ranked = []
+    for gap, mention in sorted(gaps, key=lambda pair: pair[0]):
+        term = mention.parts[1].lower()
+        ranked.append(((gap > _NEAR, uses[term]), mention))
+        uses[term] += 1
+    return [mention for _, mention in sorted(ranked, key=lambda pair: pair[0])[:most]]
+
+
+def _words_between(mention: Mention, pattern: re.Pattern[str]) -> int:
+    text = "".join(mention.parts)
+    ((start, end),) = mention.context.mentions
+    between = (
+        text[found.end() : start] + text[end : found.start()] for found in pattern.finditer(text)
+    )
+    return min((len(words.split()) for words in between), default=len(text))

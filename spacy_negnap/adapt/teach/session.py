@@ -1,0 +1,194 @@
+"""What the page asks of a lesson: lists of mentions to answer, and what the answers have done."""
+
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import islice
+
+from ...batch.review.content import note_json
+from ...formats.rows import ranges_of
+from ...types import OTHER_SENSE, Range, Row
+from ..answers import answered_attributes
+from ..mentions import Mention, mentions_of
+from ..run import Run
+from .answer_book import AnswerBook, span_key, text_key
+from .found import best_examples
+from .history import History, Labels, Round
+
+_QUESTIONS = 10
+# How often the model foresees an answer is counted over this many of the latest questions.
+_LATEST = 30
+_MOST_FOUND, _FOUND_SHOWN, _CHANGED_SHOWN = 300, 20, 50
+# The source reads this many more mentions of changing wordings, each time that changes are shown.
+_READ_MORE = 30
+
+
+class Session:
+    """Its methods give JSON for the page, and any thread may call them.
+
+    run: a working folder whose notes have been sampled.
+    history: that folder's.
+    """
+
+    def __init__(self, run: Run, history: History) -> None:
+        self._run, self._history = run, history
+        is_marker = "marker" in (run.source.network.kind, run.settings.data.architecture)
+        #: A question is answered once these are decided.
+        self.attributes = list(run.attributes)
+        #: The page has controls for these. A marker model can learn nothing but negation.
+        self.offered = list(dict.fromkeys(run.attributes + ([] if is_marker else [OTHER_SENSE])))
+        self.book = AnswerBook(run.work, run.notes.rows, self.offered)
+        self._lesson = run.new_lesson(run.source, run.attributes)
+        self._lock = threading.Lock()
+        self._learned_rows: list[Row] | None = None
+        self._answers: dict[str, Labels] = {}
+        self._answered: dict[str, Mention] = {}
+        self._read_notes: dict[tuple[str, tuple[Range, ...]], list[Mention]] = {}
+
+    def questions(self, *, pass_over: bool) -> Row:
+        """The questions that are open, or new ones if none is or with `pass_over`."""
+        with self._up_to_date():
+            rounds, stated = self._history.rounds, self._stated()
+            latest = rounds[-1].proposals if rounds else {}
+            is_stale = bool(rounds) and rounds[-1].stated != stated
+            is_stale |= any(key not in self.book.places for key in latest)
+            if is_stale and not pass_over:
+                # Nobody chose to pass over these, so they may be asked again.
+                for key in latest.keys() - self._answers.keys():
+                    del latest[key]
+            if pass_over or is_stale or all(map(self._is_complete, latest)):
+                rounds.append(Round(self._ask(), stated))
+                self._history.save()
+            return self._listing(rounds[-1].proposals)
+
+    def search(self, wording: str) -> Row:
+        """Mentions in sentences that have a `wording`: some to answer, then those with answers."""
+        with self._up_to_date():
+            matches = islice(self._lesson.notes.search(wording), _MOST_FOUND)
+            found = {_key(mention): mention for mention in matches}
+            answered = {key: found[key] for key in found if key in self._answers}
+            unanswered = [found[key] for key in found if key not in answered]
+            shown = [*best_examples(unanswered, wording, _FOUND_SHOWN), *answered.values()]
+            counts = {"found": len(found), "isCut": len(found) == _MOST_FOUND}
+            return self._listing(self._proposals(shown)) | counts
+
+    def mentions(self, keys: Sequence[str]) -> Row:
+        """The mentions that have these `keys`."""
+        with self._up_to_date():
+            return self._listing(self._proposals(self._mentions(keys)))
+
+    def answers(self) -> Row:
+        """Every mention that has an answer, the latest first."""
+        with self._up_to_date():
+            return self._listing(self._proposals([*reversed(self._answered.values())]))
+
+    def overview(self) -> Row:
+        """What the answers change in other mentions, and which of the latest were foreseen."""
+        with self._up_to_date():
+            self._lesson.read_more(_READ_MORE)
+            changes = [
+                {
+                    "before": change.before,
+                    "after": change.after,
+                    "wording": change.wording and str(change.wording),
+                    "phrase": change.wording and change.wording.phrase,
+                    "count": len(change.mentions),
+                    "keys": [_key(mention) for mention in change.mentions[:_CHANGED_SHOWN]],
+                }
+                for change in self._lesson.changes()
+            ]
+            outcomes = list(self._history.outcomes(self._answers, self.attributes))
+            stated = self._stated()
+            return {
+                "answers": len(self._answers),
+                "corrections": len(self._corrected()),
+                "foreseen": [is_foreseen for _, is_foreseen in outcomes[-_LATEST:]],
+                "sinceStated": sum(one.stated >= stated for one, _ in outcomes),
+                "read": len(self._lesson.pool),
+                "changes": changes,
+            }
+
+    @contextmanager
+    def _up_to_date(self) -> Iterator[None]:
+        """Have the lesson alone, with every saved answer learned."""
+        with self._lock:
+            if (rows := self.book.rows) is not self._learned_rows:
+                self._learn(rows)
+            yield
+
+    def _learn(self, rows: list[Row]) -> None:
+        attributes = list(self.attributes)
+        if True in answered_attributes(rows).get(OTHER_SENSE, ()):
+            attributes = self.offered
+        self._lesson.attributes = attributes
+        answered = [mention for row in rows for mention in self._mentions_in(row)]
+        self._lesson.learn(answered)
+        self._answers = self.book.labels(rows)
+        self._answered = {_key(m): m for m in answered if _key(m) in self._answers}
+        self._learned_rows = rows
+
+    def _mentions_in(self, note: Row) -> list[Mention]:
+        """As `mentions_of`, without cutting every answered note into sentences at each answer."""
+        ranges = tuple(ranges_of(note))
+        if (note["text"], ranges) not in self._read_notes:
+            self._read_notes[note["text"], ranges] = mentions_of([note], self._run.lexicon)
+        spans = dict(zip(ranges, note["spans"], strict=True))
+        known = self._read_notes[note["text"], ranges]
+        return [Mention(note, spans[m.span["start"], m.span["end"]], m.context) for m in known]
+
+    def _mentions(self, keys: Sequence[str]) -> list[Mention]:
+        found = []
+        for key in filter(self.book.places.__contains__, keys):
+            note, _ = self.book.places[key]
+            found += [mention for mention in self._mentions_in(note) if _key(mention) == key]
+        return found
+
+    def _is_complete(self, key: str) -> bool:
+        return self._answers.get(key, {}).keys() >= set(self.attributes)
+
+    def _ask(self) -> dict[str, Labels]:
+        """Questions that were passed over come back only when there are no others."""
+        passed = self._mentions([key for key in self._history.asked if not self._is_complete(key)])
+        asked = self._lesson.ask(_QUESTIONS, passed) or self._lesson.ask(_QUESTIONS)
+        return dict(zip(map(_key, asked), self._lesson.guess(asked), strict=True))
+
+    def _source_labels(self, mentions: Sequence[Mention]) -> list[Labels]:
+        places = self._lesson.pool.add(mentions)
+        holds = {name: self._lesson.prior(name) > 0 for name in self.offered}
+        return [{name: bool(holds[name][place]) for name in holds} for place in places]
+
+    def _corrected(self) -> set[str]:
+        """The keys of the answers that contradict the source."""
+        said = self._source_labels([*self._answered.values()])
+        pairs = zip(self._answered, said, strict=True)
+        return {key for key, labels in pairs if labels | self._answers[key] != labels}
+
+    def _stated(self) -> int:
+        """How many corrections the user has made unasked, which is how they state a policy."""
+        return len(self._corrected() - self._history.asked)
+
+    def _proposals(self, mentions: Sequence[Mention]) -> dict[str, Labels]:
+        """What the lesson foresees or, for a mention that has an answer, what the source said."""
+        guesses, said = self._lesson.guess(mentions), self._source_labels(mentions)
+        triples = zip(map(_key, mentions), guesses, said, strict=True)
+        return {key: first if key in self._answers else guess for key, guess, first in triples}
+
+    def _listing(self, proposals: Mapping[str, Labels]) -> Row:
+        """The notes of some mentions for `mentionsOf`, with the mentions' order and answers."""
+        rows: dict[str, Row] = {}
+        for key in proposals:
+            note, span = self.book.places[key]
+            rows.setdefault(note["text"], {**note, "spans": []})["spans"].append(span)
+        notes = []
+        for row in rows.values():
+            note = note_json(row, self._run.lexicon.language.code) | {"key": text_key(row["text"])}
+            for span in note["spans"]:
+                proposal = proposals[span_key(row, span)]
+                span["model"] = {name: [holds] for name, holds in proposal.items()}
+            notes.append(note)
+        answers = {key: self._answers[key] for key in proposals if key in self._answers}
+        return {"notes": notes, "keys": list(proposals), "answers": answers}
+
+
+def _key(mention: Mention) -> str:
+    return span_key(mention.note, mention.span)
