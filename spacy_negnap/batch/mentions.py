@@ -76,9 +76,9 @@ class MentionFinder:
 def _mentions(doc: "Doc", ner: "Language") -> list[Row]:
     """The entities. One that `clinical_terms` set comes with all its labels and concepts."""
     listed: dict[Range, list[Row]] = {}
-    for name, pipe in ner.pipeline:
+    for name in ner.pipe_names:
         if ner.get_pipe_meta(name).factory == "clinical_terms":
-            for span in doc.spans.get(pipe.spans_key, ()):
+            for span in doc.spans.get(ner.get_pipe_config(name)["spans_key"], ()):
                 listed.setdefault((span.start_char, span.end_char), []).append(_as_term_span(span))
     mentions = []
     for entity in doc.ents:

@@ -16,6 +16,7 @@ _WORD_AFTER = re.compile(r"[^\S\n]([^\W\d_]+)")
 _NAME_AFTER = re.compile(r"\.?[^\S\n]{0,2}(?P<name>[^\W\d_]+)(?:[^\S\n](?P<next>[^\W\d_]+))?")
 # Not a year, nor the number of an item.
 _AMOUNT_BEFORE = re.compile(r"(?<!\d{3})\d[^\S\n]?\Z|\d[^\S\n]?[^\W\d_]*/\Z")
+_READING_AFTER = re.compile(r":? ?\d+[.,]\d")
 _SENTENCE_BEFORE = re.compile(r"[^.:;!?\n]*\Z")
 _SENTENCE_AFTER = re.compile(r"[^.:;!?\n]*")
 
@@ -42,6 +43,7 @@ class Capitals:
         self._before_ordinary = listed("before_ordinary_words")
         self._after_nouns, self._determiners = listed("after_nouns"), listed("determiners")
         self._before_titles, self._after_names = listed("before_titles"), listed("after_names")
+        self._after_articles = listed("after_articles")
 
     def spells_another_word(self, text: str, wording: Wording) -> bool:
         """Whether the wording has the term's letters, and is not the term."""
@@ -51,6 +53,9 @@ class Capitals:
         if not written.isalnum() and len(parts := re.split(r"[\s-]+", written)) > 1:
             # "her 2 sons" is not HER-2.
             is_counted = parts[0].islower() and parts[1].isdigit() and "-" not in written
+            is_article = parts[-1].islower() and len(parts[-1]) == 1
+            if is_article and _word_after(text, wording) in self._after_articles:
+                return True
             return is_counted and parts[0] in self._function_words
         if "." in written:
             is_latin = written.islower() and len(wording.word) == 2  # "p.c." and "a.s."
@@ -66,7 +71,8 @@ class Capitals:
             has_new_accent = wording.term.text.isascii() and not written.isascii()
             is_short = len(written) <= _LONGEST_ABBREVIATION - 2
             is_ordinary = not self._ordinary.isdisjoint((wording.word, wording.listed))
-            return is_ordinary or has_new_accent and is_short
+            is_element = written.istitle() and _READING_AFTER.match(text, wording.end)  # "Ca 9.1"
+            return is_ordinary or is_short and (has_new_accent or bool(is_element))
         if not written.isupper():  # "CTs" is not CTS.
             return wording.term.text == written.upper() and len(written) < _LONGEST_ABBREVIATION
         return self._is_word_in_capitals(text, wording)
@@ -104,8 +110,7 @@ class Capitals:
         """Capitals say nothing in a sentence that is all in them, or in "take ALL your pills"."""
         if wording.word not in self._ordinary:
             return False
-        following = _WORD_AFTER.match(text, wording.end)
-        after = lower(following[1]) if following else None
+        after = _word_after(text, wording)
         is_function_word = wording.word in self._function_words
         if not self._is_shouted(text, wording):
             return is_function_word and after in self._determiners
@@ -127,4 +132,9 @@ def _before(text: str, wording: Wording) -> str:
 
 def _word_before(text: str, wording: Wording) -> str | None:
     found = _WORD_BEFORE.search(_before(text, wording))
+    return lower(found[1]) if found else None
+
+
+def _word_after(text: str, wording: Wording) -> str | None:
+    found = _WORD_AFTER.match(text, wording.end)
     return lower(found[1]) if found else None

@@ -119,7 +119,8 @@ class WordingIndex:
                 found += self._going_on(letters, "", [], [_atom(first, "")])
         if not spelled.changes:
             return found
-        return [Wording(*spelled.original(w.start, w.end), *w[2:]) for w in found]
+        places = (spelled.original(wording.start, wording.end) for wording in found)
+        return [w._replace(start=a, end=b) for w, (a, b) in zip(found, places, strict=True)]
 
     def _starts(self, text: str) -> list[int]:
         """Where a wording may start. Most words start none, and Python never looks at those."""

@@ -123,7 +123,8 @@ def _split_tokens(doc: Doc, edges: Iterable[int]) -> None:
 
     Tokens that already have tags, a parse or span groups stay whole, since those would be spoiled.
     """
-    starts, lengths = doc.to_array(["IDX", "LENGTH"]).reshape(-1, 2).T.tolist()
+    places: Any = doc.to_array(["IDX", "LENGTH"])
+    starts, lengths = places.reshape(-1, 2).T.tolist()
     cuts: dict[int, list[int]] = {}
     for edge in sorted(edges):
         index = bisect_right(starts, edge) - 1

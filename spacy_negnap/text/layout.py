@@ -1,5 +1,6 @@
-"""What stands around a place in a note: its section, and any label that it is part of."""
+"""What stands around a place in a note: sections, labels and definitions."""
 
+import re
 from bisect import bisect_right
 from functools import cached_property
 
@@ -9,9 +10,13 @@ from .line_rules import rules_of
 from .lines import unwrap
 from .sections import Section, find_sections
 
+_IN_BRACKETS = re.compile(r"\(([A-Z]{2,5})s?\)")
+_CLAUSE_BREAK = re.compile(r"[.,;:()]")
+_MOST_WORDS, _REACH = 6, 120
+
 
 class Layout:
-    """A note's labels and sections. Few notes need them, so they are found when asked for."""
+    """Few notes need these, so each is found when it is first asked for."""
 
     def __init__(self, text: str, lexicon: Lexicon) -> None:
         self.text, self._lexicon = text, lexicon
@@ -31,6 +36,16 @@ class Layout:
         index = bisect_right(self._labels, position, key=lambda label: label.at) - 1
         label = self._labels[index] if index >= 0 else None
         return label if label and position < label.at + len(label.name) else None
+
+    @cached_property
+    def definitions(self) -> dict[str, set[str]]:
+        """For each abbreviation that stands in brackets, the words that come before it."""
+        found: dict[str, set[str]] = {}
+        for short in _IN_BRACKETS.finditer(self.text):
+            before = self.text[max(0, short.start() - _REACH) : short.start()]
+            words = _CLAUSE_BREAK.split(before)[-1].split()[-_MOST_WORDS:]
+            found.setdefault(short[1], set()).add(" ".join(words))
+        return found
 
     @cached_property
     def _sections(self) -> list[Section]:

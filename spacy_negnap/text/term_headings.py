@@ -15,6 +15,7 @@ _BODY_KINDS = ("examination", "review_of_systems")
 # Under these, a label names a problem.
 _PROBLEM_KINDS = ("assessment", "plan", "problem_list", "diagnoses", "differential")
 _VALUE = re.compile(r"[\s,*_]*([^\n.;]*)")
+_RUNS_IN = re.compile(r"[^\W\d_] ")
 # "MS:" and "MS - ", and not "MS-related".
 _SEPARATOR = re.compile(r"[*_]*[^\S\n]*(?::|\t|[-–—=]\s)")
 
@@ -52,6 +53,8 @@ class TermHeadings:
             return False
         value = _VALUE.findall(after[separator.end() :])[0]
         starts_label = label is not None and label.at == wording.start
+        if _RUNS_IN.fullmatch(text[max(0, wording.start - 2) : wording.start]):
+            starts_label = False  # "r/o PE: CT ordered"
         return self._reads_as_heading(value, label if starts_label else None, wording, layout)
 
     def _reads_as_heading(
@@ -84,11 +87,16 @@ class TermHeadings:
         start, end = section.heading
         if section.kind == "examination" and end - start <= _LONGEST_HEADING:
             value = _VALUE.findall(lower(layout.text[end + 1 : end + _REACH]))[0]
-            if self._is_of_a_problem(value):
+            is_listed = layout.kind_at(start - 1) in _PROBLEM_KINDS
+            if self._is_of_a_problem(value) or is_listed and not self._observations.search(value):
                 return "problem_list"
         return section.kind
 
     def _heads_lines(self, label: Label, layout: Layout) -> bool:
-        """A name alone on its line is an item of a list, unless observations follow it."""
+        """A name alone on its line is an item of a list, unless it is ruled or heads findings."""
         below = _VALUE.findall(lower(layout.text[label.end : label.end + _REACH]))[0]
+        # "#PE" is how many people start a problem.
+        if label.ruled and layout.text[label.start : label.at].strip() != "#":
+            is_listed = layout.kind_at(label.start - 1) in _PROBLEM_KINDS
+            return not is_listed and not self._is_of_a_problem(below)
         return not label.bullet and bool(self._observations.search(below))

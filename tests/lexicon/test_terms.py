@@ -97,6 +97,7 @@ def marked(text, terms, language="en"):
         ("AIDS", "WEARS HEARING AIDS. PATIENT HAS [AIDS] DEMENTIA."),
         ("RASH, CHEST PAIN, FALL, ALL", "A [fall], [rashes] and [chest pain], all new"),
         ("GAS, fever, COUGH", "Blood gas. [GAS] grown. A [cough]."),
+        ("hepatitis A, CA", "hepatitis a year ago, [hepatitis a], Ca 9.1, colon [Ca]"),
         ("HER-2", "her 2 sons, [HER2], [her-2] and [Her 2]"),
         ("DVT, PC", "[D.V.T.], [d.v.t] and [D. V. T.], not A.D.V.T. or p.c."),
         ("D.V.T.", "[DVT] and [dvt]"),

@@ -11,7 +11,7 @@ from spacy_negnap.text.term_finder import TermFinder
 TERMS = [
     *"PE, pulmonary embolism, MS, multiple sclerosis, DM, diabetes mellitus, ALL".split(", "),
     *"PD, Parkinson's disease, CA, MD, PEG, percutaneous endoscopic gastrostomy".split(", "),
-    *"cancer, ECG, FH".split(", "),
+    *"cancer, ECG, FH, CVA, cerebrovascular accident, RA, rheumatoid arthritis".split(", "),
 ]
 
 
@@ -46,6 +46,10 @@ def test_the_reported_cases(shared):
         "Assessment:\n1. [PE]: small.\n2. [MS]: no change.",
         "[PE]: on apixaban.\n[MS]: diagnosed 2011.",
         "#[PE]: small",
+        "#[PE]\n- heparin",
+        "## PE\nThin man",
+        "A/P:\n[PE]: heparin drip\n[MS]: baclofen",
+        "r/o [PE]: CT today",
         "PMH:\n[MS]\n[PE]\nGout",
         "[PE]: no\n[MS]: yes",
         "Reason for the [PE]: a long flight",
@@ -72,6 +76,7 @@ def test_headings_in_other_languages(language, text):
         "A clot in the lung ([PE]).",
         "The PD catheter and the [PEG] tube. His [PD] tremor.",
         "She takes MS Contin.\nMedications: Robitussin DM, metformin for [DM] Type 2",
+        "No CVA tenderness. Sats 98% on RA. Has [RA] and had a [CVA].",
         "Has [DM] Asthma and Advanced [MS]",
         "Lives in Fresno, CA 93650. Colon [CA], 2019.",
         "Signed by Ann Lee, M.D. Duchenne [MD].",
