@@ -74,7 +74,8 @@ class Excerpt {
     const cuts = [...new Set([from, to, ...inside])].sort((a, b) => a - b);
     return cuts.slice(1).map((end, index) => {
       const covers = (range) => range.start <= cuts[index] && end <= range.end;
-      const piece = element(covers(mention) ? "mark" : "span", {}, mention.note.slice(cuts[index], end));
+      const text = mention.note.slice(cuts[index], end);
+      const piece = element(covers(mention) ? "mark" : "span", {}, text);
       piece.classList.toggle("cue", this.#cues.some(covers));
       piece.classList.toggle("found", this.#found.some(covers));
       return piece;

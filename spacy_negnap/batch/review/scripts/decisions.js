@@ -1,4 +1,4 @@
-// What the reviewer decided, with undo and redo. An item is a mention, or anything with `key` and `says`.
+// What the reviewer decided, with undo and redo. An item is a mention or a cell.
 
 // The field of a decision for the sample in which it was made. No attribute can have this name.
 const IN_SAMPLE = "@sample";

@@ -66,7 +66,8 @@ class Filters {
     byId("scored").textContent = `${attributeName(scored)} score`;
     const lowest = Number(values.lowest || 0);
     const highest = Number(values.highest || 1);
-    const inRange = items.filter((item) => item.score(scored) >= lowest && item.score(scored) <= highest);
+    const isInRange = (score) => lowest <= score && score <= highest;
+    const inRange = items.filter((item) => isInRange(item.score(scored)));
     const margin = (item) =>
       Math.min(...attributes.map((name) => Math.abs(item.score(name) - this.#unit.run.threshold)));
     return values.order === "doubt" ? sortedBy(inRange, margin) : inRange;

@@ -44,9 +44,10 @@ function loadDecisions(fileName, content, unit, decisions) {
     Object.entries(answers).some(([name, holds]) => decisions.of(item)[name] === !holds),
   ).length;
   decisions.change([...matched]);
+  const rest = ` ${number(unmatched)} more matched no ${unit.noun} on this page, so keep that file.`;
   return (
     `Loaded ${counted(matched.size, "decision")} from ${fileName}.` +
     (replaced ? ` ${number(replaced)} replaced a different one, which Undo brings back.` : "") +
-    (unmatched ? ` ${number(unmatched)} more matched no ${unit.noun} on this page, so keep that file.` : "")
+    (unmatched ? rest : "")
   );
 }

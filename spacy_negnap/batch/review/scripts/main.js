@@ -60,8 +60,8 @@ function showStep(verb, items) {
 
 function clearAll() {
   const items = decidedItems();
-  const question = `Clear every decision on ${counted(items.length, unit.noun)}, whatever page made it?`;
-  if (!confirm(question)) return;
+  const these = counted(items.length, unit.noun);
+  if (!confirm(`Clear every decision on ${these}, even those made on other pages?`)) return;
   decisions.clear(items);
   showList(list.row?.item.key);
 }
