@@ -305,6 +305,8 @@ class TestFinding:
         }.items():
             tab.fill("#search", query)
             assert (tab.note_ids, tab.each(".context .found")) == (note_ids, marked)
+        tab.fill("#search", "cough")
+        assert tab.each(".around") == ["This is consistent with her age. "]
         tab.choose("#field", "Sentence")
         tab.fill("#search", "is")
         assert tab.note_ids == ["3"]

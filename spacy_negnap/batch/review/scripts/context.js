@@ -69,7 +69,10 @@ class Excerpt {
 
   #pieces(from, to) {
     const mention = this.#mention;
-    const edges = [mention, ...this.#cues, ...this.#found].flatMap(({ start, end }) => [start, end]);
+    const [first, last] = mention.sentence ?? [from, to];
+    const sentence = { start: first, end: last };
+    const ranges = [mention, sentence, ...this.#cues, ...this.#found];
+    const edges = ranges.flatMap(({ start, end }) => [start, end]);
     const inside = edges.filter((edge) => from < edge && edge < to);
     const cuts = [...new Set([from, to, ...inside])].sort((a, b) => a - b);
     return cuts.slice(1).map((end, index) => {
@@ -78,6 +81,7 @@ class Excerpt {
       const piece = element(covers(mention) ? "mark" : "span", {}, text);
       piece.classList.toggle("cue", this.#cues.some(covers));
       piece.classList.toggle("found", this.#found.some(covers));
+      piece.classList.toggle("around", !covers(sentence));
       return piece;
     });
   }
