@@ -29,6 +29,10 @@ class _Mentions(BaseModel):
     keys: list[str]
 
 
+class _Overview(BaseModel):
+    read_more: bool = False
+
+
 class _Answers(BaseModel):
     answers: dict[str, dict[str, StrictBool]]
 
@@ -50,7 +54,7 @@ def routes_of(session: Session, training: Training, work: Path, notices: Sequenc
             "/mentions": lambda body: session.mentions(_Mentions(**body).keys),
             "/answers": lambda _: session.answers(),
             "/save": lambda body: {"unknown": session.book.save(_Answers(**body).answers)},
-            "/overview": lambda _: session.overview(),
+            "/overview": lambda body: session.overview(read_more=_Overview(**body).read_more),
             "/training": lambda _: training.status(),
             "/training/start": lambda _: training.start(),
             "/training/stop": lambda _: training.stop(),

@@ -16,10 +16,7 @@ from .found import best_examples
 from .history import History, Labels, Round
 
 _QUESTIONS = 10
-# How often the model foresees an answer is counted over this many of the latest questions.
-_LATEST = 30
 _MOST_FOUND, _FOUND_SHOWN, _CHANGED_SHOWN = 300, 20, 50
-# The source reads this many more mentions of changing wordings, each time that changes are shown.
 _READ_MORE = 30
 
 
@@ -82,10 +79,14 @@ class Session:
         with self._up_to_date():
             return self._listing(self._proposals([*reversed(self._answered.values())]))
 
-    def overview(self) -> Row:
-        """What the answers change in other mentions, and which of the latest were foreseen."""
+    def overview(self, *, read_more: bool) -> Row:
+        """What the answers change in other mentions, and which answers were foreseen.
+
+        read_more: first look further for the wordings that change, which takes twice as long.
+        """
         with self._up_to_date():
-            self._lesson.read_more(_READ_MORE)
+            if read_more:
+                self._lesson.read_more(_READ_MORE)
             changes = [
                 {
                     "before": change.before,
@@ -102,7 +103,7 @@ class Session:
             return {
                 "answers": len(self._answers),
                 "corrections": len(self._corrected()),
-                "foreseen": [is_foreseen for _, is_foreseen in outcomes[-_LATEST:]],
+                "foreseen": [is_foreseen for _, is_foreseen in outcomes],
                 "sinceStated": sum(one.stated >= stated for one, _ in outcomes),
                 "read": len(self._lesson.pool),
                 "changes": changes,

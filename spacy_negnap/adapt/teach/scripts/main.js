@@ -51,7 +51,7 @@ function showFound(typed) {
     wording,
     name: `${isCut ? "At least " : ""}${counted(found, "mention")} in sentences with “${wording}”.`,
     task: found
-      ? "To state a rule, answer five or so, and any to which it should not apply."
+      ? "To state a rule, correct five or so. Accept a few to which it does not apply."
       : "Only sentences that hold a mention are searched. Try fewer words.",
   }));
 }
@@ -84,7 +84,7 @@ async function load(path, fields, describe) {
       else store.delete(mention.key);
     }
     show(next);
-    refreshOverview();
+    refreshOverview(true);
   } catch (error) {
     notify(error.message, true);
   } finally {
@@ -122,9 +122,10 @@ function markListing() {
   }
 }
 
-async function refreshOverview() {
+/** With `readMore` it is fuller but slower, so it must not be in the way of the next questions. */
+async function refreshOverview(readMore) {
   try {
-    const overview = await call("/overview");
+    const overview = await call("/overview", { read_more: readMore });
     showOverview(overview, showChange);
     training.hasAnswers = overview.answers > 0;
     markListing();
@@ -169,8 +170,9 @@ saver.addEventListener("change", () => {
   if (saver.count || isLoading) return;
   clearTimeout(overviewTimer);
   const isAnswered = (mention) => decisions.isComplete(mention, view);
-  if (listing.id === "questions" && listing.mentions.every(isAnswered)) showQuestions();
-  else overviewTimer = setTimeout(refreshOverview, OVERVIEW_MILLISECONDS);
+  const isAsking = listing.id === "questions";
+  if (isAsking && listing.mentions.every(isAnswered)) showQuestions();
+  else overviewTimer = setTimeout(() => refreshOverview(!isAsking), OVERVIEW_MILLISECONDS);
 });
 
 listenToKeys({

@@ -1,20 +1,29 @@
 // The panel beside the list: how often the model foresees an answer, and what the answers change.
 
 const LATEST = 30;
-const ENOUGH_FORESEEN = 0.9;
+const FEWEST_QUESTIONS = 80;
+const ENOUGH_FORESEEN = 27;
 const FEWEST_SINCE_STATED = 10;
 
-/** What to do next, and whether that is to train. */
+const hitsAmong = (outcomes) => outcomes.filter(Boolean).length;
+
+/** What to do next, and whether that is to train. Questions are hard, so some are always missed. */
 function adviceFor({ foreseen, corrections, sinceStated }) {
-  const hits = foreseen.filter(Boolean).length;
-  if (!foreseen.length) return ["Each question that you answer shows here."];
-  if (foreseen.length < LATEST) return [`It takes ${LATEST} questions to tell how it is doing.`];
-  if (!corrections) return ["You agree with it so far. Search for a wording that you read differently."];
-  if (hits < ENOUGH_FORESEEN * LATEST) {
-    return [`It is still learning. Aim for ${Math.ceil(ENOUGH_FORESEEN * LATEST)}.`];
+  if (!foreseen.length) return [`Plan on about ${FEWEST_QUESTIONS} questions. Each one shows here.`];
+  if (foreseen.length >= LATEST && !corrections) {
+    return ["You agree with it so far. Search for a wording that you read differently."];
+  }
+  if (foreseen.length < FEWEST_QUESTIONS) {
+    const more = FEWEST_QUESTIONS - foreseen.length;
+    return [`It asks what it finds hardest. Answer about ${more} more.`];
   }
   if (sinceStated < FEWEST_SINCE_STATED) return ["Answer ten more, to check your latest rule."];
-  return ["If the changes below look right, train the model.", true];
+  const ready = "If the changes below look right, train the model.";
+  const hits = hitsAmong(foreseen.slice(-LATEST));
+  const hitsBefore = hitsAmong(foreseen.slice(-2 * LATEST, -LATEST));
+  if (hits >= ENOUGH_FORESEEN) return [ready, true];
+  if (hits <= hitsBefore) return [`That has stopped rising. ${ready}`, true];
+  return [`That is up from ${hitsBefore}, so more answers still help.`];
 }
 
 const changeName = ({ before, after }) => `${before} → ${after}`;
@@ -28,13 +37,14 @@ function showOverview(overview, open) {
     ? `${counted(answers, "answer")} saved, with ${counted(corrections, "correction")}`
     : "No answers yet";
 
+  const latest = foreseen.slice(-LATEST);
   const marks = Array.from({ length: LATEST }, (_, index) => {
-    const className = index >= foreseen.length ? "" : foreseen[index] ? "foreseen" : "missed";
+    const className = index >= latest.length ? "" : latest[index] ? "foreseen" : "missed";
     return element("i", { className });
   });
   byId("outcomes").replaceChildren(...marks);
-  const hits = foreseen.filter(Boolean).length;
-  byId("foreseen").textContent = foreseen.length ? `${hits} of the last ${foreseen.length}.` : "";
+  const share = `${hitsAmong(latest)} of the last ${latest.length}.`;
+  byId("foreseen").textContent = latest.length ? share : "";
   const [advice, isReady = false] = adviceFor(overview);
   byId("advice").textContent = advice;
   byId("advice").classList.toggle("ready", isReady);
