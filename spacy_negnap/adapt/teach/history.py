@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...formats.whole_files import write_whole
+from ...types import OTHER_SENSE
 from ..inputs import checksum
 
 HISTORY_FILE = "teaching.json"
@@ -24,6 +25,11 @@ class Round(NamedTuple):
 
     proposals: dict[str, Labels]
     stated: int
+
+    def covers(self, attributes: Sequence[str]) -> bool:
+        """Whether it asked about all `attributes`. The page always offers the other sense."""
+        wanted = set(attributes) - {OTHER_SENSE}
+        return all(proposal.keys() >= wanted for proposal in self.proposals.values())
 
 
 class History:
@@ -46,10 +52,14 @@ class History:
     def outcomes(
         self, answers: Mapping[str, Labels], attributes: Sequence[str]
     ) -> Iterator[tuple[Round, bool]]:
-        """For each question that has been answered, its round and whether it was foreseen."""
-        for one in self.rounds:
+        """For each question that has been answered, its round and whether it was foreseen.
+
+        One that was passed over and asked again counts once. A new attribute starts a new count.
+        """
+        round_of = {key: one for one in self.rounds for key in one.proposals}
+        for one in (one for one in self.rounds if one.covers(attributes)):
             for key, proposal in one.proposals.items():
-                given = answers.get(key, {})
+                given = answers.get(key, {}) if round_of[key] is one else {}
                 if any(holds != proposal.get(name, False) for name, holds in given.items()):
                     yield one, False
                 elif given.keys() >= set(attributes):

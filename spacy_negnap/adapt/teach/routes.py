@@ -69,7 +69,7 @@ def _page(session: Session, work: Path, notices: Sequence[str]) -> bytes:
     del settings["threshold"]
     teaching = {
         "offered": session.offered,
-        "folder": digest_of([str(work.resolve()), session.offered])[:KEY_LENGTH],
+        "folder": digest_of([str(work.resolve()), sorted(session.offered)])[:KEY_LENGTH],
         "notices": notices,
     }
     file = io.BytesIO()

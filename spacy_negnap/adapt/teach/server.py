@@ -149,8 +149,8 @@ class _Handler(BaseHTTPRequestHandler):
         except OSError as error:
             self._send_problem(HTTPStatus.INTERNAL_SERVER_ERROR, f"{error}.")
         except Exception:
+            self.server.handle_error(self.request, self.client_address)
             self._send_problem(HTTPStatus.INTERNAL_SERVER_ERROR, "It failed. See the terminal.")
-            raise
         else:
             self._send(HTTPStatus.OK, media_type, content)
 

@@ -1,7 +1,7 @@
 """What the page asks of a lesson: lists of mentions to answer, and what the answers have done."""
 
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import islice
 
@@ -47,8 +47,7 @@ class Session:
         with self._up_to_date():
             rounds, stated = self._history.rounds, self._stated()
             latest = rounds[-1].proposals if rounds else {}
-            is_stale = bool(rounds) and rounds[-1].stated != stated
-            is_stale |= any(key not in self.book.places for key in latest)
+            is_stale = bool(rounds) and not self._is_current(rounds[-1], stated)
             if is_stale and not pass_over:
                 # Nobody chose to pass over these, so they may be asked again.
                 for key in latest.keys() - self._answers.keys():
@@ -137,12 +136,21 @@ class Session:
         known = self._read_notes[note["text"], ranges]
         return [Mention(note, spans[m.span["start"], m.span["end"]], m.context) for m in known]
 
-    def _mentions(self, keys: Sequence[str]) -> list[Mention]:
+    def _mentions(self, keys: Iterable[str]) -> list[Mention]:
+        """A key that is of no mention here is left out."""
         found = []
-        for key in filter(self.book.places.__contains__, keys):
-            note, _ = self.book.places[key]
-            found += [mention for mention in self._mentions_in(note) if _key(mention) == key]
+        for key in keys:
+            if key in self._answered:
+                found.append(self._answered[key])
+            elif key in self.book.places:
+                note, _ = self.book.places[key]
+                found += [m for m in self._mentions_in(note) if _key(m) == key][:1]
         return found
+
+    def _is_current(self, one: Round, stated: int) -> bool:
+        """Not once the user has stated a rule, or has restarted with other notes or attributes."""
+        has_notes = all(key in self.book.places for key in one.proposals)
+        return one.stated == stated and has_notes and one.covers(self.attributes)
 
     def _is_complete(self, key: str) -> bool:
         return self._answers.get(key, {}).keys() >= set(self.attributes)
@@ -177,9 +185,9 @@ class Session:
     def _listing(self, proposals: Mapping[str, Labels]) -> Row:
         """The notes of some mentions for `mentionsOf`, with the mentions' order and answers."""
         rows: dict[str, Row] = {}
-        for key in proposals:
-            note, span = self.book.places[key]
-            rows.setdefault(note["text"], {**note, "spans": []})["spans"].append(span)
+        for note, span, context in self._mentions(proposals):
+            row = rows.setdefault(note["text"], {**note, "spans": []})
+            row["spans"].append({**span, "section": context.section})
         notes = []
         for row in rows.values():
             note = note_json(row, self._run.lexicon.language.code) | {"key": text_key(row["text"])}

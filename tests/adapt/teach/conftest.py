@@ -13,7 +13,11 @@ from spacy_negnap.cli import build_parser
 from spacy_negnap.cli.teach import teaching
 
 FINDINGS = "fever cough rash nausea edema wheeze pain headache anemia asthma gout sepsis".split()
-FRAMES = ["Findings are consistent with %s.", "She denies %s.", "🙂 Mr Quaxle <b>has</b> %s today."]
+FRAMES = [
+    "Findings are consistent with %s.",
+    "She denies %s.",
+    "🙂 Mr Quaxle <nurse> has %s today.",
+]
 
 
 class Teacher:

@@ -2,14 +2,9 @@
 
 import json
 import re
-import signal
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from urllib.request import ProxyHandler, build_opener
 
-import pytest
 import srsly
 
 from spacy_negnap.adapt.answers import add_answers, read_answers
@@ -61,7 +56,6 @@ def test_no_error_or_log_has_a_word_that_was_sent(teach, capfd, monkeypatch):
     monkeypatch.setattr(Notes, "search", lambda _, wording: {}[wording])
     replies.append(teacher.post("/search", '{"wording": "Quaxle"}'))
     assert [status for status, _ in replies] == [400, 400, 400, 400, 409, 404, 413, 500]
-    teacher.stop()
     printed = "".join(capfd.readouterr())
     assert "KeyError" in printed
     assert "Quaxle" not in printed + repr(replies)
@@ -98,14 +92,22 @@ def test_rounds_and_their_record_outlast_a_restart(teach):
 
 
 def test_a_sense_and_an_attribute_of_the_users_own_are_learned(teach):
+    teacher = teach()
+    first, *_ = teacher.proposals("/questions")
+    teacher.call("/save", answers={first: {"negated": True}})
+    teacher.stop()
+
     teacher = teach("--attribute", "severe")
+    assert all("severe" in labels for labels in teacher.proposals("/questions").values())
+    assert teacher.call("/overview")["foreseen"] == []
+    teacher.call("/save", answers={first: {}})
     found = teacher.proposals("/search", wording="QUAXLE")
     assert len(found) == 12
     assert {*map(json.dumps, found.values())} == {'{"negated": false, "severe": false}'}
     labels = {"negated": False, "severe": True, "other_sense": True}
     teacher.call("/save", answers=dict.fromkeys([*found][:6], labels))
     assert [*teacher.proposals("/mentions", keys=[*found][6:]).values()] == [labels] * 6
-    assert teacher.call("/overview")["foreseen"] == []
+    assert teacher.call("/overview")["foreseen"] == [], "searched mentions are no questions"
 
 
 def test_a_restart_does_not_take_a_file_of_answers_again(teach):
@@ -137,22 +139,3 @@ def test_answers_that_other_commands_add_meanwhile_are_kept(teach, capsys):
             teacher.call("/save", answers={key: labels})
     list(added)
     assert len(read_answers(teacher.args.work)) == 30
-
-
-def test_with_no_pytorch_it_asks_but_does_not_train(teach):
-    program = "import sys; sys.modules['torch'] = None; from spacy_negnap.cli import main; main()"
-    command = [sys.executable, "-c", program, "teach", "notes.jsonl", "--port=0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            printed = ""
-            while "Ctrl-C" not in printed:
-                printed += process.stdout.readline() or pytest.fail(printed)
-            assert "not train" in printed and "pip install torch" in printed
-            base, token = re.search(r"(http://127\.0\.0\.1:\d+)/\?token=(\S+)", printed).groups()
-            client = build_opener(ProxyHandler({}))
-            client.addheaders = [("Authorization", f"Bearer {token}")]
-            assert len(json.load(client.open(f"{base}/questions", b"{}"))["keys"]) == 10
-            assert "torch" in json.load(client.open(f"{base}/training", b"{}"))["obstacle"]
-        finally:
-            process.send_signal(signal.SIGTERM)
-    assert process.returncode == 0

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 import spacy
+from thinc.api import Config
 
 from spacy_negnap.adapt import answers
 from spacy_negnap.lexicon import Lexicon
@@ -14,6 +15,8 @@ from spacy_negnap.training.mention_items import fine_tune, to_items
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect
 expect.set_options(timeout=30_000)
+SMALL = {"data.sentences": 30, "search.sentences": 10, "self_training.blends": []}
+SMALL |= {f"{stage}.replay": 16 for stage in ("pretraining", "self_training", "corrections")}
 
 
 @pytest.fixture(scope="module")
@@ -94,10 +97,10 @@ def test_ten_answers_bring_ten_new_questions_and_undo_goes_back(teach, page):
 def test_a_rule_is_stated_by_search_and_its_changes_can_be_answered(teach, page):
     teacher = teach("--assertion")
     visit(page, teacher)
-    search(page, "<b>has")
-    expect(page.locator("#list-name")).to_have_text("12 mentions in sentences with “<b>has”.")
+    search(page, "quaxle")
+    expect(page.locator("#list-name")).to_have_text("12 mentions in sentences with “quaxle”.")
     for context, mark in zip(contexts(page), page.locator("mark").all_text_contents(), strict=True):
-        assert context == f"🙂 Mr Quaxle <b>has</b> {mark} today."
+        assert context == f"🙂 Mr Quaxle <nurse> has {mark} today."
 
     page.click("#show-questions")
     expect(page.locator("#list-name")).to_have_text("Is the model right?")
@@ -149,13 +152,14 @@ def test_an_answer_shows_as_saved_only_once_it_is(teach, page, monkeypatch):
     assert contexts(page) == questions and set(teacher.on_disk) == set(questions[:2])
 
 
-def test_one_button_trains_and_opens_the_report(teach, page, tiny_bert, toy_rows):
+def test_one_button_trains_and_opens_the_report(teach, page, tiny_bert, toy_rows, root):
     nlp = spacy.blank("en")
     pipe = nlp.add_pipe("negation_classifier", config={"model": {"encoder": str(tiny_bert)}})
     items = to_items(toy_rows, Lexicon(), ["negated"], gate=True)
     fine_tune(pipe.network, items, epochs=1, batch_size=16, learn_rate=0.002, seed=0, title="")
     nlp.to_disk("source")
-    teacher = teach("--source", "source", "--name", "mine")
+    Config().from_disk(root / "configs/adapt.cfg", overrides=SMALL).to_disk("small.cfg")
+    teacher = teach("--source", "source", "--config", "small.cfg", "--name", "mine")
     visit(page, teacher)
     press(page, "xa")
     page.click("#train")
