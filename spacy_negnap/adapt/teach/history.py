@@ -4,7 +4,7 @@ It holds no note text. A mention is known by a key, which is a hash of its note 
 """
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from pathlib import Path
 from typing import NamedTuple
 
@@ -48,6 +48,14 @@ class History:
     @property
     def asked(self) -> set[str]:
         return {key for one in self.rounds for key in one.proposals}
+
+    def withdraw(self, keys: Set[str]) -> None:
+        """Take questions back, as if they had never been asked."""
+        if keys & self.asked:
+            for one in self.rounds:
+                for key in keys & one.proposals.keys():
+                    del one.proposals[key]
+            self.save()
 
     def outcomes(
         self, answers: Mapping[str, Labels], attributes: Sequence[str]

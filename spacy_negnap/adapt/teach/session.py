@@ -50,8 +50,7 @@ class Session:
             is_stale = bool(rounds) and not self._is_current(rounds[-1], stated)
             if is_stale and not pass_over:
                 # Nobody chose to pass over these, so they may be asked again.
-                for key in latest.keys() - self._answers.keys():
-                    del latest[key]
+                self._history.withdraw(latest.keys() - self._answers.keys())
             if pass_over or is_stale or all(map(self._is_complete, latest)):
                 rounds.append(Round(self._ask(), stated))
                 self._history.save()
@@ -66,17 +65,17 @@ class Session:
             unanswered = [found[key] for key in found if key not in answered]
             shown = [*best_examples(unanswered, wording, _FOUND_SHOWN), *answered.values()]
             counts = {"found": len(found), "isCut": len(found) == _MOST_FOUND}
-            return self._listing(self._proposals(shown)) | counts
+            return self._chosen_listing(shown) | counts
 
     def mentions(self, keys: Sequence[str]) -> Row:
         """The mentions that have these `keys`."""
         with self._up_to_date():
-            return self._listing(self._proposals(self._mentions(keys)))
+            return self._chosen_listing(self._mentions(keys))
 
     def answers(self) -> Row:
         """Every mention that has an answer, the latest first."""
         with self._up_to_date():
-            return self._listing(self._proposals([*reversed(self._answered.values())]))
+            return self._chosen_listing([*reversed(self._answered.values())])
 
     def overview(self, *, read_more: bool) -> Row:
         """What the answers change in other mentions, and which answers were foreseen.
@@ -176,11 +175,18 @@ class Session:
         """How many corrections the user has made unasked, which is how they state a policy."""
         return len(self._corrected() - self._history.asked)
 
-    def _proposals(self, mentions: Sequence[Mention]) -> dict[str, Labels]:
-        """What the lesson foresees or, for a mention that has an answer, what the source said."""
-        guesses, said = self._lesson.guess(mentions), self._source_labels(mentions)
-        triples = zip(map(_key, mentions), guesses, said, strict=True)
-        return {key: first if key in self._answers else guess for key, guess, first in triples}
+    def _chosen_listing(self, mentions: Sequence[Mention]) -> Row:
+        """Mentions that the user chose to see. Answers to them say nothing of what is foreseen.
+
+        Each shows what the lesson expects or, if it has an answer, what the source said.
+        """
+        keys = [_key(mention) for mention in mentions]
+        self._history.withdraw(set(keys) - self._answers.keys())
+        proposals = dict(zip(keys, self._lesson.guess(mentions), strict=True))
+        for key, said in zip(keys, self._source_labels(mentions), strict=True):
+            if key in self._answers:
+                proposals[key] = said
+        return self._listing(proposals)
 
     def _listing(self, proposals: Mapping[str, Labels]) -> Row:
         """The notes of some mentions for `mentionsOf`, with the mentions' order and answers."""
