@@ -8,10 +8,12 @@ from itertools import count
 from typing import TYPE_CHECKING, Any
 
 from .batch.batches import Note
+from .batch.labeller import LabelSettings
 from .batch.plan import Plan, Terms, make_plan
 from .batch.run import TEXTS_MISSING, Run, checked_notes
 from .batch.tables import omop
 from .batch.tables.base import ColumnTypes
+from .batch.tables.mentions import ASSERTION_COLUMNS, MentionTable
 from .batch.tables.statuses import BY_NOTE, StatusTable
 from .errors import InputError, NegnapError, NegnapWarning
 from .formats.columns import Columns
@@ -54,6 +56,7 @@ def annotate(
         raise NegnapError("first_id numbers the rows of NOTE_NLP. Give omop=True, or leave it out.")
     found = Columns.find(df.columns, plan.reading, _SOURCE)
     _check(df, found, plan)
+    plan = _with_own_attributes(df, plan)
     # By position, since a name with a dot in it would be read as a path into a struct.
     notes = df.toDF(*_numbered(len(df.columns))).select(*(f"c{place}" for place in found.used))
     if isinstance(plan.table, StatusTable) and plan.table.latest:
@@ -91,6 +94,23 @@ def _check(df: "DataFrame", found: Columns, plan: Plan) -> None:
     has_spans = found.spans is not None or found.mention
     if not (has_spans or plan.labelling.finds_mentions or plan.labelling.model):
         raise NegnapError("There is no `spans` column. Name the mentions with `terms` or `ner`.")
+
+
+def _with_own_attributes(df: "DataFrame", plan: Plan) -> Plan:
+    """A taught model adds columns. It may be on the executors alone, so one of them is asked."""
+    table = plan.table
+    if not (plan.labelling.model and isinstance(table, MentionTable)) or table.own_attributes:
+        return plan
+    ask = partial(_own_attributes, replace(plan.labelling, terms=()))
+    answer = df.sparkSession.range(1, numPartitions=1).mapInArrow(ask, "name string").collect()
+    own = [row[0] for row in answer]
+    first = [name for name in table.added if name in ASSERTION_COLUMNS]
+    added = list(dict.fromkeys([*first, *own, *table.added]))
+    return replace(plan, table=replace(table, added=added, own_attributes=own))
+
+
+def _own_attributes(labelling: LabelSettings, _: object) -> Iterator["RecordBatch"]:
+    yield arrow_batch({"name": "string"}, ([name] for name in labelling.own_attributes()))
 
 
 def _distinct_cells(df: "DataFrame", name: str) -> Iterator[str]:
