@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-_FOR_TRAINING = (
-    "torch transformers spacy-transformers matplotlib nltk build setuptools wheel".split()
-)
+_FOR_TRAINING = "torch transformers spacy-transformers matplotlib".split()
+_FOR_TRAINING += "nltk build setuptools wheel".split()
 # In a database URL, also one that has been through Path, and in its options.
 _PASSWORD = re.compile(
     r"(?i)(\w\w://?(?:[^:/@\s]*:|[^:/\s]*:(?=\S+@))).+(?=@)|((?:password|pwd)(?:=|%3D))[^&;\s]+"

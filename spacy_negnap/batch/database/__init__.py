@@ -41,6 +41,3 @@ def database_file(url: str) -> Path | None:
     from .connections import file_of, parse_url
 
     return file_of(parse_url(url))
-
-
-sqlite_file = database_file

@@ -133,7 +133,8 @@ class Ledger:
 
     def reconciling(self, output: sa.Subquery) -> list[sa.Executable]:
         """These group the ids: MySQL refuses a plain subquery of the table that it changes."""
-        ledger, one, zero = self.table.c, sa.literal_column("1"), sa.literal_column("0")
+        ledger = self.table.c
+        one, zero = (sa.literal_column(digit, sa.Integer) for digit in "10")
         shown_id = sa.func.coalesce(ledger.shared_id, ledger.note_id)
         both = sa.union_all(
             sa.select(shown_id.label("note_id"), one.label("known"), zero.label("held")),

@@ -53,7 +53,7 @@ class NoteLimits:
         if self._by:
             return None
         if holds := self._output.limit_passed("note_id", note_id):
-            fix = "Give the table a wider type there, such as bigint or text."
+            fix = "Create or alter the table with a wider type there, such as bigint."
             return f"its id does not fit column 'note_id', which holds {holds}", fix
         # Read back as 7, the id 007 would not be known again. NOTE_NLP has 7 in its ledger too.
         is_changed = self._output.has_numbers_for_ids and str(int(note_id)) != note_id

@@ -62,7 +62,7 @@ def test_a_long_id_is_refused_only_where_it_does_not_fit(negnap, refused, postgr
     Path("in.csv").write_text(f"id,text\n1,A fever.\n{'x' * 256},A cough.\n")
     command = "in.csv --terms terms.txt --output-table mentions -o"
     message = refused(f"{command} {postgres.url}")
-    assert "at most 255 characters" in message and "xxx" not in message
+    assert "at most 255 characters" in message and "xxx" not in message and not postgres.tables
     assert "2 mentions" in negnap(f"annotate {command} {sqlite.url}").err
 
 
