@@ -39,7 +39,7 @@ def _only_cupy_has_the_gpu() -> bool:
 
 def to_torch(array: Any, device: Any) -> Any:
     """A NumPy or CuPy array as a tensor on `device`. A CPU build of PyTorch cannot read CuPy's."""
-    return xp2torch(to_numpy(array) if device.type == "cpu" else array, device=device)
+    return xp2torch(to_numpy(array) if str(device) == "cpu" else array, device=device)
 
 
 @cache

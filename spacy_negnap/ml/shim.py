@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 import srsly
-from thinc.api import Model, Shim, torch2xp, xp2torch
+from thinc.api import Model, Shim, torch2xp
 
-from .devices import default_device
+from .devices import default_device, to_torch
 from .network import Network
 
 
@@ -38,7 +38,7 @@ class NetworkShim(Shim):
     def __call__(self, inputs: Any, is_train: bool) -> tuple[Any, Callable[[Any], None]]:
         """The network's loss on a batch. Components predict by the network's own methods."""
         loss = self.network.train(is_train)(inputs)[None]
-        return torch2xp(loss.detach()), lambda d: loss.backward(xp2torch(d, device=loss.device))
+        return torch2xp(loss.detach()), lambda d: loss.backward(to_torch(d, loss.device))
 
     def finish_update(self, optimizer: Any) -> None:
         """Take an AdamW step with the settings and schedule of Thinc's optimizer."""

@@ -7,10 +7,10 @@ import pytest
 import spacy
 import srsly
 import torch
-from thinc.api import Adam, Config
+from thinc.api import Adam, Config, CupyOps, MPSOps, NumpyOps, get_current_ops, set_current_ops
 from thinc.compat import has_gpu
 
-from spacy_negnap import NegnapError
+from spacy_negnap import NegnapError, NegnapWarning
 from spacy_negnap.adapt.learner import as_packaged
 from spacy_negnap.cli import main
 from spacy_negnap.ml import devices
@@ -18,6 +18,7 @@ from spacy_negnap.ml.encoder.int8_runtime import WORDS
 from spacy_negnap.ml.mention.network import MentionNetwork
 from spacy_negnap.pipeline.loader import load_classifier
 from spacy_negnap.pipeline.scope_docs import sentence_to_doc
+from spacy_negnap.training import loop
 from spacy_negnap.training.mention_data.reader import row_to_example
 from spacy_negnap.types import NegationCells, Sentence
 
@@ -97,10 +98,32 @@ def test_the_bilstm_trains_and_predicts_with_no_autocast(gpu, monkeypatch):
     assert nlp(examples[0].predicted)._.negations and gpu.calls
 
 
-def test_training_and_every_step_of_adapting(root, tiny_bert, toy_rows, gpu, tmp_path, monkeypatch):
+@pytest.fixture
+def on_gpu(gpu, tmp_path, monkeypatch):
+    """Runs a command that starts on the CPU with `--gpu-id 0`, and gives where it trained."""
+    trained_on, make_optimizer = set(), loop.make_optimizer
+
+    def recording(groups, **settings):
+        trained_on.update(p.device.type for group in groups for p in group["params"])
+        return make_optimizer(groups, **settings)
+
+    def run(command):
+        set_current_ops(NumpyOps())
+        trained_on.clear()
+        gpu.calls = 0
+        assert main([*command.split(), "--gpu-id", "0"]) == 0
+        return trained_on
+
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(loop, "make_optimizer", recording)
+    monkeypatch.setattr(devices, "require_gpu", lambda gpu_id: set_current_ops(MPSOps()))
+    return run
+
+
+def test_the_gpu_reaches_every_step_of_adapting(root, tiny_bert, toy_rows, gpu, on_gpu):
     srsly.write_jsonl("rows.jsonl", toy_rows)
     small = {"data.sentences": 20, "search.sentences": 10, "corrections.epochs": 1}
+    small |= {"self_training.agreement": None, "self_training.blends": []}
     small |= {f"{step}.replay": 8 for step in ("pretraining", "self_training", "corrections")}
     Config().from_disk(root / "configs/adapt.cfg", overrides=small).to_disk("small.cfg")
     # Labels that differ from the source's, so that there is something to correct.
@@ -110,15 +133,33 @@ def test_training_and_every_step_of_adapting(root, tiny_bert, toy_rows, gpu, tmp
         f"model train rows.jsonl --epochs 4 --learn-rate 0.004 --output a --encoder {tiny_bert}",
         "calibrate a rows.jsonl --int8 --output b",
         "adapt inputs --notes rows.jsonl --source b --config small.cfg --labelled fixes.jsonl",
-        "adapt report",
     ):
         assert main(command.split()) == 0
-    assert srsly.read_json("work/adapt/pretrained/summary.json")["history"] and gpu.calls
+    assert on_gpu("adapt questions") == set() and gpu.calls
+    for step in ("pretrain", "search", "self-train", "report"):
+        assert on_gpu(f"adapt {step}") == {"mps"}, step
     adapted = load_classifier("work/adapt/model").network
     trained = as_packaged(MentionNetwork.from_disk(Path("work/adapt/self-trained")).to("mps"))
     assert {n.encoder.tensors[f"backbone.{WORDS}"].dtype.name for n in (adapted, trained)} == {
         "int8"
     }
+
+
+def test_the_gpu_reaches_the_teaching_of_a_student(root, toy_rows, on_gpu):
+    nlp = spacy.blank("en")
+    with_student = {"model": {"encoder": str(root / "tests/stored/network-2/network")}}
+    (found,) = nlp.add_pipe("negation_classifier", config=with_student).assess(TWO_CUES)
+    nlp.to_disk("source")
+    # Too few notes to pre-train on, so only the answer is learned from.
+    srsly.write_jsonl("rows.jsonl", toy_rows[:5])
+    correction = {"start": 3, "end": 7, "negated": not found[0].negated}
+    srsly.write_jsonl("fix.jsonl", [{"text": TWO_CUES[0][0], "spans": [correction]}])
+    small = {"corrections.epochs": 1, "corrections.replay": 8}
+    Config().from_disk(root / "configs/adapt.cfg", overrides=small).to_disk("small.cfg")
+    given = "--notes rows.jsonl --source source --config small.cfg --labelled fix.jsonl"
+    assert main(["adapt", "inputs", *given.split()]) == 0
+    assert on_gpu("adapt report") == {"mps"}
+    assert MentionNetwork.from_disk(Path("work/adapt/corrected")).student is not None
 
 
 @pytest.mark.parametrize(
@@ -160,3 +201,58 @@ def test_the_error_names_the_cupy_that_fits_pytorch(cuda, advice, monkeypatch):
     with pytest.raises(NegnapError, match=advice) as raised:
         devices.use_gpu(99)
     assert "spacy[" not in str(raised.value)
+
+
+class OnCuda:
+    """Stands for a CuPy array, which a CPU build of PyTorch cannot read."""
+
+    def __init__(self, values):
+        self._values = np.asarray(values, "float32")
+
+    def __array__(self, dtype=None, copy=None):
+        return self._values
+
+    def __dlpack__(self, **settings):
+        raise AssertionError("Torch not compiled with CUDA enabled")
+
+
+class StandInCupyOps(CupyOps):
+    def asarray1f(self, values):
+        return OnCuda(values)
+
+
+@pytest.fixture
+def cupy_alone(monkeypatch):
+    """A call that does as `spacy.prefer_gpu` where CuPy has a GPU and PyTorch is a CPU build."""
+
+    def current_device():
+        raise AssertionError("Torch not compiled with CUDA enabled")
+
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.cuda, "current_device", current_device)
+    before = get_current_ops()
+    yield lambda gpu_id=0: set_current_ops(StandInCupyOps())
+    set_current_ops(before)
+
+
+def test_gpu_id_is_refused_if_only_cupy_has_the_gpu(cupy_alone, monkeypatch, capsys):
+    monkeypatch.setattr(devices, "require_gpu", cupy_alone)
+    assert main(["adapt", "pretrain", "--gpu-id", "0"]) == 1
+    assert "Install a build of PyTorch for your driver's CUDA" in capsys.readouterr().err
+    assert devices.default_device() == "cpu" and not isinstance(get_current_ops(), CupyOps)
+
+
+def test_models_run_on_the_cpu_if_only_cupy_has_the_gpu(root, tiny_bert, toy_rows, cupy_alone):
+    nlp, untrained = spacy.blank("en"), classifier(root, "classifier", tiny_bert)
+    pipe = untrained.get_pipe("negation_classifier")
+    examples = [row_to_example(untrained, row) for row in toy_rows[:4]]
+    untrained.initialize(lambda: examples)
+    bundled = nlp.add_pipe("negation_classifier")
+    cupy_alone()
+    with pytest.warns(NegnapWarning, match="run on the CPU"):
+        (found,) = bundled.assess(TWO_CUES)
+    assert [one.negated for one in found] == [True, True, False]
+
+    pipe.model.ops = get_current_ops()
+    pipe.update(examples, sgd=None)
+    assert any(p.grad is not None and p.grad.any() for p in pipe.network.parameters().values())

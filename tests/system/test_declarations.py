@@ -3,11 +3,12 @@
 import ast
 import sys
 from configparser import ConfigParser
-from importlib.metadata import packages_distributions
+from importlib.metadata import distributions, packages_distributions
 from pathlib import Path
 
 import pytest
 from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
@@ -64,6 +65,23 @@ def test_the_lowest_versions_are_the_declared_bounds():
 def test_the_tested_versions_are_within_the_declared_ranges():
     for name, (pin,) in (listed("run") | listed("test")).items():
         assert name not in DECLARED or pin.version in DECLARED[name], name
+
+
+def test_the_versions_that_make_demo_pins_allow_the_oldest_python():
+    """By the metadata of those that are installed, which are the pins for the newest Python."""
+    oldest = SETUP["options"]["python_requires"].removeprefix(">=")
+    allowed = {
+        (canonicalize_name(package.name), package.version): package.metadata.get("Requires-Python")
+        for package in distributions()
+    }
+    lines = (ROOT / "requirements/run.txt").read_text().splitlines()
+    pins = [Requirement(line) for line in lines if line[:1].isalpha()]
+    pins = [r for r in pins if not r.marker or r.marker.evaluate({"python_version": oldest})]
+    assert {canonicalize_name(pin.name) for pin in pins} == listed("run").keys()
+    for pin in pins:
+        (version,) = (specifier.version for specifier in pin.specifier)
+        pythons = allowed.get((canonicalize_name(pin.name), version))
+        assert oldest in SpecifierSet(pythons or ""), pin
 
 
 def test_the_error_in_training_names_all_that_the_labelling_install_leaves_out():

@@ -5,10 +5,11 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from thinc.api import Model, to_numpy, torch2xp, xp2torch
+from thinc.api import Model, to_numpy, torch2xp
 
 from ...errors import NegnapError
 from ...types import Range
+from ..devices import to_torch
 from ..encoder import weights
 from ..encoder.wordpieces import Pieces
 from ..shim import NetworkShim, shim_of
@@ -112,12 +113,13 @@ def _forward(
         # The upstream component waits to hear from each of its listeners.
         nothing = [model.ops.alloc2f(*array.shape) for array in vectors]
         return model.ops.alloc1f(1), lambda _: backprop_vectors(nothing)
-    joined = xp2torch(_joined(model, vectors), device=shim_of(model).network.device)
+    joined = to_torch(_joined(model, vectors), shim_of(model).network.device)
     loss, backprop_loss = shim_of(model)((batch, joined.requires_grad_()), is_train)
 
     def backprop(gradient: Any) -> Any:
         backprop_loss(gradient)
         assert joined.grad is not None
-        return backprop_vectors([torch2xp(g) for g in joined.grad.split([len(v) for v in vectors])])
+        gradients = joined.grad.split([len(rows) for rows in vectors])
+        return backprop_vectors([torch2xp(rows, ops=model.ops) for rows in gradients])
 
     return loss, backprop
