@@ -27,7 +27,7 @@ def parsed(command):
     return vars(cli.build_parser().parse_args(as_typed(command[3:])))
 
 
-@pytest.mark.parametrize("project", [".", "tests/stored/project-1"])
+@pytest.mark.parametrize("project", [".", "tests/stored/project-2"])
 def test_every_command_means_on_windows_what_it_means_elsewhere(split, root, project):
     posix, windows = (split(*VALUES, windows=w, project=root / project) for w in (False, True))
     assert posix != windows and list(map(parsed, posix)) == list(map(parsed, windows))
@@ -38,7 +38,15 @@ def test_the_gpu_reaches_every_command_that_trains(split):
     commands = [c for c in split(*VALUES, windows=False) if c[2] == "spacy_negnap"]
     gpus = {tuple(c[3:5]): parsed(c).get("gpu_id") for c in commands}
     assert all(gpus["scope", step] == 3 for step in ("train", "label", "evaluate", "study"))
-    assert all(gpus["adapt", step] == 3 for step in ("pretrain", "self-train", "compare"))
+    adapting = {step: gpu for (command, step), gpu in gpus.items() if command == "adapt"}
+    assert {step for step, gpu in adapting.items() if gpu != 3} == {"inputs"}
+
+
+def test_the_questions_come_first_and_wait_for_no_training(root):
+    config = load_project_config(root)
+    assert config["workflows"]["adapt"][:2] == ["check-inputs", "ask-questions"]
+    steps = {step["name"]: step for step in config["commands"]}
+    assert set(steps["ask-questions"]["deps"]) == set(steps["check-inputs"]["outputs"])
 
 
 @pytest.mark.parametrize("windows", [False, True])

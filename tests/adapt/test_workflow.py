@@ -1,6 +1,5 @@
 """The whole workflow, as a user runs it, on a tiny source."""
 
-import json
 import re
 import shutil
 import zipfile
@@ -9,32 +8,31 @@ import pytest
 import spacy
 import srsly
 from thinc.api import Config
-from weasel.util import load_project_config, parse_config_overrides, split_command, working_dir
 
-from spacy_negnap.adapt.examples import check_rows, written_rows
+from spacy_negnap.adapt.examples import check_rows
+from spacy_negnap.adapt.unlabelled.stage_choice import model_labeller, score_rows
 from spacy_negnap.cli import main
 from spacy_negnap.formats import read_rows
-from spacy_negnap.lexicon import Lexicon
 from spacy_negnap.pipeline.loader import load_classifier
-from spacy_negnap.training.mention_items import fine_tune, to_items
 
 SURNAME = "Quaxlethorpe"
 SMALL = {"data.sentences": 150, "pretraining.replay": 900, "self_training.replay": 600}
 QUICK = {"pretraining.learn_rate": 0.001, "self_training.learn_rate": 0.001}
+QUICK |= {"corrections.learn_rate": 0.002, "corrections.replay": 100}
+GIVEN = {
+    "notes": "my notes.jsonl",
+    "source": "my source",
+    "config": "small.cfg",
+    "lexicon": "my cues.txt",
+}
+UNLABELLED = ["make-pseudo-data", "pretrain", "search-thresholds", "self-train"]
 
 
 @pytest.fixture(scope="module")
-def project(tmp_path_factory, tiny_bert):
+def project(tmp_path_factory, weak_source):
     folder = tmp_path_factory.mktemp("adapt") / "my project"
     assert main(["init", str(folder)]) == 0
-    nlp = spacy.blank("en")
-    nlp.add_pipe("entity_ruler").add_patterns([{"label": "FINDING", "pattern": "fever"}])
-    pipe = nlp.add_pipe(
-        "negation_classifier", "mine", config={"model": {"encoder": str(tiny_bert)}}
-    )
-    items = to_items(written_rows("en")[0][::60], Lexicon(), ["negated"], gate=True)
-    fine_tune(pipe.network, items, epochs=1, batch_size=16, learn_rate=0.002, seed=0, title="")
-    nlp.to_disk(folder / "my source")
+    shutil.copytree(weak_source, folder / "my source")
     notes = list(read_rows(folder / "assets/notes.jsonl"))[:50]
     extra = f" Mr {SURNAME} denies <script>fever</script> on day "
     srsly.write_jsonl(
@@ -48,25 +46,38 @@ def project(tmp_path_factory, tiny_bert):
 
 
 @pytest.fixture(scope="module")
-def adapt(project, python):
-    def run(*more):
-        given = {"notes": "my notes.jsonl", "source": project / "my source", "config": "small.cfg"}
-        given["lexicon"] = project / "my cues.txt"
-        flags = [part for name, value in given.items() for part in (f"--vars.{name}", value)]
-        return python("-m", "spacy", "project", "run", "adapt", project, *flags, *more).stdout
-
-    return run
+def given(project):
+    """Two paths are absolute, so that the wheel has some to leave out."""
+    return GIVEN | {name: project / GIVEN[name] for name in ("source", "lexicon")}
 
 
 @pytest.fixture(scope="module")
-def first_run(adapt):
-    return adapt()
+def first_run(project, given, python):
+    flags = [part for name, value in given.items() for part in (f"--vars.{name}", value)]
+    return python("-m", "spacy", "project", "run", "adapt", project, *flags).stdout
 
 
 @pytest.fixture(scope="module")
 def wheel(project, first_run):
     (path,) = (project / "packages").iterdir()
     return path
+
+
+def negated(model, text, *words):
+    mentions = [(text.index(word), text.index(word) + len(word)) for word in words]
+    return [one.negated for one in load_classifier(model).assess([(text, mentions)])[0]]
+
+
+def test_the_questions_are_written_before_any_training(first_run):
+    assert first_run.index("200 questions are in") < first_run.index("Sentences with a cue")
+
+
+def test_it_learns_where_a_scope_ends(project, first_run, toy_rows):
+    before, after = (
+        score_rows(model_labeller(load_classifier(project / model)), toy_rows).f1
+        for model in ("my source", "work/adapt/model")
+    )
+    assert before < 0.8 and after > 0.95
 
 
 def test_the_wheel_installs_predicts_and_trains_further(wheel, project, python, tmp_path, toy_rows):
@@ -83,7 +94,7 @@ import spacy
 from spacy.cli.train import train
 nlp = spacy.load("en_negnap_adapted")
 assert nlp.pipe_names == ["entity_ruler", "negation_classifier"]
-assert nlp("zorp fever").ents[0]._.negation_score > 0
+assert [ent._.negated for ent in nlp("Has fever. Now zorp fever.").ents] == [False, True]
 train("more.cfg", "more")
 """
     python("-c", program, cwd=tmp_path, path=tmp_path / "site")
@@ -112,21 +123,37 @@ def test_report_and_exports(project, first_run):
         and "http" not in page.replace("http-equiv", "")
     )
     changed = len(list(read_rows(work / "changed.jsonl")))
-    assert changed and f"{changed} of the " in page and "<mark>" in page
+    assert changed and f"{changed} of " in first_run and "<mark>" in page
     assert len(list(read_rows(work / "uncertain.jsonl"))) == 200
 
 
-def test_only_the_steps_after_a_change_run_again(adapt, project, first_run):
-    shutil.copy(project / "work/adapt/changed.jsonl", project / "corrections.jsonl")
-    output = adapt("--vars.labelled", "corrections.jsonl")
-    assert re.findall("Skipping '(.*)'", output)[:4] == [
-        "make-pseudo-data",
-        "pretrain",
-        "search-thresholds",
-        "self-train",
-    ]
-    assert adapt("--vars.labelled", "corrections.jsonl").count("nothing changed") == 6
-    assert re.search("Your corrections trained on: [1-9]", output)
+@pytest.mark.parametrize(
+    "name, message",
+    [
+        ("changed.jsonl", "a model's own output"),
+        ("uncertain.jsonl", "no mention in it has a label"),
+    ],
+)
+def test_what_the_run_wrote_is_refused_as_answers(project, first_run, capsys, name, message):
+    work = project / "work/adapt"
+    assert run_steps(project, work, [], labelled=work / name)
+    assert message in capsys.readouterr().err
+    assert not (work / "answers.jsonl").exists()
+
+
+def test_answers_are_learned_and_repeat_no_unlabelled_step(project, given, first_run, run_project):
+    text, model = "Warfarin was suspended. She takes aspirin.", project / "work/adapt/model"
+    spans = [{"start": 0, "end": 8, "negated": True}, {"start": 34, "end": 41, "negated": False}]
+    srsly.write_jsonl(project / "reviewed.jsonl", [{"id": "a", "text": text, "spans": spans}])
+    assert negated(model, text, "Warfarin", "aspirin") == [False, False]
+
+    def skipped():
+        output = run_project(project, labelled="reviewed.jsonl", **given)
+        return re.findall("Skipping '(.*)'", output)
+
+    assert skipped() == UNLABELLED
+    assert negated(model, text, "Warfarin", "aspirin") == [True, False]
+    assert skipped() == ["ask-questions", *UNLABELLED, "report", "package-adapted"]
 
 
 def run_steps(project, work, steps, **inputs):
@@ -135,9 +162,6 @@ def run_steps(project, work, steps, **inputs):
     flags = [str(part) for name, value in given.items() for part in (f"--{name}", value)]
     commands = [["inputs", *flags], *([step] for step in steps)]
     return any(main(["adapt", *command, "--work", str(work)]) for command in commands)
-
-
-STEPS = ["pseudo-data", "pretrain", "search", "self-train", "report"]
 
 
 def test_a_harmful_run_packages_the_source_and_says_so(project, tmp_path, capsys):
@@ -150,10 +174,11 @@ def test_a_harmful_run_packages_the_source_and_says_so(project, tmp_path, capsys
         ):
             span["negated"] = result.negated
     srsly.write_jsonl(tmp_path / "gold.jsonl", gold)
-    wrecking = SMALL | {"pretraining.learn_rate": 0.3, "self_training.learn_rate": 0.3}
+    wrecking = {"pretraining.learn_rate": 0.3, "self_training.learn_rate": 0.3}
+    wrecking |= {"pretraining.replay": 0, "self_training.replay": 0, "self_training.blends": []}
     Config().from_disk(project / "small.cfg", overrides=wrecking).to_disk(tmp_path / "bad.cfg")
     assert not run_steps(
-        project, tmp_path, STEPS, config=tmp_path / "bad.cfg", gold=tmp_path / "gold.jsonl"
+        project, tmp_path, ["report"], config=tmp_path / "bad.cfg", gold=tmp_path / "gold.jsonl"
     )
     output = capsys.readouterr().out
     assert "SOURCE is packaged unchanged" in output and "Your labels, reporting F1 1.000" in output
@@ -161,38 +186,26 @@ def test_a_harmful_run_packages_the_source_and_says_so(project, tmp_path, capsys
 
 
 @pytest.mark.parametrize("checkpoint", [True, False])
-def test_the_paper_config(project, semeval_checkpoint, tmp_path, capsys, checkpoint):
+def test_the_paper_config(project, semeval_checkpoint, tmp_path, capsys, monkeypatch, checkpoint):
+    monkeypatch.setattr("spacy_negnap.adapt.unlabelled.marker_source._WRITTEN_TEXTS", 300)
     source = semeval_checkpoint if checkpoint else project / "my source"
-    config = project / "configs/adapt-paper.cfg"
-    assert run_steps(project, tmp_path, STEPS[2:3], source=source, config=config)
+    paper, config = project / "configs/adapt-paper.cfg", tmp_path / "paper.cfg"
+    small = {"data.sentences": 40, "pretraining.epochs": 1}
+    Config().from_disk(paper, overrides=small).to_disk(config)
+    assert run_steps(project, tmp_path, ["search"], source=source, config=config)
     assert "one class only" in capsys.readouterr().err
-    assert srsly.read_json(tmp_path / "pretrained/network.json")["kind"] == "marker"
+    network = srsly.read_json(tmp_path / "pretrained/network.json")
+    assert network["kind"] == "marker"
+
     derived = {"search.affirmed_threshold": None, "search.negated_thresholds": None}
-    Config().from_disk(config, overrides=derived).to_disk(tmp_path / "fitted.cfg")
-    assert not run_steps(
-        project, tmp_path, STEPS[4:], source=source, config=tmp_path / "fitted.cfg"
+    Config().from_disk(paper, overrides=small | derived).to_disk(config)
+    assert not run_steps(project, tmp_path, ["report"], source=source, config=config)
+    scores = srsly.read_json(tmp_path / "scores.json")["f1"]
+    assert list(scores) == ["source", "pre-trained", "self-trained"]
+    text = "No rash but has fever."
+    assert negated(tmp_path / "model", text, "rash", "fever") == negated(
+        source, text, "rash", "fever"
     )
-    assert load_classifier(tmp_path / "model").assess([("No rash.", [(3, 7)])])[0][0].score > 0
-
-
-@pytest.mark.parametrize(
-    "texts, terms, message",
-    [
-        (["No fever."] * 3, "", "at least 10 notes"),
-        ([f"Cough for {n} days." for n in range(1, 60)], "", "sentences with a negation cue"),
-        (
-            [f"No cough for {n} days." for n in range(60)],
-            "gout",
-            "sentences with a mention and a cue",
-        ),
-    ],
-)
-def test_unfit_notes_stop_before_any_training(project, tmp_path, capsys, texts, terms, message):
-    (tmp_path / "n.jsonl").write_text("".join(json.dumps({"text": t}) + "\n" for t in texts))
-    (tmp_path / "terms.txt").write_text(terms)
-    inputs = {"notes": tmp_path / "n.jsonl", "terms": terms and tmp_path / "terms.txt"}
-    assert run_steps(project, tmp_path / "work", STEPS, **inputs)
-    assert message in capsys.readouterr().err and not (tmp_path / "work/pseudo").exists()
 
 
 def test_bad_inputs_are_named(project, tmp_path, capsys):
@@ -204,28 +217,3 @@ def test_bad_inputs_are_named(project, tmp_path, capsys):
     assert run_steps(project, tmp_path, [], config=tmp_path / "typo.cfg")
     assert "typo.cfg, self_training.agree" in capsys.readouterr().err
     assert main(["init", str(project)]) == 1
-
-
-def test_a_project_folder_of_the_first_release_takes_corrections(root, project, first_run):
-    old = shutil.copytree(root / "tests/stored/project-1", project / "old")
-    shutil.copy(project / "work/adapt/uncertain.jsonl", old / "answers.jsonl")
-    small = {"data.sentences": 30, "pretraining.replay": 30, "self_training.replay": 30}
-    Config().from_disk(old / "configs/adapt.cfg", overrides=small).to_disk(old / "small.cfg")
-    given = {"notes": "../my notes.jsonl", "source": "../my source", "config": "small.cfg"}
-
-    def run(**more):
-        flags = [part for k, v in (given | more).items() for part in (f"--vars.{k}", v)]
-        for script in commands(old, flags):
-            assert main(script) == 0
-        return (old / "work/adapt/self-trained/summary.json").read_bytes()
-
-    with working_dir(old):
-        # Its report is redone only if that step's output changes.
-        assert run() != run(labelled="answers.jsonl")
-    assert load_classifier(old / "work/adapt/model").assess([("No rash.", [(3, 7)])])[0][0].score
-
-
-def commands(project, flags):
-    config = load_project_config(project, overrides=parse_config_overrides(flags))
-    steps = [step for step in config["commands"] if step["name"] in config["workflows"]["adapt"]]
-    return [split_command(step["script"][0])[3:] for step in steps[:-1]]

@@ -16,6 +16,7 @@ from configparser import ConfigParser
 from pathlib import Path
 
 import pytest
+import srsly
 from thinc.api import Config
 
 from spacy_negnap.formats import read_rows
@@ -23,6 +24,7 @@ from spacy_negnap.formats import read_rows
 ALL_WHEELS = bool(os.environ.get("NEGNAP_ALL_WHEELS"))
 SMALL = {"data.sentences": 30, "search.sentences": 10, "self_training.epochs": 1}
 SMALL |= {"pretraining.replay": 16, "self_training.replay": 16, "self_training.frozen_epochs": 0}
+SMALL |= {"self_training.blends": []}
 NOTES = "my-project/assets/notes.jsonl --terms my-project/assets/terms.txt"
 COMPONENTS = """
 import importlib.metadata, importlib.util, spacy
@@ -32,7 +34,8 @@ nlp = spacy.blank("en")
 nlp.add_pipe("entity_ruler").add_patterns([{"label": "FINDING", "pattern": "fever"}])
 for entry in importlib.metadata.distribution("spacy_negnap").entry_points:
     if entry.group == "spacy_factories":
-        nlp.add_pipe(entry.name)
+        terms = {"terms": "my-project/assets/terms.txt"} if entry.name == "clinical_terms" else {}
+        nlp.add_pipe(entry.name, config=terms)
 nlp.to_disk("saved")
 for doc in spacy.load("saved").pipe(["She denies fever."] * 2, n_process=2):
     print(doc.ents[0]._.negated, doc.ents[0]._.assertion, doc._.negations[0].cue[0])
@@ -136,6 +139,18 @@ def test_annotate_runs_without_pytorch_and_its_workers_leave_no_trace(light, fol
     assert_same_mentions(folder / "light.csv", folder / "mentions.csv")
     assert labels(folder / "light.jsonl") == labels(folder / "adapted.jsonl")
     assert {(folder / name).stat().st_mode & 0o777 for name in outputs} == {0o600}
+
+
+def test_asking_needs_no_pytorch_and_leaves_no_trace(light, folder):
+    first = next(iter(read_rows(folder / "work/adapt/uncertain.jsonl")))
+    (span,) = first["spans"]
+    answer = {"start": span["start"], "end": span["end"], "negated": True}
+    srsly.write_jsonl(folder / "answer.jsonl", [first | {"spans": [answer]}])
+    traces = light(f"negnap adapt ask {NOTES} --count 7 --labelled answer.jsonl --work asking")
+    assert (traces.files, traces.connections) == ([], 0)
+    questions = list(read_rows(folder / "asking/uncertain.jsonl"))
+    places = {(row["text"], row["spans"][0]["start"]) for row in questions}
+    assert len(places) == 7 and (first["text"], span["start"]) not in places
 
 
 @pytest.mark.parametrize(

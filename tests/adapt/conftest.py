@@ -1,0 +1,44 @@
+"""A tiny source, and a project's workflow run without a process for each step."""
+
+import pytest
+import spacy
+import weasel.cli.run
+from weasel.util import parse_config_overrides
+
+from spacy_negnap.adapt.examples import written_rows
+from spacy_negnap.cli import main
+from spacy_negnap.lexicon import Lexicon
+from spacy_negnap.training.mention_items import fine_tune, to_items
+
+
+@pytest.fixture(scope="session")
+def weak_source(tmp_path_factory, tiny_bert):
+    """A saved pipeline that finds "fever", and whose classifier has seen few examples."""
+    nlp = spacy.blank("en")
+    nlp.add_pipe("entity_ruler").add_patterns([{"label": "FINDING", "pattern": "fever"}])
+    config = {"model": {"encoder": str(tiny_bert)}}
+    pipe = nlp.add_pipe("negation_classifier", "mine", config=config)
+    items = to_items(written_rows("en")[0][::60], Lexicon(), ["negated"], gate=True)
+    fine_tune(pipe.network, items, epochs=1, batch_size=16, learn_rate=0.002, seed=0, title="")
+    folder = tmp_path_factory.mktemp("weak") / "my source"
+    nlp.to_disk(folder)
+    return folder
+
+
+@pytest.fixture
+def run_project(monkeypatch, capsys):
+    """Does as `spacy project run`, skipping included, and gives what that printed."""
+
+    def run_here(command, capture):
+        assert command[1:3] == ["-m", "spacy_negnap"]
+        if code := main(command[3:]):
+            raise SystemExit(code)
+
+    def run(project, name="adapt", **variables):
+        flags = [f"--vars.{key}={value}" for key, value in variables.items()]
+        capsys.readouterr()
+        weasel.cli.run.project_run(project, name, overrides=parse_config_overrides(flags))
+        return capsys.readouterr().out
+
+    monkeypatch.setattr(weasel.cli.run, "run_command", run_here)
+    return run

@@ -1,0 +1,461 @@
+title: "spacy-negnap"
+description: >
+  Adapt the negation classifier to your own notes, or rebuild the bundled models. Set a variable
+  with a dot before its name: `spacy project run adapt . --vars.notes notes.jsonl`. Paths start
+  from this folder. Write them with forward slashes, on Windows too: spaCy reads a backslash as
+  an escape.
+
+vars:
+  # Every workflow. -1 is the CPU, and 0 the first GPU.
+  gpu_id: -1
+  seed: 0
+  # The wheel is en_<name>-<version>. Give the version three parts.
+  name: "negnap_adapted"
+  version: "0.1.0"
+
+  # adapt. An empty value means that there is none; docs/adapt.md describes each.
+  notes: "assets/notes.jsonl"
+  source: "bundled"
+  config: "configs/adapt.cfg"
+  terms: ""
+  ner: ""
+  tagger: ""
+  lexicon: ""
+  gold: ""
+  labelled: ""
+  language: ""
+  assertion: false
+  text_column: ""
+  id_column: ""
+  encoding: ""
+  delimiter: ""
+  sheet: ""
+  input_format: ""
+  work: "work/adapt"
+
+  # train and the studies. Corpora are downloaded, or copied from the folder `data_from`.
+  data_from: ""
+  # A folder of further evaluation files to keep out of training, and one with a `kind` a row.
+  evaluation: ""
+  cases: ""
+  steps: 2800
+  teacher: "FacebookAI/roberta-base"
+  teacher_steps: 400
+  # What `package` builds: "bundled", or a pipeline such as training/classifier/final.
+  model: "bundled"
+  model_name: "negnap"
+  seeds: 3
+  workers: 1
+
+  # scope, bioscope and study-scope.
+  cdsco: "data/cdsco/SEM-2012-SharedTask-CD-SCO"
+  vectors: "en_core_web_lg"
+  study_seeds: 5
+  study_features: "words pos"
+  study_dropout: 0.5
+
+workflows:
+  adapt:
+    - check-inputs
+    - make-pseudo-data
+    - pretrain
+    - search-thresholds
+    - self-train
+    - report
+    - package-adapted
+  train:
+    - fetch-corpora
+    - prepare-examples
+    - train-teacher
+    - label-real-sentences
+    - drop-overlap
+    - train-classifier
+    - train-assertions
+    - calibrate
+    - distil
+  train-languages:
+    - fetch-corpora
+    - prepare-examples
+    - prepare-languages
+    - train-multilingual
+    - distil-multilingual
+  compare-adaptation:
+    - fetch-corpora
+    - train-chia-source
+    - train-maccrobat-source
+    - compare-methods
+  scope:
+    - fetch-scope-corpora
+    - train-scope-teachers
+    - label-scopes
+    - train-scope
+    - label-note-scopes
+    - train-note-scopes
+  bioscope:
+    - fetch-bioscope
+    - train-bioscope
+  study-scope:
+    - fetch-scope-corpora
+    - run-scope-study
+
+commands:
+  - name: check-inputs
+    help: "Check the inputs, and record their checksums so that unchanged steps are skipped"
+    no_skip: true
+    script:
+      - >-
+        python -m spacy_negnap adapt inputs --work "${vars.work}" --notes "${vars.notes}"
+        --source "${vars.source}" --config "${vars.config}" --seed ${vars.seed}
+        --terms "${vars.terms}" --ner "${vars.ner}" --tagger "${vars.tagger}"
+        --lexicon "${vars.lexicon}" --gold "${vars.gold}" --labelled "${vars.labelled}"
+        --text-column "${vars.text_column}" --id-column "${vars.id_column}"
+        --encoding "${vars.encoding}" --delimiter "${vars.delimiter}" --sheet "${vars.sheet}"
+        --input-format "${vars.input_format}" --language "${vars.language}"
+        --assertion ${vars.assertion} --project-version "${vars.version}"
+    outputs: ["${vars.work}/inputs.json", "${vars.work}/corrections.json"]
+
+  - name: make-pseudo-data
+    help: "Sample the notes, and label their nouns by rule"
+    script:
+      - python -m spacy_negnap adapt pseudo-data --work "${vars.work}" --gpu-id ${vars.gpu_id}
+    deps: ["${vars.work}/inputs.json"]
+    outputs: ["${vars.work}/pseudo"]
+
+  - name: pretrain
+    help: "Negation-aware pre-training: masked words, cues and pseudo labels"
+    script:
+      - python -m spacy_negnap adapt pretrain --work "${vars.work}" --gpu-id ${vars.gpu_id}
+    deps: ["${vars.work}/inputs.json", "${vars.work}/pseudo"]
+    outputs: ["${vars.work}/pretrained"]
+
+  - name: search-thresholds
+    help: "Find how sure the source must be for its label to be trained on"
+    script:
+      - python -m spacy_negnap adapt search --work "${vars.work}" --gpu-id ${vars.gpu_id}
+    deps: ["${vars.work}/inputs.json", "${vars.work}/pseudo"]
+    outputs: ["${vars.work}/search"]
+
+  - name: self-train
+    help: "Train the pre-trained encoder and the source's head on the source's labels"
+    script:
+      - python -m spacy_negnap adapt self-train --work "${vars.work}" --gpu-id ${vars.gpu_id}
+    deps:
+      - "${vars.work}/inputs.json"
+      - "${vars.work}/pseudo"
+      - "${vars.work}/pretrained"
+      - "${vars.work}/search"
+    outputs: ["${vars.work}/self-trained"]
+
+  - name: report
+    help: "Choose a stage, learn from your corrections, and write the model and report.html"
+    script:
+      - python -m spacy_negnap adapt report --work "${vars.work}" --gpu-id ${vars.gpu_id}
+    deps:
+      - "${vars.work}/inputs.json"
+      - "${vars.work}/corrections.json"
+      - "${vars.work}/pretrained"
+      - "${vars.work}/self-trained"
+    outputs: ["${vars.work}/model", "${vars.work}/report.html"]
+
+  - name: package-adapted
+    help: "Build the adapted model's wheel under packages/"
+    script:
+      - >-
+        python -m spacy_negnap package "${vars.work}/model" --output packages
+        --name "${vars.name}" --project-version "${vars.version}"
+    deps: ["${vars.work}/model"]
+    outputs: ["packages"]
+
+  - name: package
+    help: "Build a wheel of vars.model, by default the bundled one, under packages/"
+    script:
+      - >-
+        python -m spacy_negnap package "${vars.model}" --output packages
+        --name "${vars.model_name}" --project-version "${vars.version}"
+
+  - name: fetch-corpora
+    help: "Get the public corpora of the classifier, and verify their checksums"
+    script:
+      - >-
+        python -m spacy_negnap fetch --from "${vars.data_from}"
+        --only negex maccrobat chia aci-bench mtsamples
+
+  - name: prepare-examples
+    help: "Write the public, generated, written and real examples, and the dev set"
+    script:
+      - python -m spacy_negnap corpus prepare --seed ${vars.seed} --output corpus
+    deps: ["assets/written", "assets/assertion", "assets/labels", "assets/terms.txt"]
+    outputs:
+      - "corpus/public.jsonl"
+      - "corpus/generated.jsonl"
+      - "corpus/written.jsonl"
+      - "corpus/assertions.jsonl"
+      - "corpus/notes.jsonl"
+      - "corpus/unlabelled.jsonl"
+      - "corpus/dev.jsonl"
+
+  - name: train-teacher
+    help: "Train a larger model on those examples"
+    script:
+      - >-
+        python -m spacy_negnap corpus mix corpus/public.jsonl corpus/generated.jsonl
+        corpus/written.jsonl --evaluation corpus/dev.jsonl "${vars.evaluation}"
+        --output corpus/labelled.jsonl
+      - >-
+        python -m spacy train configs/classifier.cfg --output training/teacher
+        --paths.train corpus/labelled.jsonl --paths.dev corpus/dev.jsonl --gpu-id ${vars.gpu_id}
+        --vars.encoder "${vars.teacher}" --vars.steps ${vars.teacher_steps} --vars.learn_rate 0.00006
+        --training.eval_frequency ${vars.teacher_steps} --system.seed ${vars.seed}
+    deps: ["corpus/public.jsonl", "corpus/generated.jsonl", "corpus/written.jsonl", "configs/classifier.cfg"]
+    outputs: ["training/teacher/model-last"]
+
+  - name: label-real-sentences
+    help: "Keep real sentences on which the teacher and the lexicon agree, and list the others"
+    script:
+      - >-
+        python -m spacy_negnap corpus teach training/teacher/model-last --seed ${vars.seed}
+        --gpu-id ${vars.gpu_id} --output corpus
+    deps: ["training/teacher/model-last"]
+    outputs: ["corpus/real.jsonl", "corpus/disputed.jsonl"]
+
+  - name: drop-overlap
+    help: "Join the examples, and drop and count those that nearly repeat an evaluation row"
+    script:
+      - >-
+        python -m spacy_negnap corpus mix corpus/public.jsonl corpus/generated.jsonl
+        corpus/written.jsonl corpus/real.jsonl --evaluation corpus/dev.jsonl "${vars.evaluation}"
+        --output corpus/train.jsonl
+    deps: ["corpus/public.jsonl", "corpus/generated.jsonl", "corpus/written.jsonl", "corpus/real.jsonl"]
+    outputs: ["corpus/train.jsonl"]
+
+  - name: train-classifier
+    help: "Train the small model. The gate is off, so that it also learns text with no cue"
+    script:
+      - >-
+        python -m spacy train configs/classifier.cfg --output training/classifier
+        --paths.train corpus/train.jsonl --paths.dev corpus/dev.jsonl --gpu-id ${vars.gpu_id}
+        --vars.steps ${vars.steps} --system.seed ${vars.seed} --training.eval_frequency 1400
+        --components.negation_classifier.gate false
+    deps: ["corpus/train.jsonl", "corpus/dev.jsonl", "configs/classifier.cfg"]
+    outputs: ["training/classifier/model-last"]
+
+  - name: train-assertions
+    help: "Go on from it with all five attributes, on the examples that it gets most wrong"
+    script:
+      - >-
+        python -m spacy_negnap corpus mix corpus/public.jsonl corpus/generated.jsonl
+        corpus/written.jsonl corpus/assertions.jsonl corpus/notes.jsonl
+        --evaluation corpus/dev.jsonl "${vars.evaluation}" --output corpus/all.jsonl
+      - >-
+        python -m spacy_negnap model train corpus/all.jsonl --seed ${vars.seed}
+        --encoder training/classifier/model-last/negation_classifier --gpu-id ${vars.gpu_id}
+        --output training/classifier/assertions
+    deps: ["training/classifier/model-last", "corpus/assertions.jsonl", "corpus/notes.jsonl"]
+    outputs: ["corpus/all.jsonl", "training/classifier/assertions"]
+
+  - name: calibrate
+    help: "Calibrate and compress it"
+    script:
+      - >-
+        python -m spacy_negnap calibrate training/classifier/assertions corpus/dev.jsonl --int8
+        --output training/classifier/calibrated
+    deps: ["training/classifier/assertions", "corpus/dev.jsonl"]
+    outputs: ["training/classifier/calibrated"]
+
+  - name: distil
+    help: "Put a student before it. training/classifier/bundle is what the package ships"
+    script:
+      - >-
+        python -m spacy_negnap corpus mix corpus/unlabelled.jsonl
+        --evaluation corpus/dev.jsonl "${vars.evaluation}" --output corpus/unseen.jsonl
+      - >-
+        python -m spacy_negnap model distil training/classifier/calibrated corpus/all.jsonl
+        corpus/unseen.jsonl --dev corpus/dev.jsonl --seed ${vars.seed}
+        --output training/classifier/final --bundle training/classifier/bundle
+      - python -m spacy_negnap evaluate corpus/dev.jsonl negex:dev --model training/classifier/final
+    deps: ["training/classifier/calibrated", "corpus/all.jsonl", "corpus/unlabelled.jsonl"]
+    outputs: ["training/classifier/final", "training/classifier/bundle"]
+
+  - name: prepare-languages
+    help: "Write two sets of rows in every language, and cut the multilingual encoder down for them"
+    script:
+      - >-
+        python -m spacy_negnap corpus languages corpus/public.jsonl corpus/generated.jsonl
+        corpus/written.jsonl --seed ${vars.seed} --output corpus
+      - >-
+        python -m spacy_negnap corpus languages corpus/generated.jsonl corpus/public.jsonl
+        corpus/written.jsonl --copies 6 --english-count 5000 --seed 1${vars.seed} --output corpus/second
+      - python -m spacy_negnap model cut corpus/languages-train.jsonl --output training/multilingual/cut
+    deps: ["assets/languages", "corpus/public.jsonl", "corpus/generated.jsonl", "corpus/written.jsonl"]
+    outputs:
+      ["corpus/languages-train.jsonl", "corpus/languages-dev.jsonl", "corpus/second", "training/multilingual/cut"]
+
+  - name: train-multilingual
+    help: "Train the multilingual classifier in two rounds, and calibrate and compress it"
+    script:
+      - >-
+        python -m spacy_negnap model train corpus/languages-train.jsonl
+        --encoder training/multilingual/cut --candidates 2 --learn-rate 0.00015 --seed ${vars.seed}
+        --gpu-id ${vars.gpu_id} --output training/multilingual/first
+      - >-
+        python -m spacy_negnap model train corpus/second/languages-train.jsonl
+        --encoder training/multilingual/first/negation_classifier --learn-rate 0.0001 --seed ${vars.seed}
+        --gpu-id ${vars.gpu_id} --output training/multilingual/second
+      - >-
+        python -m spacy_negnap calibrate training/multilingual/second corpus/languages-dev.jsonl
+        --int8 --output training/multilingual/calibrated
+    deps: ["corpus/languages-train.jsonl", "corpus/languages-dev.jsonl", "corpus/second", "training/multilingual/cut"]
+    outputs: ["training/multilingual/calibrated"]
+
+  - name: distil-multilingual
+    help: "Give it a student. training/multilingual/bundle is what the package ships"
+    script:
+      - >-
+        python -m spacy_negnap model distil training/multilingual/calibrated
+        corpus/languages-train.jsonl --dev corpus/languages-dev.jsonl --epochs 2 --seed ${vars.seed}
+        --output training/multilingual/final --bundle training/multilingual/bundle
+    deps: ["training/multilingual/calibrated"]
+    outputs: ["training/multilingual/final", "training/multilingual/bundle"]
+
+  - name: train-chia-source
+    help: "Train a weak source, which knows trial criteria and no clinical notes"
+    script:
+      - python -m spacy_negnap adapt source chia --gpu-id ${vars.gpu_id} --output training/chia
+    outputs: ["training/chia"]
+
+  - name: train-maccrobat-source
+    help: "Train a source that is strong on case reports, and sure of itself"
+    script:
+      - >-
+        python -m spacy_negnap adapt source maccrobat --gpu-id ${vars.gpu_id}
+        --output training/maccrobat
+    outputs: ["training/maccrobat"]
+
+  - name: compare-methods
+    help: "Adapt each source by each method and seed. A stopped run goes on where it was"
+    script:
+      - >-
+        python -m spacy_negnap adapt compare training/chia --work work/compare-chia
+        --cases "${vars.cases}" --tagger "${vars.tagger}" --seeds ${vars.seeds}
+        --workers ${vars.workers} --gpu-id ${vars.gpu_id} --output metrics/adaptation.md
+      - >-
+        python -m spacy_negnap adapt compare training/maccrobat --work work/compare-maccrobat
+        --cases "${vars.cases}" --tagger "${vars.tagger}" --seeds ${vars.seeds}
+        --workers ${vars.workers} --gpu-id ${vars.gpu_id} --output metrics/adaptation-maccrobat.md
+    deps: ["training/chia", "training/maccrobat"]
+
+  - name: fetch-scope-corpora
+    help: "Get CD-SCO and the clinical corpora, and verify their checksums"
+    script:
+      - >-
+        python -m spacy_negnap fetch --from "${vars.data_from}"
+        --only cdsco aci-bench mtsamples negex maccrobat
+
+  - name: train-scope-teachers
+    help: "Train two models on the gold and written scopes, to be averaged"
+    script:
+      - >-
+        python -m spacy_negnap scope train "${vars.cdsco}-training-09032012.txt"
+        --written assets/scope --no-cues --epochs 8 --seed ${vars.seed}
+        --inside-bias 1.5 --gpu-id ${vars.gpu_id} --output training/scope-teachers/small
+      - >-
+        python -m spacy_negnap scope train "${vars.cdsco}-training-09032012.txt"
+        --written assets/scope --no-cues --epochs 7 --learn-rate 2e-4 --seed ${vars.seed}
+        --encoder sentence-transformers/all-MiniLM-L12-v2
+        --inside-bias 1.5 --gpu-id ${vars.gpu_id} --output training/scope-teachers/large
+    deps: ["assets/scope"]
+    outputs: ["training/scope-teachers"]
+
+  - name: label-scopes
+    help: "Put new cues into sentences, and let the teachers label their scopes and events"
+    script:
+      - >-
+        python -m spacy_negnap scope label "${vars.cdsco}-training-09032012.txt"
+        --teacher training/scope-teachers/small training/scope-teachers/large --data data
+        --gpu-id ${vars.gpu_id} --output corpus/scope-silver.txt
+    deps: ["training/scope-teachers"]
+    outputs: ["corpus/scope-silver.txt"]
+
+  - name: train-scope
+    help: "Train a student on the gold, written and teachers' scopes"
+    script:
+      - >-
+        python -m spacy_negnap scope train "${vars.cdsco}-training-09032012.txt"
+        --written assets/scope --silver corpus/scope-silver.txt --no-dropout --epochs 3 --int8
+        --inside-bias 1 --seed ${vars.seed} --gpu-id ${vars.gpu_id} --output training/scope/student
+    deps: ["assets/scope", "corpus/scope-silver.txt"]
+    outputs: ["training/scope/student"]
+
+  - name: label-note-scopes
+    help: "Let the student and the classifier label notes and more variants, for two rounds"
+    script:
+      - >-
+        python -m spacy_negnap scope label "${vars.cdsco}-training-09032012.txt"
+        --teacher training/scope/student --variants 1500 --seed 1 --gpu-id ${vars.gpu_id}
+        --output corpus/scopes/variants-1.txt
+      - >-
+        python -m spacy_negnap scope label "${vars.cdsco}-training-09032012.txt"
+        --teacher training/scope/student --variants 2000 --seed 2 --gpu-id ${vars.gpu_id}
+        --output corpus/scopes/variants-2.txt
+      - >-
+        python -m spacy_negnap scope label --teacher training/scope/student --data data
+        --assets assets --note-sentences 1500 --evaluation "${vars.evaluation}" --seed 1
+        --gpu-id ${vars.gpu_id} --output corpus/scopes/notes-1.jsonl
+      - >-
+        python -m spacy_negnap scope label --teacher training/scope/student --data data
+        --assets assets --examples 6500 --note-sentences 1500 --evaluation "${vars.evaluation}"
+        --seed 2 --gpu-id ${vars.gpu_id} --output corpus/scopes/notes-2.jsonl
+    deps: ["training/scope/student", "assets/written", "assets/assertion", "assets/labels"]
+    outputs: ["corpus/scopes"]
+
+  - name: train-note-scopes
+    help: "Teach the student to read notes. training/scope/bundle is what the package ships"
+    script:
+      - >-
+        python -m spacy_negnap scope train "${vars.cdsco}-training-09032012.txt"
+        --source training/scope/student --one-pass --written assets/scope
+        --labels assets/labels/scopes.tsv --gold-repeats 1
+        --silver corpus/scopes/variants-1.txt corpus/scopes/notes-1.jsonl --no-dropout --epochs 1
+        --learn-rate 2e-4 --seed ${vars.seed} --gpu-id ${vars.gpu_id} --output training/scope/round-1
+      - >-
+        python -m spacy_negnap scope train "${vars.cdsco}-training-09032012.txt"
+        --source training/scope/round-1 --written assets/scope --labels assets/labels/scopes.tsv
+        --silver corpus/scopes/variants-2.txt corpus/scopes/notes-2.jsonl --no-dropout --epochs 1
+        --learn-rate 1.5e-4 --inside-bias 0.3 --int8 --seed ${vars.seed} --gpu-id ${vars.gpu_id}
+        --output training/scope/final --bundle training/scope/bundle
+      - >-
+        python -m spacy_negnap scope evaluate "${vars.cdsco}-dev-09032012.txt"
+        --model training/scope/final --gpu-id ${vars.gpu_id}
+      - >-
+        python -m spacy_negnap scope clinical data --labels assets/labels/scopes-dev.tsv
+        --model training/scope/final --gpu-id ${vars.gpu_id}
+    deps: ["training/scope/student", "corpus/scopes", "assets/scope", "assets/labels"]
+    outputs: ["training/scope/final", "training/scope/bundle"]
+
+  - name: fetch-bioscope
+    help: "Get BioScope, which is free for research and paid for business use"
+    script:
+      - python -m spacy_negnap fetch --from "${vars.data_from}" --only bioscope
+
+  - name: train-bioscope
+    help: "Train and test a model for given cues on the BioScope abstracts"
+    script:
+      - python -m spacy_negnap scope convert data/bioscope/abstracts.xml --output corpus/bioscope
+      - >-
+        python -m spacy_negnap scope train corpus/bioscope/train.txt --no-cues --epochs 5
+        --seed ${vars.seed} --gpu-id ${vars.gpu_id} --output training/bioscope
+      - >-
+        python -m spacy_negnap scope evaluate corpus/bioscope/test.txt --model training/bioscope
+        --gold-cues --gpu-id ${vars.gpu_id} --output metrics/bioscope.json
+    outputs: ["training/bioscope", "metrics/bioscope.json"]
+
+  - name: run-scope-study
+    help: "Ghai's study of filtered against unfiltered data. A stopped run goes on where it was"
+    script:
+      - >-
+        python -m spacy_negnap scope study --train "${vars.cdsco}-training-09032012.txt"
+        --dev "${vars.cdsco}-dev-09032012.txt"
+        --test "${vars.cdsco}-test-cardboard-GOLD.txt" "${vars.cdsco}-test-circle-GOLD.txt"
+        --vectors "${vars.vectors}" --seeds ${vars.study_seeds} --features ${vars.study_features}
+        --dropout ${vars.study_dropout} --workers ${vars.workers} --gpu-id ${vars.gpu_id}
+        --output metrics/scope-study
