@@ -13,7 +13,7 @@ from ..errors import NegnapError, training_libraries, without_passwords
 from ._project_values import as_typed
 
 # The modules, in the order of `negnap --help`: users' commands, then those that rebuild models.
-_COMMANDS = "annotate evaluate adapt serve resolve lexicon init package".split()
+_COMMANDS = "annotate evaluate adapt teach serve resolve lexicon init package".split()
 _COMMANDS += "fetch corpus model calibrate scope_workflows".split()
 
 

@@ -7,11 +7,11 @@ import sqlalchemy as sa
 # The words of the usual complaints about SQL itself, in the databases that are tested.
 _COMMON_WORDS = """
 a access allow allowed ambiguous an any argument arguments at be binder by cannot catalog check
-clause column command corresponds database denied does doesn end error execute exist field file for
-found from function have in incomplete input is line list locked manual mariadb matches misuse must mysql
-name near no not of on only operator or order parser permission read reference referenced relation
-right schema select server sql statement such syntax t table that the to token transaction
-undefined unknown unrecognized use user version view where with you your
+clause column command corresponds database denied does doesn end error execute exist field file
+for found from function have in incomplete input is line list locked manual mariadb matches misuse
+must mysql name near no not of on only operator or order parser permission read reference
+referenced relation right schema select server sql statement such syntax t table that the to token
+transaction undefined unknown unrecognized use user version view where with you your
 """
 _WORD = re.compile(r"[^\W_]+")
 _PLACE = re.compile(r" at line \d+$")
