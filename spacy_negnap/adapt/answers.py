@@ -11,6 +11,7 @@ from ..errors import InputError
 from ..formats import read_rows
 from ..formats.jsonl import save_jsonl
 from ..formats.rows import gold_labels
+from ..formats.whole_files import OWNER_ONLY
 from ..types import ATTRIBUTES, OTHER_SENSE, Range, Row, scored_attributes
 
 ANSWERS_FILE = "answers.jsonl"
@@ -87,7 +88,7 @@ def replace_answers(work: Path, rows: Sequence[Row], attributes: Sequence[str]) 
 
 def _alone_with_answers(work: Path) -> FileLock:
     """Or else two commands could each write the file back without the other's answers."""
-    return FileLock(work / f".{ANSWERS_FILE}.lock")
+    return FileLock(work / f".{ANSWERS_FILE}.lock", mode=OWNER_ONLY)
 
 
 def _save_merged(

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..batch.workers import keep_numpy_to_one_thread
 from ..errors import InputError
+from ..formats.whole_files import OWNER_ONLY
 from . import adapt, package
 
 if TYPE_CHECKING:
@@ -89,7 +90,7 @@ def _alone_in(work: Path) -> Iterator[None]:
 
     work.mkdir(0o700, parents=True, exist_ok=True)
     try:
-        lock = FileLock(work / ".teaching.lock").acquire(timeout=0)
+        lock = FileLock(work / ".teaching.lock", mode=OWNER_ONLY).acquire(timeout=0)
     except Timeout:
         fix = "Use its page, stop it, or give another --work."
         raise InputError(work, None, "another `negnap teach` is using this folder", fix) from None

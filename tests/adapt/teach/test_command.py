@@ -9,6 +9,7 @@ import srsly
 
 from spacy_negnap.adapt.answers import add_answers, read_answers
 from spacy_negnap.adapt.notes import Notes
+from spacy_negnap.adapt.teach.history import History
 from spacy_negnap.cli import main
 
 
@@ -108,6 +109,23 @@ def test_a_sense_and_an_attribute_of_the_users_own_are_learned(teach):
     teacher.call("/save", answers=dict.fromkeys([*found][:6], labels))
     assert [*teacher.proposals("/mentions", keys=[*found][6:]).values()] == [labels] * 6
     assert teacher.call("/overview")["foreseen"] == [], "searched mentions are no questions"
+
+
+def test_a_model_that_decides_negation_alone_is_offered_no_other_sense(teach, semeval_checkpoint):
+    teacher = teach("--source", str(semeval_checkpoint))
+    key, *_ = teacher.proposals("/questions")
+    assert teacher.post("/save", json.dumps({"answers": {key: {"other_sense": True}}}))[0] == 409
+    teacher.call("/save", answers={key: {"negated": True}})
+    assert teacher.call("/overview")["answers"] == 1
+
+
+def test_a_stored_history_opens(root):
+    history = History(root / "tests/stored/teaching-1")
+    answers = {
+        "5f1c0e7a9b3d2c48:11-16": {"negated": True},
+        "0d94b6e1c7a8f253:4-9": {"negated": True},
+    }
+    assert [foreseen for _, foreseen in history.outcomes(answers, ["negated"])] == [True, False]
 
 
 def test_a_restart_does_not_take_a_file_of_answers_again(teach):

@@ -120,6 +120,24 @@ def test_a_rule_is_stated_by_search_and_its_changes_can_be_answered(teach, page)
     assert teacher.on_disk[contexts(page)[0]]["family"] is False
 
 
+def test_the_advice_says_when_to_stop(teach, page):
+    overview = {"answers": 90, "corrections": 5, "sinceStated": 90, "read": 36, "changes": []}
+    page.route("**/overview", lambda route: route.fulfill(json=overview))
+    visit(page, teach())
+    for hits, more, advice in [
+        ((30,), {}, "Answer about 50 more."),
+        ((30,), {"corrections": 0}, "You agree with it so far."),
+        ((10, 15, 22), {"corrections": 5}, "up from 15, so more answers still help."),
+        ((10, 22, 21), {}, "stopped rising. If the changes below look right, train"),
+        ((10, 22, 27), {"sinceStated": 9}, "check your latest rule."),
+        ((10, 22, 27), {"sinceStated": 10}, "train the model."),
+    ]:
+        overview |= {"foreseen": [n < count for count in hits for n in range(30)], **more}
+        page.click("#show-questions")
+        expect(page.locator("#advice")).to_contain_text(advice)
+        expect(page.locator("#foreseen")).to_have_text(f"{hits[-1]} of the last 30.")
+
+
 def test_an_answer_shows_as_saved_only_once_it_is(teach, page, monkeypatch):
     teacher = teach()
     visit(page, teacher)

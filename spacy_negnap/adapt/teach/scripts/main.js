@@ -31,7 +31,7 @@ function showQuestions(passOver = false) {
   return load("/questions", { pass_over: passOver }, ({ keys }) => ({
     id: "questions",
     name: keys.length ? "Is the model right?" : "There are no more questions.",
-    task: keys.length ? `${HOW_TO_ANSWER} The next ten follow from your answers.` : "",
+    task: keys.length ? `${HOW_TO_ANSWER} The next ten follow from your answers.` : "Train the model.",
   }));
 }
 

@@ -51,7 +51,7 @@ function showOverview(overview, open) {
 
   const changed = changes.reduce((sum, { count }) => sum + count, 0);
   byId("changed").textContent = changed
-    ? `${number(changed)} of the ${number(read)} mentions that it has read, besides your answers. Open a group to check it.`
+    ? `Your answers change ${counted(changed, "other mention")} of ${number(read)}. Open a group to check it.`
     : "Nothing yet. When you correct the model, other mentions that follow will show here.";
   const buttons = changes.map((change) => {
     const parts = [
