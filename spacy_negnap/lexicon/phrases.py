@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from itertools import compress, count
 from typing import Any, Generic, TypeVar
 
+from .words import split_at_symbols
+
 Value = TypeVar("Value")
 
 _END = None  # The key for "a phrase ends here".
-_OTHER_SYMBOL = re.compile(r"[^\x00-\x7f\w]")
-_SYMBOLS_TO_SPACES = bytes(c if c > 127 or chr(c).isalnum() else 32 for c in range(256))
 
 
 class PhraseTrie(Generic[Value]):
@@ -46,8 +46,7 @@ class PhraseTrie(Generic[Value]):
 
     def _first_atoms(self, text: str) -> list[tuple[int, int, Any]]:
         # Most words start no phrase, and this way Python never has to look at them.
-        spaced = text if text.isascii() else _OTHER_SYMBOL.sub(" ", text)
-        words = spaced.encode().translate(_SYMBOLS_TO_SPACES).decode().split(" ")
+        words = split_at_symbols(text)
         root, firsts = self._root, []
         start = passed = 0
         for index in compress(count(), map(root.__contains__, words)):

@@ -17,6 +17,12 @@ from spacy_negnap.lexicon.terms import TermMatcher
 from spacy_negnap.pipeline.loader import load_classifier
 
 CASES = Path(os.environ.get("NEGNAP_SHARED", Path(__file__).parents[3] / "shared")) / "cases"
+# The lines of open/faults.jsonl that the bundled model gets wrong.
+STILL_WRONG = {
+    1, 2, 3, 4, 8, 9, 13, 16, 24, 37, 38, 41, 43, 44, 45, 46, 50, 51, 75, 79, 80, 81, 82, 92,
+    96, 102, 112, 118, 129, 140, 141, 142, 143, 144, 145, 150, 151, 152, 153, 154, 155, 156,
+    157, 158, 159, 161,
+}  # fmt: skip
 
 
 @pytest.fixture(scope="module")
@@ -43,9 +49,14 @@ def assertions():
 def users_cases():
     if not CASES.is_dir():
         return [pytest.param(None, marks=pytest.mark.skip(reason="the hard cases are absent"))]
+    still_wrong = pytest.mark.xfail(strict=True, reason="a known fault of the bundled model")
     return [
-        pytest.param(row, id=f"{name}-{number}-{row['kind']}")
-        for name in ("reported", "notes", "faults", "assertion-reported")
+        pytest.param(
+            row,
+            id=f"{name}-{number}-{row['kind']}",
+            marks=[still_wrong] if name == "open/faults" and number in STILL_WRONG else [],
+        )
+        for name in ("reported", "notes", "faults", "assertion-reported", "open/faults")
         for number, row in enumerate(
             map(json.loads, (CASES / f"{name}.jsonl").read_text("utf8").splitlines()), 1
         )
