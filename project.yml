@@ -40,9 +40,12 @@ vars:
   # A folder of further evaluation files to keep out of training, and one with a `kind` a row.
   evaluation: ""
   cases: ""
-  steps: 2800
   teacher: "FacebookAI/roberta-base"
-  teacher_steps: 400
+  epochs: 3
+  batch_size: 256
+  learn_rate: 0.0003
+  student_epochs: 3
+  least_band: 4.0
   # What `package` builds: "bundled", or a pipeline such as training/classifier/final.
   model: "bundled"
   model_name: "negnap"
@@ -69,11 +72,10 @@ workflows:
   train:
     - fetch-corpora
     - prepare-examples
+    - drop-overlap
     - train-teacher
     - label-real-sentences
-    - drop-overlap
     - train-classifier
-    - train-assertions
     - calibrate
     - distil
   train-languages:
@@ -194,98 +196,107 @@ commands:
   - name: prepare-examples
     help: "Write the public, generated, written and real examples, and the dev set"
     script:
-      - python -m spacy_negnap corpus prepare --seed ${vars.seed} --output corpus
-    deps: ["assets/written", "assets/assertion", "assets/labels", "assets/terms.txt"]
+      - >-
+        python -m spacy_negnap corpus prepare --seed ${vars.seed} --workers ${vars.workers}
+        --output corpus
+    deps:
+      - "assets/written"
+      - "assets/assertion"
+      - "assets/styles"
+      - "assets/held-out"
+      - "assets/labels"
+      - "assets/terms.txt"
     outputs:
       - "corpus/public.jsonl"
       - "corpus/generated.jsonl"
       - "corpus/written.jsonl"
+      - "corpus/generated-assertions.jsonl"
       - "corpus/assertions.jsonl"
+      - "corpus/styles.jsonl"
       - "corpus/notes.jsonl"
       - "corpus/unlabelled.jsonl"
       - "corpus/dev.jsonl"
-
-  - name: train-teacher
-    help: "Train a larger model on those examples"
-    script:
-      - >-
-        python -m spacy_negnap corpus mix corpus/public.jsonl corpus/generated.jsonl
-        corpus/written.jsonl --evaluation corpus/dev.jsonl "${vars.evaluation}"
-        --output corpus/labelled.jsonl
-      - >-
-        python -m spacy train configs/classifier.cfg --output training/teacher
-        --paths.train corpus/labelled.jsonl --paths.dev corpus/dev.jsonl --gpu-id ${vars.gpu_id}
-        --vars.encoder "${vars.teacher}" --vars.steps ${vars.teacher_steps} --vars.learn_rate 0.00006
-        --training.eval_frequency ${vars.teacher_steps} --system.seed ${vars.seed}
-    deps: ["corpus/public.jsonl", "corpus/generated.jsonl", "corpus/written.jsonl", "configs/classifier.cfg"]
-    outputs: ["training/teacher/model-last"]
-
-  - name: label-real-sentences
-    help: "Keep real sentences on which the teacher and the lexicon agree, and list the others"
-    script:
-      - >-
-        python -m spacy_negnap corpus teach training/teacher/model-last --seed ${vars.seed}
-        --gpu-id ${vars.gpu_id} --output corpus
-    deps: ["training/teacher/model-last"]
-    outputs: ["corpus/real.jsonl", "corpus/disputed.jsonl"]
 
   - name: drop-overlap
     help: "Join the examples, and drop and count those that nearly repeat an evaluation row"
     script:
       - >-
-        python -m spacy_negnap corpus mix corpus/public.jsonl corpus/generated.jsonl
-        corpus/written.jsonl corpus/real.jsonl --evaluation corpus/dev.jsonl "${vars.evaluation}"
+        python -m spacy_negnap corpus mix corpus/unlabelled.jsonl corpus/notes.jsonl
+        corpus/assertions.jsonl corpus/generated-assertions.jsonl corpus/generated.jsonl
+        corpus/written.jsonl corpus/public.jsonl corpus/styles.jsonl
+        --evaluation corpus/dev.jsonl "${vars.evaluation}" --workers ${vars.workers}
         --output corpus/train.jsonl
-    deps: ["corpus/public.jsonl", "corpus/generated.jsonl", "corpus/written.jsonl", "corpus/real.jsonl"]
+    deps:
+      - "corpus/public.jsonl"
+      - "corpus/generated.jsonl"
+      - "corpus/written.jsonl"
+      - "corpus/generated-assertions.jsonl"
+      - "corpus/assertions.jsonl"
+      - "corpus/styles.jsonl"
+      - "corpus/notes.jsonl"
+      - "corpus/unlabelled.jsonl"
+      - "corpus/dev.jsonl"
     outputs: ["corpus/train.jsonl"]
 
-  - name: train-classifier
-    help: "Train the small model. The gate is off, so that it also learns text with no cue"
+  - name: train-teacher
+    help: "Train a larger model on the labels that those examples have"
     script:
       - >-
-        python -m spacy train configs/classifier.cfg --output training/classifier
-        --paths.train corpus/train.jsonl --paths.dev corpus/dev.jsonl --gpu-id ${vars.gpu_id}
-        --vars.steps ${vars.steps} --system.seed ${vars.seed} --training.eval_frequency 1400
-        --components.negation_classifier.gate false
-    deps: ["corpus/train.jsonl", "corpus/dev.jsonl", "configs/classifier.cfg"]
-    outputs: ["training/classifier/model-last"]
+        python -m spacy_negnap model train corpus/train.jsonl --encoder "${vars.teacher}"
+        --candidates 1 --batch-size 128 --learn-rate 0.00007 --seed ${vars.seed}
+        --gpu-id ${vars.gpu_id} --workers ${vars.workers} --output training/teacher
+    deps: ["corpus/train.jsonl"]
+    outputs: ["training/teacher"]
 
-  - name: train-assertions
-    help: "Go on from it with all five attributes, on the examples that it gets most wrong"
+  - name: label-real-sentences
+    help: "Let the teacher score the real sentences, and every other label that is missing"
     script:
       - >-
-        python -m spacy_negnap corpus mix corpus/public.jsonl corpus/generated.jsonl
-        corpus/written.jsonl corpus/assertions.jsonl corpus/notes.jsonl
-        --evaluation corpus/dev.jsonl "${vars.evaluation}" --output corpus/all.jsonl
+        python -m spacy_negnap corpus teach training/teacher --rows corpus/train.jsonl
+        --gpu-id ${vars.gpu_id} --workers ${vars.workers} --output corpus
+    deps: ["training/teacher", "corpus/train.jsonl"]
+    outputs: ["corpus/taught.jsonl", "corpus/disputed.jsonl"]
+
+  - name: train-classifier
+    help: "Train the small model on the labels and the teacher's scores"
+    script:
       - >-
-        python -m spacy_negnap model train corpus/all.jsonl --seed ${vars.seed}
-        --encoder training/classifier/model-last/negation_classifier --gpu-id ${vars.gpu_id}
-        --output training/classifier/assertions
-    deps: ["training/classifier/model-last", "corpus/assertions.jsonl", "corpus/notes.jsonl"]
-    outputs: ["corpus/all.jsonl", "training/classifier/assertions"]
+        python -m spacy_negnap model train corpus/taught.jsonl --candidates 1
+        --epochs ${vars.epochs} --batch-size ${vars.batch_size} --learn-rate ${vars.learn_rate}
+        --seed ${vars.seed} --gpu-id ${vars.gpu_id} --workers ${vars.workers}
+        --output training/classifier/trained
+    deps: ["corpus/taught.jsonl"]
+    outputs: ["training/classifier/trained"]
 
   - name: calibrate
     help: "Calibrate and compress it"
     script:
       - >-
-        python -m spacy_negnap calibrate training/classifier/assertions corpus/dev.jsonl --int8
+        python -m spacy_negnap calibrate training/classifier/trained corpus/dev.jsonl --int8
         --output training/classifier/calibrated
-    deps: ["training/classifier/assertions", "corpus/dev.jsonl"]
+    deps: ["training/classifier/trained", "corpus/dev.jsonl"]
     outputs: ["training/classifier/calibrated"]
 
   - name: distil
-    help: "Put a student before it. training/classifier/bundle is what the package ships"
+    help: "Put a student before it. training/classifier/bundle is in the form that the package ships"
     script:
       - >-
-        python -m spacy_negnap corpus mix corpus/unlabelled.jsonl
-        --evaluation corpus/dev.jsonl "${vars.evaluation}" --output corpus/unseen.jsonl
-      - >-
-        python -m spacy_negnap model distil training/classifier/calibrated corpus/all.jsonl
-        corpus/unseen.jsonl --dev corpus/dev.jsonl --seed ${vars.seed}
-        --output training/classifier/final --bundle training/classifier/bundle
-      - python -m spacy_negnap evaluate corpus/dev.jsonl negex:dev --model training/classifier/final
-    deps: ["training/classifier/calibrated", "corpus/all.jsonl", "corpus/unlabelled.jsonl"]
+        python -m spacy_negnap model distil training/classifier/calibrated corpus/taught.jsonl
+        --dev corpus/dev.jsonl --epochs ${vars.student_epochs} --batch-size 256
+        --least-band ${vars.least_band} --seed ${vars.seed} --gpu-id ${vars.gpu_id}
+        --workers ${vars.workers} --output training/classifier/final
+        --bundle training/classifier/bundle
+    deps: ["training/classifier/calibrated", "corpus/taught.jsonl", "corpus/dev.jsonl"]
     outputs: ["training/classifier/final", "training/classifier/bundle"]
+
+  - name: find-doubts
+    help: "List the real mentions on which the new model is least steady, to be labelled next"
+    script:
+      - >-
+        python -m spacy_negnap corpus doubts training/classifier/final training/teacher
+        --seed ${vars.seed} --output corpus/doubts.jsonl
+    deps: ["training/classifier/final", "training/teacher"]
+    outputs: ["corpus/doubts.jsonl"]
 
   - name: prepare-languages
     help: "Write two sets of rows in every language, and cut the multilingual encoder down for them"

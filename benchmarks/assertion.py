@@ -10,11 +10,14 @@ from systems import ASSERTION, MEDSPACY, MEDSPACY_LOAD, MEDSPACY_SECTIONS, ROOT,
 
 from spacy_negnap.datasets.corpora import read_context, read_openi
 from spacy_negnap.formats import read_rows
+from spacy_negnap.formats.markup import read_markup
 from spacy_negnap.scoring.mentions import score_labels
 from spacy_negnap.training.mention_data.note_labels import read_note_labels
+from spacy_negnap.training.mention_data.written import read_styles
 from spacy_negnap.types import ATTRIBUTES, Row
 
 SYSTEMS = (ASSERTION, MEDSPACY, MEDSPACY_LOAD, MEDSPACY_SECTIONS)
+OTHER_WORDINGS, STYLES = "Other wordings of the faults", "Held-out notes, by style"
 HEADER = ["Mentions", "All right", *(f"F1 {attribute}" for attribute in ATTRIBUTES)]
 # Each word, with how Open-I's index terms for it begin.
 OPENI_FINDINGS = {
@@ -42,6 +45,13 @@ def scores(pairs: Pairs) -> list[str]:
 def paired(system: str, rows: list[Row]) -> Pairs:
     gold = [{**span, "kind": row.get("kind")} for row in rows for span in row["spans"]]
     return list(zip(gold, chain(*ask(system, rows=rows)), strict=True))
+
+
+def by_kind(pairs: Pairs) -> list[list[object]]:
+    kinds: dict[str, Pairs] = defaultdict(list)
+    for pair in pairs:
+        kinds[pair[0]["kind"]].append(pair)
+    return [[kind, len(group), f"{all_right(group):.2f}"] for kind, group in kinds.items()]
 
 
 def openi_f1(system: str, reports: list[Row]) -> float:
@@ -82,15 +92,17 @@ def main() -> None:
     args = parser.parse_args()
     systems = SYSTEMS[:1] if args.ours else SYSTEMS
     sets = {path.name: list(read_rows(path)) for path in sorted(args.cases.glob("assertion-*"))}
+    sets["open/faults.jsonl"] = list(read_rows(args.cases / "open/faults.jsonl"))
+    held_out = sorted((ROOT / "assets/held-out").glob("*.txt"))
+    sets[OTHER_WORDINGS] = [row for path in held_out for row in read_markup(path)]
+    sets[STYLES] = read_styles(ROOT / "assets/styles")[1]
     for split in ("dev", "test")[: 1 + args.test]:
         sets[f"ConText {split}"] = list(read_context(args.data, split))
     results = {(name, s): paired(s, rows) for name, rows in sets.items() for s in systems}
     print(table(["Set", "System", *HEADER], [[*key, *scores(p)] for key, p in results.items()]))
 
-    kinds: dict[str, Pairs] = defaultdict(list)
-    for pair in results["assertion-kinds.jsonl", ASSERTION]:
-        kinds[pair[0]["kind"]].append(pair)
-    print(table(["Kind", "All right"], [[k, f"{all_right(p):.2f}"] for k, p in kinds.items()]))
+    for name in ("assertion-kinds.jsonl", OTHER_WORDINGS, STYLES):
+        print(table([name, "Mentions", "All right"], by_kind(results[name, ASSERTION])))
     print(table(["", *HEADER], [["Second reading", *agreement()]]))
     if args.test:
         reports = list(read_openi(args.data))

@@ -9,7 +9,7 @@ import spacy
 from systems import ASSERTION, COMMAND, MEDSPACY, NEGSPACY, OURS, ROOT, SCOPE, TOKENIZER, ask, table
 
 from spacy_negnap.datasets.corpora import read_notes
-from spacy_negnap.training.mention_data.sources import read_terms
+from spacy_negnap.training.mention_data.mention_terms import read_terms
 
 # Each system, with the rule tool that it is compared with.
 PEERS = {

@@ -1,10 +1,14 @@
 """`negnap corpus`: the steps that build the bundled classifier's training data."""
 
 import argparse
+import random
+from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ..formats.jsonl import save_jsonl
+from ..types import Row
 
 
 def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
@@ -13,11 +17,17 @@ def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
     common = argparse.ArgumentParser(add_help=False)
     common.add_argument("--data", type=Path, default=Path("data"), help="the public corpora")
     common.add_argument("--assets", type=Path, default=Path("assets"), help="written examples")
-    common.add_argument("--output", type=Path, required=True, help="a folder; for mix, a file")
+    common.add_argument(
+        "--output", type=Path, required=True, help="a folder; a file for mix, doubts"
+    )
     common.add_argument("--seed", type=int, default=0, help="the random seed")
+    parallel = argparse.ArgumentParser(add_help=False)
+    parallel.add_argument("--workers", type=int, default=1, help="processes that share the work")
 
-    step = steps.add_parser("prepare", parents=[common], help="write each labelled source, and dev")
-    step.add_argument("--pairs", type=int, default=16000, help="contrast pairs to generate")
+    step = steps.add_parser(
+        "prepare", parents=[common, parallel], help="write each source, and dev"
+    )
+    step.add_argument("--pairs", type=int, default=16000, help="pairs to draw from each grammar")
     step.add_argument("--copies", type=int, default=6, help="variants of each written example")
     step.add_argument("--note-copies", type=int, default=4, help="variants of each real sentence")
     step.set_defaults(run=prepare)
@@ -31,13 +41,27 @@ def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
     step.add_argument("--english-count", type=int, default=12000, help="English rows to draw")
     step.set_defaults(run=languages)
 
-    step = steps.add_parser("teach", parents=[common], help="label real sentences with a teacher")
+    step = steps.add_parser(
+        "teach", parents=[common, parallel], help="let a teacher give the labels that rows lack"
+    )
     step.add_argument("teacher", type=Path, help="a trained pipeline")
-    step.add_argument("--count", type=int, default=6000, help="sentences to label")
+    step.add_argument("--rows", type=Path, help="the rows to complete, as taught.jsonl")
+    step.add_argument(
+        "--count", type=int, default=6000, help="with no --rows, real sentences for real.jsonl"
+    )
     step.add_argument("--gpu-id", type=int, default=-1, help="a GPU's number, or -1 for the CPU")
     step.set_defaults(run=teach)
 
-    step = steps.add_parser("mix", parents=[common], help="join sources, less evaluation repeats")
+    step = steps.add_parser(
+        "doubts", parents=[common], help="find the real mentions that are most worth labelling"
+    )
+    step.add_argument("models", nargs="+", help="a pipeline or `bundled`, and others to compare")
+    step.add_argument("--count", type=int, default=600, help="notes to read")
+    step.set_defaults(run=doubts)
+
+    step = steps.add_parser(
+        "mix", parents=[common, parallel], help="join sources, less evaluation repeats"
+    )
     step.add_argument("sources", type=Path, nargs="+", help="files of labelled mentions")
     step.add_argument(
         "--evaluation", nargs="*", default=[], help="more evaluation files or folders"
@@ -47,16 +71,22 @@ def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
 
 def prepare(args: argparse.Namespace) -> None:
     from ..training.mention_data.sources import Sources
+    from ..training.processes import map_each
 
-    sources = Sources(args.data, args.assets, args.seed)
-    _write(args.output / "public.jsonl", sources.public())
-    _write(args.output / "generated.jsonl", sources.generated(args.pairs))
-    _write(args.output / "written.jsonl", sources.written(args.copies))
-    if sources.has_all_labels:
-        _write(args.output / "assertions.jsonl", sources.assertions(args.copies))
-        _write(args.output / "notes.jsonl", sources.notes(args.note_copies))
-        _write(args.output / "unlabelled.jsonl", sources.unlabelled())
-    _write(args.output / "dev.jsonl", sources.dev())
+    # Each method of `Sources`, with its arguments.
+    sources = {"public": [], "generated": [args.pairs], "written": [args.copies], "dev": []}
+    if Sources(args.data, args.assets, args.seed).has_all_labels:
+        sources |= {"generated_assertions": [args.pairs], "notes": [args.note_copies]}
+        sources |= {"assertions": [args.copies], "styles": [args.copies], "unlabelled": []}
+    list(map_each(partial(_write_source, args), sources.items(), args.workers))
+
+
+def _write_source(args: argparse.Namespace, source: tuple[str, list[int]]) -> None:
+    from ..training.mention_data.sources import Sources
+
+    name, arguments = source
+    rows = getattr(Sources(args.data, args.assets, args.seed), name)(*arguments)
+    _write(args.output / f"{name.replace('_', '-')}.jsonl", rows)
 
 
 def chia(args: argparse.Namespace) -> None:
@@ -77,18 +107,34 @@ def languages(args: argparse.Namespace) -> None:
 
 
 def teach(args: argparse.Namespace) -> None:
-    from ..ml.devices import use_gpu
+    from ..formats import read_rows
+    from ..training.mention_data import teacher_labels
     from ..training.mention_data.sources import Sources
-    from ..training.mention_data.teacher_labels import label_real_sentences
 
-    use_gpu(args.gpu_id)
-    agreed, disputed = label_real_sentences(
-        args.teacher, args.data, args.assets, count=args.count, seed=args.seed
-    )
-    varied = Sources(args.data, args.assets, args.seed).varied(agreed, 2, swap_terms=False)
-    print(f"The teacher and the lexicon agree on mentions in {len(agreed):,} sentences.")
-    _write(args.output / "real.jsonl", varied)
-    _write(args.output / "disputed.jsonl", disputed)
+    if args.rows:
+        name, rows = "taught.jsonl", list(read_rows(args.rows))
+    else:
+        name = "real.jsonl"
+        rows = _drawn(Sources(args.data, args.assets, args.seed).unlabelled(), args)
+    rows = teacher_labels.teach(args.teacher, rows, gpu_id=args.gpu_id, workers=args.workers)
+    _write(args.output / name, rows)
+    _write(args.output / "disputed.jsonl", filter(teacher_labels.is_doubted, rows))
+
+
+def doubts(args: argparse.Namespace) -> None:
+    from ..pipeline.loader import load_classifier
+    from ..training.mention_data.doubts import find_doubts
+    from ..training.mention_data.sources import Sources
+
+    sources = Sources(args.data, args.assets, args.seed)
+    networks = [load_classifier(model, assertion=True).network for model in args.models]
+    notes = _drawn(sources.real_notes(), args)
+    _write(args.output, find_doubts(notes, networks, sources.typed_augmenter))
+
+
+def _drawn(rows: Iterable[Row], args: argparse.Namespace) -> list[Row]:
+    every = list(rows)
+    return random.Random(args.seed).sample(every, min(args.count, len(every)))
 
 
 def mix(args: argparse.Namespace) -> None:
@@ -97,7 +143,7 @@ def mix(args: argparse.Namespace) -> None:
 
     others = [Path(path) for path in args.evaluation if path]
     index = OverlapIndex(mixture.evaluation_texts(args.data, others))
-    rows, counts = mixture.mix(args.sources, index, seed=args.seed)
+    rows, counts = mixture.mix(args.sources, index, seed=args.seed, workers=args.workers)
     for name, count in counts.items():
         print(f"{name}: kept {count['kept']:,}, dropped {count['dropped']:,} as evaluation repeats")
     _write(args.output, rows)

@@ -11,6 +11,10 @@ def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
     common = argparse.ArgumentParser(add_help=False)
     common.add_argument("--output", type=Path, required=True, help="the new pipeline's folder")
     common.add_argument("--seed", type=int, default=0, help="the random seed")
+    common.add_argument("--gpu-id", type=int, default=-1, help="a GPU's number, or -1 for the CPU")
+    common.add_argument(
+        "--workers", type=int, default=1, help="processes; more than one helps to feed a GPU"
+    )
 
     step = steps.add_parser("cut", help="cut a multilingual encoder down for `model train`")
     step.add_argument("corpus", type=Path, help="rows in the languages that it is for")
@@ -37,7 +41,6 @@ def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
         "--candidates", type=int, default=3, help="train on the hardest one in this many examples"
     )
     step.add_argument("--learn-rate", type=float, default=2e-4, help="the highest learning rate")
-    step.add_argument("--gpu-id", type=int, default=-1, help="a GPU's number, or -1 for the CPU")
     step.set_defaults(run=train)
 
     step = steps.add_parser("distil", parents=[common], help="put a fast student before a model")
@@ -49,6 +52,10 @@ def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
         "--dev", type=Path, required=True, help="other labelled mentions, to set its band"
     )
     step.add_argument("--epochs", type=int, default=3, help="passes over the corpora")
+    step.add_argument("--batch-size", type=int, default=128, help="contexts in each step")
+    step.add_argument(
+        "--least-band", type=float, default=4.0, help="the log-odds below which it always doubts"
+    )
     step.add_argument(
         "--tolerance", type=float, default=0.004, help="the F1 that it may cost on --dev"
     )
@@ -68,29 +75,46 @@ def cut(args: argparse.Namespace) -> None:
 def train(args: argparse.Namespace) -> None:
     from ..ml.devices import use_gpu
     from ..pipeline.export import save_for_sharing
+    from ..training.checkpoints import Checkpoint
     from ..training.mention_models import train_classifier
 
     use_gpu(args.gpu_id)
     names = ("epochs", "batch_size", "candidates", "learn_rate", "seed")
     settings = {name: vars(args)[name] for name in names}
-    save_for_sharing(train_classifier(args.corpus, args.encoder, **settings), args.output)
+    checkpoint = Checkpoint(
+        args.output, [args.corpus, Path(args.encoder)], (args.encoder, settings)
+    )
+    nlp = train_classifier(
+        args.corpus, args.encoder, workers=args.workers, checkpoint=checkpoint, **settings
+    )
+    save_for_sharing(nlp, args.output)
+    checkpoint.remove()
     print(f"Saved to {args.output}")
 
 
 def distil(args: argparse.Namespace) -> None:
     from ..formats import read_rows
+    from ..ml.devices import default_device, use_gpu
     from ..pipeline.export import save_bundle, save_for_sharing
     from ..pipeline.loader import classifier_of, load_pipeline
     from ..training import distillation
+    from ..training.checkpoints import Checkpoint
     from ..training.mention_models import items_of
 
     nlp = load_pipeline(args.model)
     network = classifier_of(nlp).network
-    items = items_of((row for path in args.corpora for row in read_rows(path)), network.attributes)
+    rows = (row for path in args.corpora for row in read_rows(path))
+    items = items_of(rows, network.attributes, args.workers)
     dev = items_of(read_rows(args.dev), network.attributes)
-    distillation.distil(network, items, epochs=args.epochs, seed=args.seed)
-    distillation.set_bands(network, dev, tolerance=args.tolerance)
+    # Only now, so that the model stays on the CPU, where its student will answer for it.
+    use_gpu(args.gpu_id)
+    settings = {name: vars(args)[name] for name in ("epochs", "batch_size", "seed")}
+    checkpoint = Checkpoint(args.output, [args.model, *args.corpora], settings)
+    running = {"device": default_device(), "workers": args.workers, "checkpoint": checkpoint}
+    distillation.distil(network, items, **settings, **running)
+    distillation.set_bands(network, dev, tolerance=args.tolerance, least=args.least_band)
     save_for_sharing(nlp, args.output)
     if args.bundle:
         save_bundle(network, args.bundle)
+    checkpoint.remove()
     print(f"Bands {network.student.settings['band']}. Saved to {args.output}")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import islice
+from typing import Any
 
 import numpy as np
 import torch
@@ -33,14 +34,23 @@ _HEAD_WIDTH = 48
 _BATCH_SIZE, _LEARN_RATE = 128, 2e-3
 _CONTEXTS_TO_COUNT = 5000
 # Below 4, which is a score of 0.98, a student slips on wordings that the dev set lacks.
-_BANDS = np.arange(4, 10, 0.5).tolist()
+LEAST_BAND = 4.0
+_WIDEST_BAND, _BAND_STEP = 10, 0.5
 _DOUBTS_ALL = 1e4
 
 
-def distil(teacher: OnePassNetwork, items: Sequence[Item], *, epochs: int, seed: int) -> None:
+def distil(
+    teacher: OnePassNetwork,
+    items: Sequence[Item],
+    *,
+    seed: int,
+    device: str = "cpu",
+    **settings: Any,
+) -> None:
     """Give a calibrated network a student that doubts everything, until `set_bands`.
 
     Items that have labels keep them, which saves running the teacher. The rest get its scores.
+    The student trains on `device`, with `settings` for `fit` such as `epochs`.
     """
     if not isinstance(teacher, OnePassNetwork) or not teacher.encoder.runs_fast:
         raise NegnapError("Only a one-pass model that runs in int8 on a CPU can have a student.")
@@ -52,16 +62,23 @@ def distil(teacher: OnePassNetwork, items: Sequence[Item], *, epochs: int, seed:
     torch.manual_seed(seed)
     teacher.projection = _projection(teacher, [item.context for item in items])
     student = _new_student(teacher)
-    settings = {"batch_size": _BATCH_SIZE, "learn_rate": _LEARN_RATE, "title": "Distilling"}
-    fine_tune(student, items, epochs=epochs, seed=seed, **settings)
+    defaults = {"batch_size": _BATCH_SIZE, "learn_rate": _LEARN_RATE, "title": "Distilling"}
+    fine_tune(student.to(device), items, seed=seed, **(defaults | settings))
+    student.to("cpu")
     student.settings["scale"] = {a: teacher.temperature(a) for a in attributes}
     student.settings["band"] = dict.fromkeys(attributes, _DOUBTS_ALL)
     teacher.student = student
     teacher.forget_copies()
 
 
-def set_bands(teacher: OnePassNetwork, items: Sequence[Item], *, tolerance: float) -> None:
-    """For each attribute, the narrowest band that costs at most `tolerance` of F1 on `items`."""
+def set_bands(
+    teacher: OnePassNetwork, items: Sequence[Item], *, tolerance: float, least: float = LEAST_BAND
+) -> None:
+    """Give each attribute the narrowest band, from `least` up, that suits the labelled `items`.
+
+    A band suits them if it costs at most `tolerance` of F1.
+    """
+    bands = np.arange(least, _WIDEST_BAND, _BAND_STEP).tolist()
     student, teacher.student = teacher.student, None
     assert student is not None
     teacher.forget_copies()
@@ -71,18 +88,18 @@ def set_bands(teacher: OnePassNetwork, items: Sequence[Item], *, tolerance: floa
     for column, attribute in enumerate(teacher.attributes):
         rows = [row for row, target in enumerate(targets) if attribute in target]
         gold = [targets[row][attribute].label >= 0.5 for row in rows]
-        band = _narrowest_band(gold, full[rows, column], quick[rows, column], tolerance)
+        band = _narrowest_band(gold, full[rows, column], quick[rows, column], bands, tolerance)
         student.settings["band"][attribute] = band
     teacher.student = student
     teacher.forget_copies()
 
 
 def _narrowest_band(
-    gold: list[bool], full: np.ndarray, quick: np.ndarray, tolerance: float
+    gold: list[bool], full: np.ndarray, quick: np.ndarray, bands: list[float], tolerance: float
 ) -> float:
     """With no example of an attribute to go by, the student is never trusted for it."""
     least = score_labels(gold, full >= 0.5).f1 - tolerance
-    for band in _BANDS if any(gold) else ():
+    for band in bands if any(gold) else ():
         doubted = np.minimum(quick, 1 - quick) > 1 / (1 + np.exp(band))
         if score_labels(gold, np.where(doubted, full, quick) >= 0.5).f1 >= least:
             return band

@@ -1,15 +1,17 @@
 """A plain training loop, for workflows whose losses `spacy train` cannot express."""
 
 import random
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 import torch
 from spacy.util import minibatch
+from torch.utils.data import DataLoader
 from tqdm import tqdm
 
 from ..ml.network import Network
 from ..ml.optimizer import clipped_step, make_optimizer
+from .checkpoints import Checkpoint
 
 Item = TypeVar("Item")
 
@@ -33,7 +35,7 @@ def length_batches(
 def fit(
     network: Network,
     items: Sequence[Item],
-    losses: Callable[[list[Item]], dict[str, torch.Tensor]],
+    losses: Callable[[Any], dict[str, torch.Tensor]],
     *,
     length: Callable[[Item], int],
     epochs: int,
@@ -45,10 +47,15 @@ def fit(
     before_epoch: Callable[[int], None] | None = None,
     stop_after: Callable[[int], bool] | None = None,
     plain_adam: bool = False,
+    prepare: Callable[[list[Item]], Any] = list,
+    workers: int = 1,
+    checkpoint: Checkpoint | None = None,
 ) -> list[dict[str, float]]:
     """Minimize the sum of `losses`, and return each step's. `stop_after` is asked after an epoch.
 
-    Unless `plain_adam`, there is warm-up, linear decay, weight decay and clipping.
+    Unless `plain_adam`, there is warm-up, linear decay, weight decay and clipping. `losses` is
+    given what `prepare` makes of a batch. With several `workers`, all but this one prepare batches
+    ahead. A run goes on from its `checkpoint`, and then returns only the steps that were left.
     """
     rng = random.Random(seed)
     torch.manual_seed(seed)
@@ -61,22 +68,43 @@ def fit(
     def share(step: int) -> float:
         return min((step + 1) / warm_up, (steps - step) / max(1, steps - warm_up))
 
-    rates = torch.optim.lr_scheduler.LambdaLR(optimizer, (lambda _: 1.0) if plain_adam else share)
-    history = []
-    with tqdm(total=steps, desc=title, unit="step", mininterval=2) as progress:
-        for epoch, batches in enumerate(schedule):
+    done = checkpoint.restore(optimizer) if checkpoint else 0
+    rates = torch.optim.lr_scheduler.LambdaLR(
+        optimizer, lambda step: 1.0 if plain_adam else share(done + step)
+    )
+    history: list[dict[str, float]] = []
+    with tqdm(total=steps, initial=done, desc=title, unit="step", mininterval=2) as progress:
+        for epoch, batches in enumerate(_after(done, schedule)):
             network.train()
             if before_epoch:
                 before_epoch(epoch)
-            for batch in batches:
+            for batch in _prepared(batches, prepare, workers):
                 parts = losses(batch)
                 torch.stack(list(parts.values())).sum().backward()
                 clipped_step(optimizer, 0.0 if plain_adam else 1.0)
                 rates.step()
                 history.append({name: loss.item() for name, loss in parts.items()})
                 progress.update()
+                if checkpoint:
+                    checkpoint.save_if_due(optimizer, done + len(history))
             if stop_after and stop_after(epoch):
                 break
     network.mark_updated()
     network.train(False)
     return history
+
+
+def _after(steps_done: int, schedule: list[list[list[Item]]]) -> Iterator[list[list[Item]]]:
+    """The batches of each epoch that are still to do."""
+    for batches in schedule:
+        yield batches[steps_done:]
+        steps_done = max(0, steps_done - len(batches))
+
+
+def _prepared(batches: Any, prepare: Callable[[list[Item]], Any], workers: int) -> Iterable[Any]:
+    if workers <= 1:
+        return map(prepare, batches)
+    # With a generator of its own, the loader leaves dropout's random numbers alone.
+    return DataLoader(
+        batches, None, num_workers=workers - 1, collate_fn=prepare, generator=torch.Generator()
+    )

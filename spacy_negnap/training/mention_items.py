@@ -1,15 +1,19 @@
 """Labelled rows as a mention network's items, and training on them."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any
 
 from ..formats.rows import ranges_of
 from ..lexicon import Lexicon
 from ..ml.mention.items import Item, labelled_item
-from ..ml.mention.network import MentionNetwork
+from ..ml.mention.network import Encoded, MentionNetwork
 from ..text.contexts import PlacedContext, find_contexts
 from ..types import Row
 from .loop import fit
+
+# The field of a span that holds, by attribute, the scores behind the labels that a teacher gave.
+TEACHER_SCORES = "teacher_scores"
 
 
 def placed_contexts(row: Row, lexicon: Lexicon, *, gate: bool) -> list[PlacedContext]:
@@ -39,6 +43,15 @@ def fine_tune(
     network: MentionNetwork, items: Sequence[Item], **settings: Any
 ) -> list[dict[str, float]]:
     """`settings` are those of `fit`."""
-    return fit(
-        network, items, lambda batch: {"labels": network(batch)}, length=item_length, **settings
-    )
+
+    def losses(batch: tuple[Encoded, list[Item]]) -> dict[str, Any]:
+        encoded, its_items = batch
+        return {"labels": network.loss(network.score(encoded)[0], its_items)}
+
+    prepare = partial(_encoded, network)
+    return fit(network, items, losses, length=item_length, prepare=prepare, **settings)
+
+
+def _encoded(network: MentionNetwork, items: list[Item]) -> tuple[Encoded, list[Item]]:
+    taught = {attribute for item in items for target in item.targets for attribute in target}
+    return network.encode((item.context for item in items), sorted(taught)), items

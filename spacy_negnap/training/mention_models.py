@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,8 @@ from ..ml.mention.network import MentionNetwork
 from ..pipeline.loader import ASSERTION_FACTORY, FACTORY
 from ..types import ATTRIBUTES, NEGATED, Row
 from .loop import fit
-from .mention_items import item_length, placed_contexts
+from .mention_items import TEACHER_SCORES, fine_tune, item_length, placed_contexts
+from .processes import map_parts
 
 _STEPS_BETWEEN_JUDGES = 50
 # How far an example that is already right is taken to be wrong, so that some are still seen.
@@ -57,11 +59,19 @@ class _HardExamples:
 
 
 def train_classifier(
-    corpus: Path, encoder: str, *, batch_size: int, candidates: int, seed: int, **settings: Any
+    corpus: Path,
+    encoder: str,
+    *,
+    batch_size: int,
+    candidates: int,
+    seed: int,
+    workers: int = 1,
+    **settings: Any,
 ) -> Language:
     """It decides all five attributes if the rows label them, and else negation.
 
     Each step trains on the hardest `batch_size` of `candidates` times as many examples.
+    `settings` are those of `fit`.
     """
     rows = list(read_rows(corpus))
     labelled = {name for row in rows for span in row.get("spans", ()) for name in span}
@@ -75,19 +85,31 @@ def train_classifier(
     torch.manual_seed(seed)
     classifier.network.add_attributes(classifier.attributes)
     classifier.adopt_language()
-    items = [item for item in items_of(rows, classifier.attributes) if any(item.targets)]
-    losses = _HardExamples(classifier.network, batch_size, seed)
+    items = [item for item in items_of(rows, classifier.attributes, workers) if any(item.targets)]
     settings |= {"batch_size": batch_size * candidates, "seed": seed, "title": "Training"}
-    fit(classifier.network, items, losses, length=item_length, **settings)
+    if candidates > 1:
+        losses = _HardExamples(classifier.network, batch_size, seed)
+        fit(classifier.network, items, losses, length=item_length, **settings)
+    else:
+        fine_tune(classifier.network, items, workers=workers, **settings)
     return nlp
 
 
-def items_of(rows: Iterable[Row], attributes: Sequence[str]) -> list[Item]:
+def items_of(rows: Iterable[Row], attributes: Sequence[str], workers: int = 1) -> list[Item]:
     """Every context, each read in its row's language. A mention with no labels has no targets."""
+    return map_parts(partial(_items_of, attributes), rows, workers)
+
+
+def _items_of(attributes: Sequence[str], rows: list[Row]) -> list[Item]:
     items = []
     for row in rows:
         lexicon = default_lexicon(row.get("language", DEFAULT_LANGUAGE))
         # With the gate off a model also learns text that has no cue.
         for placed in placed_contexts(row, lexicon, gate=False):
-            items.append(labelled_item(placed, row["spans"], attributes))
+            item = labelled_item(placed, row["spans"], attributes)
+            for targets, index in zip(item.targets, placed.mention_indices, strict=True):
+                scores = row["spans"][index].get(TEACHER_SCORES, {})
+                for attribute in targets.keys() & scores.keys():
+                    targets[attribute] = targets[attribute]._replace(label=scores[attribute])
+            items.append(item)
     return items

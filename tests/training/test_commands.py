@@ -11,7 +11,10 @@ import srsly
 from spacy_negnap.cli import main
 from spacy_negnap.datasets.corpora import is_reserved
 from spacy_negnap.formats import read_rows
+from spacy_negnap.ml.optimizer import clipped_step
 from spacy_negnap.pipeline.loader import classifier_of, load_classifier, load_pipeline
+from spacy_negnap.training import checkpoints, loop
+from spacy_negnap.training.mention_models import items_of
 from spacy_negnap.types import ATTRIBUTES
 
 KIT_SENTENCE = "The lodger upstairs denies any fever since he came back from the coast."
@@ -59,6 +62,9 @@ def write_assets(assets, root):
         (assets / name).mkdir(parents=True)
         lines = (root / "assets" / name / file).read_text("utf8").splitlines(keepends=True)
         (assets / name / file).write_text("".join(lines[:40]), "utf8")
+    (assets / "styles").mkdir()
+    notes = (f"triage\tBed {number}. «No» {{N|rash}} on limb {number}.\n" for number in range(1, 6))
+    (assets / "styles/triage.txt").write_text("".join(notes), "utf8")
     (assets / "labels").mkdir()
     (assets / "labels/notes.tsv").write_text(f"{key_of(NOTE)}\t11-16:N 35-40:P 59-63:F\n")
     (assets / "terms.txt").write_text("fever\ncough\nrash\n")
@@ -94,11 +100,14 @@ def mentions(rows):
 
 def test_prepare_writes_each_source_and_nothing_that_is_kept_for_evaluation(corpus):
     sources = {"public", "generated", "written", "assertions", "notes", "unlabelled", "dev"}
+    sources |= {"generated-assertions", "styles"}
     assert {name for name, rows in corpus.items() if rows} >= sources
     assert {("rash", True), ("gout", True)} <= mentions(corpus["public"])
     assert {("fever", True), ("cough", False)} <= mentions(corpus["notes"])
     trained = " ".join(r["text"] for name in sources - {"dev"} for r in corpus[name]).lower()
-    assert not [word for word in ("zookeeper", "rash in dev", "rash in test") if word in trained]
+    kept_out = ("zookeeper", "rash in dev", "rash in test", "limb 5")
+    assert "limb 4" in trained and not [words for words in kept_out if words in trained]
+    assert [row["text"][:5] for row in corpus["dev"] if row["kind"] == "triage"] == ["Bed 5"]
     assert any("rash in dev" in row["text"] for row in corpus["dev"])
 
 
@@ -108,7 +117,25 @@ def test_chia_is_split_by_trial(folder, negnap):
     assert train[0]["text"] == "No gout so far" and [r["text"] for r in dev] == ["No gout at all"]
 
 
-def test_teach_keeps_what_the_teacher_and_the_rule_agree_on(folder, negnap):
+def test_teach_gives_only_the_labels_that_are_missing(folder, negnap):
+    span = {"start": 18, "end": 22, "negated": True}
+    srsly.write_jsonl(folder / "part.jsonl", [{"text": "Her mother has no gout.", "spans": [span]}])
+    srsly.write_jsonl(
+        folder / "wrong.jsonl", [{"text": "She has today had gout.", "spans": [span]}]
+    )
+    load_pipeline(assertion=True).to_disk(folder / "teacher")
+    for name, is_family in (("part", True), ("wrong", False)):
+        negnap(f"corpus teach teacher --rows {name}.jsonl --output taught")
+        (row,) = read_rows(folder / "taught/taught.jsonl")
+        (taught,) = row["spans"]
+        assert taught["negated"] and taught["family"] == is_family
+        assert taught["teacher_scores"].keys() == set(ATTRIBUTES) - {"negated"}
+    ((targets,),) = (item.targets for item in items_of([row], ATTRIBUTES))
+    assert targets["negated"].label == 1
+    assert targets["historical"].label == taught["teacher_scores"]["historical"]
+
+
+def test_teach_labels_real_notes_but_no_reserved_one(folder, negnap):
     negnap("corpus teach bundled --count 10 --output taught")
     rows = list(read_rows(folder / "taught/real.jsonl"))
     assert ("fever", True) in mentions(rows)
@@ -133,6 +160,51 @@ def calibrated(folder, negnap, corpus, toy_rows, tiny_bert):
     negnap(f"model train train.jsonl {settings} --output trained --encoder", tiny_bert)
     negnap("calibrate trained corpus/dev.jsonl --int8 --output calibrated")
     return folder / "calibrated"
+
+
+def test_doubts_are_the_mentions_that_two_models_label_differently(folder, negnap, calibrated):
+    negnap("corpus doubts bundled bundled --output same.jsonl")
+    negnap("corpus doubts bundled calibrated --output different.jsonl")
+
+    def disputed(name):
+        rows = srsly.read_jsonl(folder / f"{name}.jsonl")
+        return [(r, s) for r in rows for s in r["spans"] if "model 2" in s["doubts"]]
+
+    assert not disputed("same")
+    in_note = [(r, s) for r, s in disputed("different") if r["note"] == key_of(NOTE)]
+    assert in_note
+    for row, span in in_note:
+        assert NOTE[slice(*span["in_note"])] == row["text"][span["start"] : span["end"]]
+
+
+def test_an_interrupted_run_goes_on_to_the_same_weights(tmp_path, toy_rows, tiny_bert, monkeypatch):
+    srsly.write_jsonl(tmp_path / "rows.jsonl", toy_rows[:24])
+    monkeypatch.setattr(checkpoints, "_SECONDS_BETWEEN_SAVES", 0)
+    steps = []
+
+    def train(name, *more, stop_at=None):
+        def counted_step(*arguments):
+            if len(steps) == stop_at:
+                raise KeyboardInterrupt
+            steps.append(clipped_step(*arguments))
+
+        steps.clear()
+        monkeypatch.setattr(loop, "clipped_step", counted_step)
+        command = "model train --epochs 2 --batch-size 8 --candidates 1".split()
+        paths = [tmp_path / "rows.jsonl", "--encoder", tiny_bert, "--output", tmp_path / name]
+        main([*command, *map(str, paths), *more])
+        return len(steps)
+
+    def weights(name):
+        return next((tmp_path / name).glob("*/weights.safetensors")).read_bytes()
+
+    total = train("whole")
+    assert train("broken", stop_at=total - 2) == total - 2
+    assert train("broken", "--workers", "2") == 2
+    assert weights("broken") == weights("whole")
+    assert not list(tmp_path.glob("*.checkpoint"))
+    train("changed", stop_at=2)
+    assert train("changed", "--seed", "1") == total
 
 
 def test_train_says_when_it_leaves_labels_unused(folder, negnap, tiny_bert, capsys):

@@ -11,6 +11,7 @@ from spacy_negnap.training.mention_data.contrast.noise import add_noise
 from spacy_negnap.training.mention_data.contrast.pairs import GRAMMAR
 from spacy_negnap.training.mention_data.contrast.rendering import render
 from spacy_negnap.training.mention_data.contrast.templates import Expansion, read_rules
+from spacy_negnap.types import ATTRIBUTES
 
 
 @pytest.fixture(scope="module")
@@ -56,6 +57,16 @@ def test_rows_are_varied_short_and_balanced(pairs):
     assert sum(len(set(labels(row))) == 2 for row in rows) > 0.45 * len(rows)
     every_label = [label for row in rows for label in labels(row)]
     assert 0.35 < sum(every_label) / len(every_label) < 0.55
+
+
+def test_the_frames_for_five_attributes_teach_each_of_them():
+    rows = [row for pair in generate_pairs(1500, seed=0, assertion=True) for row in pair]
+    for row in rows:
+        assert not re.search(r"[@$‹›¦~\\{}«»]", row["text"]), row["text"]
+        assert all(text and text == text.strip() for text in covered(row)), row["text"]
+        assert any("family" in span for span in row["spans"]), row["text"]
+    for attribute in ATTRIBUTES:
+        assert sum(bool(span.get(attribute)) for row in rows for span in row["spans"]) > 50
 
 
 def test_surroundings_are_shared_and_never_marked():

@@ -5,6 +5,7 @@ from spacy_negnap.formats.markup import parse_markup, read_markup
 from spacy_negnap.pipeline.loader import load_classifier
 from spacy_negnap.training.calibration import calibrate
 from spacy_negnap.training.mention_data.augmenter import Augmenter
+from spacy_negnap.training.mention_data.mention_terms import other_terms, term_groups
 from spacy_negnap.training.mention_data.overlap import OverlapIndex
 from spacy_negnap.training.mention_data.written import read_written
 
@@ -49,6 +50,18 @@ def test_augmentation_keeps_labels_and_cues_on_their_words(root):
             assert new["text"][span["start"] : span["end"]].strip()
             assert cue_words(new, span) == cue_words(row, old_span)
     assert changed > len(rows) / 2
+
+
+def test_a_mention_gives_way_only_to_a_term_of_its_own_type():
+    row = parse_markup("Allergic to {P|latex} ({I|hives}), and has a {P|bad knee}.")
+    augment = Augmenter(0, (), alike=term_groups(["hives", "wheeze", "latex"]))
+    seen = set()
+    for _ in range(40):
+        new = augment.with_other_terms(row)
+        seen.add(tuple(new["text"][span["start"] : span["end"]] for span in new["spans"]))
+    allergens, reactions, unknown = map(set, zip(*seen, strict=True))
+    assert len(allergens) > 5 and allergens <= set(other_terms()["allergen"])
+    assert reactions == {"hives", "wheeze"} and unknown == {"bad knee"}
 
 
 def test_overlap_finds_repeats_and_near_repeats():

@@ -2,7 +2,7 @@
 
 import random
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from copy import deepcopy
 
 from ...lang import DEFAULT_LANGUAGE
@@ -27,9 +27,34 @@ def replace_text(row: Row, start: int, end: int, new: str) -> None:
 
 
 class Augmenter:
-    def __init__(self, seed: int, terms: Sequence[str], language: str = DEFAULT_LANGUAGE) -> None:
+    """`alike` holds groups of terms, and `terms` may replace a mention that is in no group.
+
+    One in a group gives way only to another of it, since "allergic to rash" would teach that an
+    allergen looks like its reaction.
+    """
+
+    def __init__(
+        self,
+        seed: int,
+        terms: Sequence[str],
+        language: str = DEFAULT_LANGUAGE,
+        *,
+        alike: Iterable[Sequence[str]] = (),
+    ) -> None:
         self._rng, self._lexicon = random.Random(seed), default_lexicon(language)
-        self._terms = [term for term in terms if not self._lexicon.find(term)]
+        self._terms = self._without_cues(terms)
+        groups = map(self._without_cues, alike)
+        self._groups = {term.lower(): group for group in groups for term in group}
+
+    def _without_cues(self, terms: Sequence[str]) -> list[str]:
+        return [term for term in terms if not self._lexicon.find(term)]
+
+    def with_other_terms(self, row: Row) -> Row:
+        """A copy with another term in the place of each mention that allows it."""
+        row = deepcopy(row)
+        for span in row["spans"]:
+            self._swap_term(row, span)
+        return row
 
     def __call__(self, row: Row, *, swap_terms: bool, neighbour: Row | None = None) -> Row:
         row, chance = deepcopy(row), self._rng.random
@@ -65,8 +90,9 @@ class Augmenter:
         )
 
     def _swap_term(self, row: Row, span: Row) -> None:
-        if self._is_plain(row, span):
-            term = self._rng.choice(self._terms)
+        terms = self._groups.get(row["text"][span["start"] : span["end"]].lower(), self._terms)
+        if terms and self._is_plain(row, span):
+            term = self._rng.choice(terms)
             if row["text"][span["start"]].isupper():
                 term = term[0].upper() + term[1:]
             replace_text(row, span["start"], span["end"], term)

@@ -2,12 +2,13 @@
 
 import random
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from ...datasets.corpora import read_maccrobat, read_negex
 from ...formats import read_rows
 from ...types import Row
+from ..processes import map_each
 from .overlap import OverlapIndex
 
 
@@ -21,22 +22,27 @@ def evaluation_texts(data: Path, others: list[Path]) -> Iterator[str]:
 
 
 def mix(
-    sources: list[Path], index: OverlapIndex, *, seed: int
+    sources: list[Path], index: OverlapIndex, *, seed: int, workers: int = 1
 ) -> tuple[list[Row], dict[str, dict[str, int]]]:
     """The shuffled rows, and how many of each source were kept and dropped."""
-    overlaps = cache(index.__contains__)
     rows, counts = [], {}
-    for path in sources:
-        read = list(read_rows(path))
-        kept = [
-            {**row, "id": f"{path.stem}-{row['id']}"}
-            for row in read
-            if not overlaps(_labelled_part(row))
-        ]
-        counts[path.stem] = {"kept": len(kept), "dropped": len(read) - len(kept)}
+    results = map_each(partial(_without_repeats, index), sources, workers)
+    for path, (kept, dropped) in zip(sources, results, strict=True):
+        counts[path.stem] = {"kept": len(kept), "dropped": dropped}
         rows += kept
     random.Random(seed).shuffle(rows)
     return rows, counts
+
+
+def _without_repeats(index: OverlapIndex, path: Path) -> tuple[list[Row], int]:
+    overlaps = cache(index.__contains__)
+    read = list(read_rows(path))
+    kept = [
+        {**row, "id": f"{path.stem}-{row['id']}"}
+        for row in read
+        if not overlaps(_labelled_part(row))
+    ]
+    return kept, len(read) - len(kept)
 
 
 def _labelled_part(row: Row) -> str:

@@ -1,12 +1,13 @@
-"""The labelled sources of the bundled classifier, each as rows of one context."""
+"""The sources of the bundled classifier, each as rows of one context."""
 
 import random
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
 from ...datasets.corpora import read_chia, read_maccrobat, read_notes, split_chia
-from ...formats import term_files
+from ...formats.markup import read_markup
 from ...lexicon import SECTION_KINDS, Lexicon
 from ...lexicon.terms import TermMatcher
 from ...text.lines import unwrap
@@ -15,20 +16,32 @@ from ...types import Row
 from .augmenter import Augmenter
 from .context_rows import context_rows
 from .contrast import generate_pairs
+from .mention_terms import marked_terms, other_terms, read_terms, term_groups
 from .note_labels import labelled_notes, notes_by_key
-from .written import read_written
+from .written import read_styles, read_written
 
 # The gate keeps contexts with no cue from the model. A few still teach it, for `gate = false`.
 _SHARE_WITHOUT_CUE = 0.06
 _CHIA_CONTEXTS = 1500
 _PLAIN_SECTIONS = ("present_illness", "assessment", "hospital_course", "results", "other")
+# Each file of labels for real notes, with the kind of its rows.
+_LABEL_FILES = {"notes": "note", "hard-mentions": "hard", "disputed-mentions": "disputed"}
+_MACCROBAT_OTHERS = {"Medication", "Therapeutic_procedure"}
 
 
 class Sources:
+    """`data` holds the public corpora, and `assets` the project's examples and labels."""
+
     def __init__(self, data: Path, assets: Path, seed: int) -> None:
         self._data, self._assets, self._seed = data, assets, seed
         self._rng, self._lexicon = random.Random(seed), Lexicon()
         self._augment = Augmenter(seed, read_terms(assets))
+
+    @cached_property
+    def typed_augmenter(self) -> Augmenter:
+        """For rows with all five labels, where it matters whether a mention is a drug."""
+        marked = marked_terms(self._labelled_notes(held_out=False), least=3)
+        return Augmenter(self._seed, (), alike=term_groups([*read_terms(self._assets), *marked]))
 
     def contexts(self, rows: Iterable[Row]) -> Iterator[Row]:
         for row in rows:
@@ -45,10 +58,13 @@ class Sources:
             return row | {"section": None if row["section"] else self._rng.choice(kinds)}
         return row
 
-    def varied(self, rows: list[Row], copies: int, *, swap_terms: bool) -> Iterator[Row]:
+    def varied(
+        self, rows: list[Row], copies: int, *, swap_terms: bool, typed: bool = False
+    ) -> Iterator[Row]:
         """Each row as it is, and then changed."""
+        augment = self.typed_augmenter if typed else self._augment
         changed = (
-            self._augment(row, swap_terms=swap_terms, neighbour=self._rng.choice(rows))
+            augment(row, swap_terms=swap_terms, neighbour=self._rng.choice(rows))
             for _ in range(copies - 1)
             for row in rows
         )
@@ -77,39 +93,71 @@ class Sources:
         for pair in generate_pairs(pairs, seed=self._seed, surroundings=self._plain_sentences()):
             yield from self.contexts(self._augment(row, swap_terms=False) for row in pair)
 
+    def generated_assertions(self, pairs: int) -> Iterator[Row]:
+        for first, second in generate_pairs(pairs, seed=self._seed, assertion=True):
+            rows = [first] if first == second else [first, second]
+            contexts = self.contexts(self._augment(row, swap_terms=False) for row in rows)
+            yield from (row for row in contexts if any("family" in s for s in row["spans"]))
+
     def written(self, copies: int) -> Iterator[Row]:
         return self.varied(read_written(self._assets / "written")[0], copies, swap_terms=True)
 
     def assertions(self, copies: int) -> Iterator[Row]:
-        return self.varied(read_written(self._assets / "assertion")[0], copies, swap_terms=True)
+        rows = read_written(self._assets / "assertion")[0]
+        return self.varied(rows, copies, swap_terms=True, typed=True)
+
+    def styles(self, copies: int) -> Iterator[Row]:
+        """Whole written notes, in styles that the corpora lack."""
+        return self._varied_notes(read_styles(self._assets / "styles")[0], copies)
 
     def notes(self, copies: int) -> Iterator[Row]:
-        """Each distinct context of the labelled notes as it is, and then changed."""
-        rows = {
-            (context["text"], context["section"]): context
-            for note in self._labelled_notes(held_out=False)
-            for context in context_rows(note, self._lexicon)
-        }.values()
-        changed = (self._augment(row, swap_terms=True) for _ in range(copies - 1) for row in rows)
+        """The real notes that have labels."""
+        return self._varied_notes(self._labelled_notes(held_out=False), copies)
+
+    def _varied_notes(self, notes: Iterable[Row], copies: int) -> Iterator[Row]:
+        """Each distinct context as it is, and then changed."""
+        rows = self._distinct_contexts(notes)
+        augment = self.typed_augmenter
+        changed = (augment(row, swap_terms=True) for _ in range(copies - 1) for row in rows)
         return self.contexts(chain(rows, changed))
 
+    def _distinct_contexts(self, notes: Iterable[Row]) -> list[Row]:
+        contexts = (context for note in notes for context in context_rows(note, self._lexicon))
+        return list({(c["text"], c["section"], str(c["spans"])): c for c in contexts}.values())
+
     def unlabelled(self) -> Iterator[Row]:
-        """The terms in every real note but those held out, for a student to learn from."""
-        held_out = {note["text"] for note in self._labelled_notes(held_out=True)}
-        marked = chain(self._labelled_notes(held_out=False), read_maccrobat(self._data, "train"))
-        terms = {row["text"][s["start"] : s["end"]].lower() for row in marked for s in row["spans"]}
-        matcher = TermMatcher(
-            sorted({*read_terms(self._assets), *(t for t in terms if len(t) > 3)})
+        """Real contexts for a teacher to label, each as it is and then changed."""
+        reports = (
+            row | {"spans": [{"start": s["start"], "end": s["end"]} for s in row["spans"]]}
+            for row in read_maccrobat(self._data, "train", _MACCROBAT_OTHERS)
         )
-        for _, text in notes_by_key(self._data):
-            if text not in held_out:
-                yield from context_rows({"text": text, "spans": matcher(text)}, self._lexicon)
+        for row in self._distinct_contexts(chain(self.real_notes(), reports)):
+            row["kind"] = "real"
+            yield row
+            if (changed := self.typed_augmenter(row, swap_terms=True)) != row:
+                yield changed
+
+    def real_notes(self) -> Iterator[Row]:
+        """Every real note that may be trained on, with its terms as unlabelled mentions."""
+        marked = chain(self._labelled_notes(held_out=False), read_maccrobat(self._data, "train"))
+        terms = chain(read_terms(self._assets), marked_terms(marked, least=1))
+        matcher = TermMatcher(sorted({*terms, *chain(*other_terms().values())}))
+        for key, text in notes_by_key(self._data):
+            if not _is_held_out(key):
+                yield {"id": key, "text": text, "spans": matcher(text)}
 
     def _labelled_notes(self, *, held_out: bool) -> Iterator[Row]:
-        notes = labelled_notes(self._data, self._assets / "labels" / "notes.tsv")
-        yield from (note for note in notes if note["id"].endswith("0") == held_out)
-        if not held_out and (path := self._assets / "labels" / "hard-mentions.tsv").is_file():
-            yield from labelled_notes(self._data, path)
+        return (note for note in self._all_labelled_notes if _is_held_out(note["id"]) == held_out)
+
+    @cached_property
+    def _all_labelled_notes(self) -> list[Row]:
+        paths = {k: self._assets / "labels" / f"{name}.tsv" for name, k in _LABEL_FILES.items()}
+        return [
+            note | {"kind": kind}
+            for kind, path in paths.items()
+            if path.is_file()
+            for note in labelled_notes(self._data, path)
+        ]
 
     @property
     def has_all_labels(self) -> bool:
@@ -121,6 +169,9 @@ class Sources:
         if self.has_all_labels:
             yield from read_written(self._assets / "assertion")[1]
             yield from self._labelled_notes(held_out=True)
+            yield from read_styles(self._assets / "styles")[1]
+            for path in sorted((self._assets / "held-out").glob("*.txt")):
+                yield from read_markup(path)
         for row in read_maccrobat(self._data, "dev"):
             yield {**row, "kind": "maccrobat"}
 
@@ -136,8 +187,9 @@ class Sources:
         return sentences
 
 
-def read_terms(assets: Path) -> list[str]:
-    return [term.text for term in term_files.read_terms(assets / "terms.txt")]
+def _is_held_out(key: str) -> bool:
+    """A sixteenth of the real notes is for dev."""
+    return key.endswith("0")
 
 
 def _fits_policy(row: Row) -> bool:

@@ -1,69 +1,52 @@
-"""Real sentences on which a larger model and the lexicon's rule agree."""
+"""A larger model's scores for the attributes that rows have no label for."""
 
-import random
-from collections import Counter
-from collections.abc import Iterator
-from itertools import chain
+from collections.abc import Iterable
+from functools import cache, partial
 from pathlib import Path
 
-from spacy.util import minibatch
-from tqdm import tqdm
-
-from ...datasets.corpora import read_maccrobat
-from ...lexicon import Lexicon
-from ...lexicon.terms import TermMatcher
+from ...lexicon import default_lexicon
+from ...ml.devices import use_gpu
+from ...ml.mention.network import MentionNetwork
 from ...pipeline.loader import load_classifier
-from ...text.contexts import Context, find_contexts
-from ...text.lines import WRAP
-from ...text.rule import rule_cue
 from ...types import Row
-from .note_labels import notes_by_key
-from .sources import read_terms
-from .written import read_written
+from ..mention_items import TEACHER_SCORES, placed_contexts
+from ..processes import map_parts
 
 _SURE = 0.8
 
 
-def label_real_sentences(
-    teacher: Path, data: Path, assets: Path, *, count: int, seed: int
-) -> tuple[list[Row], list[Row]]:
-    """The contexts with the mentions that both label alike, and those where they differ."""
-    network = load_classifier(teacher).network
-    contexts = sorted(set(_real_contexts(data, assets)))
-    contexts = random.Random(seed).sample(contexts, min(count, len(contexts)))
-    contexts.sort(key=lambda context: len(context.text))
-    agreed, disputed = [], []
-    for batch in minibatch(tqdm(contexts, desc="Teacher", unit="sentence", mininterval=2), 128):
-        scores = iter(network.decide(batch).scores[:, 0].tolist())
-        for context in batch:
-            same, different = [], []
-            for index, (start, end) in enumerate(context.mentions):
-                score, by_rule = next(scores), rule_cue(context, index) is not None
-                span = {"start": start, "end": end, "negated": score >= 0.5}
-                if span["negated"] != by_rule:
-                    different.append({**span, "score": round(score, 3)})
-                elif max(score, 1 - score) >= _SURE:
-                    same.append(span)
-            text = context.text.replace(WRAP, " ")
-            if same:
-                agreed.append({"text": text, "spans": same, "kind": "real"})
-            if different:
-                disputed.append({"text": text, "spans": different})
-    return agreed, disputed
+def teach(teacher: Path, rows: Iterable[Row], *, gpu_id: int = -1, workers: int = 1) -> list[Row]:
+    """The rows, with the teacher's label and score wherever a span had no label."""
+    try:
+        return map_parts(partial(_taught, teacher, gpu_id), rows, workers, spawn=gpu_id >= 0)
+    finally:
+        _network.cache_clear()
 
 
-def _real_contexts(data: Path, assets: Path) -> Iterator[Context]:
-    lexicon = Lexicon()
-    labelled = chain(read_written(assets / "written")[0], read_maccrobat(data, "train"))
-    counts = Counter(
-        row["text"][span["start"] : span["end"]].lower()
-        for row in labelled
-        for span in row["spans"]
-    )
-    seen_twice = (term for term, count in counts.items() if count > 1 and len(term) > 3)
-    matcher = TermMatcher([*read_terms(assets), *(t for t in seen_twice if not lexicon.find(t))])
-    for _, text in notes_by_key(data):
-        mentions = [(span["start"], span["end"]) for span in matcher(text)]
-        for placed in find_contexts(text, mentions, lexicon):
-            if len(placed.context.text) < 300:
-                yield placed.context
+def is_doubted(row: Row) -> bool:
+    """Whether the teacher was unsure of a label that it gave."""
+    scores = (score for span in row["spans"] for score in span.get(TEACHER_SCORES, {}).values())
+    return any(1 - _SURE < score < _SURE for score in scores)
+
+
+@cache
+def _network(teacher: Path, gpu_id: int) -> MentionNetwork:
+    use_gpu(gpu_id)
+    return load_classifier(teacher).network
+
+
+def _taught(teacher: Path, gpu_id: int, rows: list[Row]) -> list[Row]:
+    network = _network(teacher, gpu_id)
+    attributes = network.attributes
+    contexts, spans = [], []
+    for row in rows:
+        if any(attribute not in span for span in row["spans"] for attribute in attributes):
+            for placed in placed_contexts(row, default_lexicon(), gate=False):
+                contexts.append(placed.context)
+                spans += [row["spans"][index] for index in placed.mention_indices]
+    scores = network.decide(contexts, attributes).scores.round(3).tolist()
+    for span, its_scores in zip(spans, scores, strict=True):
+        lacking = {a: s for a, s in zip(attributes, its_scores, strict=True) if a not in span}
+        span |= {attribute: score >= 0.5 for attribute, score in lacking.items()}
+        span[TEACHER_SCORES] = lacking
+    return rows

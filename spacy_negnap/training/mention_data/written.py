@@ -1,4 +1,4 @@
-"""The project's own model-labelled examples, of which a tenth is never trained on."""
+"""The project's own model-labelled examples, of which some are never trained on."""
 
 import zlib
 from pathlib import Path
@@ -9,7 +9,7 @@ from ...types import Row
 
 
 def read_written(folder: Path) -> tuple[list[Row], list[Row]]:
-    """The examples to train on, and those held out. Adding examples moves none between them."""
+    """The examples to train on, and the tenth held out. New ones move none between them."""
     files = [folder] if folder.is_file() else sorted(folder.glob("*.txt"))
     rows = [row for path in files for row in read_markup(path)]
     if not rows:
@@ -20,4 +20,16 @@ def read_written(folder: Path) -> tuple[list[Row], list[Row]]:
             held_out.append(row)
         else:
             kept.append(row)
+    return kept, held_out
+
+
+def read_styles(folder: Path) -> tuple[list[Row], list[Row]]:
+    """Whole notes to train on, and every fifth of each style's file, which is held out."""
+    kept, held_out = [], []
+    for path in sorted(folder.glob("*.txt")):
+        for number, row in enumerate(read_markup(path), 1):
+            if number % 5 == 0:
+                held_out.append(row)
+            else:
+                kept.append(row)
     return kept, held_out

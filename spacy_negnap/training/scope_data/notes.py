@@ -13,9 +13,9 @@ from ...types import Row
 from ..mention_data.augmenter import Augmenter
 from ..mention_data.context_rows import context_rows
 from ..mention_data.contrast import generate_pairs
+from ..mention_data.mention_terms import read_terms
 from ..mention_data.mixture import evaluation_texts
 from ..mention_data.note_labels import labelled_notes, notes_by_key
-from ..mention_data.sources import read_terms
 from ..mention_data.written import read_written
 from .silver import SilverLabeller
 

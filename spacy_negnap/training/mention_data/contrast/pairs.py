@@ -1,7 +1,6 @@
 """Draw a frame, dress it, and parse it into two rows."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from random import Random
 
 from ....formats.markup import parse_markup
@@ -9,23 +8,29 @@ from ....types import Row
 from ..augmenter import replace_text
 from .noise import add_noise
 from .rendering import capitalise, render
-from .templates import Expansion, read_rules
+from .templates import GRAMMAR, Expansion, read_rules
 
-GRAMMAR = Path(__file__).parent / "grammar"
 _SURROUNDED_CHANCE = 0.35
 
 
 def generate_pairs(
-    count: int, *, seed: int, surroundings: Sequence[str] = ()
+    count: int, *, seed: int, surroundings: Sequence[str] = (), assertion: bool = False
 ) -> Iterator[tuple[Row, Row]]:
     """Yield `count` pairs of rows with the same mentions, at least one of which changes label.
 
     `surroundings` are sentences with no negation in them. Some pairs are set among them.
+    With `assertion` the frames are those that label all five attributes. Many of these hold their
+    contrast within one row, and then the two rows are the same.
     """
     random = Random(seed)
     vocabulary = read_rules(GRAMMAR / "vocabulary.txt")
     rules = read_rules(GRAMMAR / "phrases.txt", GRAMMAR / "layout.txt")
-    frames = read_rules(*sorted((GRAMMAR / "frames").glob("*.txt")))
+    if assertion:
+        vocabulary |= read_rules(GRAMMAR / "other_mentions.txt")
+        rules |= read_rules(GRAMMAR / "assertion" / "phrases.txt")
+        frames = read_rules(GRAMMAR / "assertion" / "frames.txt")
+    else:
+        frames = read_rules(*sorted((GRAMMAR / "frames").glob("*.txt")))
     # A kind with more frames has more to teach, but must not crowd out the others.
     weights = [len(templates) ** 0.7 for templates in frames.values()]
     for kind in random.choices(list(frames), weights, k=count):

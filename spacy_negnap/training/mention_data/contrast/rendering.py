@@ -1,28 +1,29 @@
 """Turn an expanded template into plain markup.
 
-Templates add three things to the markup of `spacy_negnap.formats.markup`:
+Templates add four things to the markup of `spacy_negnap.formats.markup`:
 
     {?x}          negated in the first row of a pair and affirmed in the second; `{!x}` the reverse
+    {NH:x}        `{NH|x}`, since a bar parts a template's choices
     {-a‹ or ›b}   text in `‹›` is left out of the mention, so this is `{-a} or {-b}`
     %is           a verb that agrees with the mention before it: %is %was %has %does
 """
 
 import re
 
-_MENTION = re.compile(r"\{([-+?!])([^{}]*?)(>?)\}")
+_MENTION = re.compile(r"\{([-+?!]|[PNUIHF]+[:|])([^{}]*?)(>?)\}")
 _VERB = re.compile(r"%(is|was|has|does)")
 _PLURAL_VERBS = {"is": "are", "was": "were", "has": "have", "does": "do"}
 _PLURAL_NOUN = re.compile(r"(?<![sui])(?<!diabete)(?<!ascite)(?<!herpe)(?<!shingle)s$|ae$")
-_SENTENCE_START = re.compile(r"(?:^|[a-z}»]{3}\. )(?:\{[-+]|«)*[a-z]")
-_LINE_START = re.compile(r"\n[^a-zA-Z\n]*[a-z](?=[a-z])")
+_SENTENCE_START = re.compile(r"(?:^|[a-z}»]{3}\. )(?:\{[-+]|\{[A-Z]+\||«)*[a-z]")
+_LINE_START = re.compile(r"\n(?:\{[A-Z]+\||[^a-zA-Z\n])*[a-z](?=[a-z])")
 
 
 def render(expanded: str, *, first: bool) -> str:
     signs = {"?": "-" if first else "+", "!": "+" if first else "-"}
 
     def mentions(match: re.Match[str]) -> str:
-        sign = signs.get(match[1], match[1])
-        close = ">}" if match[3] and sign == "-" else "}"
+        sign = signs.get(match[1], match[1].replace(":", "|"))
+        close = ">}" if match[3] and sign[0] in "-N" else "}"
         pieces = re.split("[‹›]", match[2])
         pieces[::2] = [piece and f"{{{sign}{piece}{close}" for piece in pieces[::2]]
         return "".join(pieces)

@@ -19,6 +19,8 @@ from typing import NamedTuple
 
 from ....errors import InputError
 
+GRAMMAR = Path(__file__).parent / "grammar"
+
 _TOKEN = re.compile(r"\\.|@[a-z_]+|\$[a-z_]+\d?(?:#\d)?|[\[\]|~]|[^\\@$\[\]|~]+|.")
 _RULE = re.compile(r"([a-z_]+) =(.*)")
 _ESCAPES = {"n": "\n", "t": "\t", "s": " "}
