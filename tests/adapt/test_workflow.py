@@ -16,8 +16,12 @@ from spacy_negnap.formats import read_rows
 from spacy_negnap.pipeline.loader import load_classifier
 
 SURNAME = "Quaxlethorpe"
-SMALL = {"data.sentences": 150, "pretraining.replay": 900, "self_training.replay": 600}
-QUICK = {"pretraining.learn_rate": 0.001, "self_training.learn_rate": 0.001}
+SMALL = {"data.sentences": 150, "pretraining.replay": 100, "self_training.replay": 100}
+QUICK = {
+    "pretraining.epochs": 6,
+    "pretraining.learn_rate": 0.004,
+    "self_training.learn_rate": 0.001,
+}
 QUICK |= {"corrections.learn_rate": 0.002, "corrections.replay": 100}
 GIVEN = {
     "notes": "my notes.jsonl",
@@ -175,7 +179,7 @@ def test_a_harmful_run_packages_the_source_and_says_so(project, tmp_path, capsys
             span["negated"] = result.negated
     srsly.write_jsonl(tmp_path / "gold.jsonl", gold)
     wrecking = {"pretraining.learn_rate": 0.3, "self_training.learn_rate": 0.3}
-    wrecking |= {"pretraining.replay": 0, "self_training.replay": 0, "self_training.blends": []}
+    wrecking |= {"pretraining.epochs": 1, "self_training.blends": []}
     Config().from_disk(project / "small.cfg", overrides=wrecking).to_disk(tmp_path / "bad.cfg")
     assert not run_steps(
         project, tmp_path, ["report"], config=tmp_path / "bad.cfg", gold=tmp_path / "gold.jsonl"
@@ -201,7 +205,7 @@ def test_the_paper_config(project, semeval_checkpoint, tmp_path, capsys, monkeyp
     Config().from_disk(paper, overrides=small | derived).to_disk(config)
     assert not run_steps(project, tmp_path, ["report"], source=source, config=config)
     scores = srsly.read_json(tmp_path / "scores.json")["f1"]
-    assert list(scores) == ["source", "pre-trained", "self-trained"]
+    assert list(scores) == ["source", "pre-trained", "self-trained"] and all(scores.values())
     text = "No rash but has fever."
     assert negated(tmp_path / "model", text, "rash", "fever") == negated(
         source, text, "rash", "fever"

@@ -129,8 +129,9 @@ def test_the_gpu_reaches_every_step_of_adapting(root, tiny_bert, toy_rows, gpu, 
     # Labels that differ from the source's, so that there is something to correct.
     fixes = ({**r, "spans": [s | {"negated": False} for s in r["spans"]]} for r in toy_rows[:9])
     srsly.write_jsonl("fixes.jsonl", fixes)
+    quickly = "--epochs 5 --batch-size 16 --candidates 1 --learn-rate 0.004"
     for command in (
-        f"model train rows.jsonl --epochs 4 --learn-rate 0.004 --output a --encoder {tiny_bert}",
+        f"model train rows.jsonl {quickly} --output a --encoder {tiny_bert}",
         "calibrate a rows.jsonl --int8 --output b",
         "adapt inputs --notes rows.jsonl --source b --config small.cfg --labelled fixes.jsonl",
     ):

@@ -32,6 +32,8 @@ GOLD_CHOOSING, GOLD_REPORTING = "Your labels, choosing", "Your labels, reporting
 # A few of the check set's mentions, which any further training moves either way.
 _NOISE = {CHECK: 0.005, CHECK_OTHERS: 0.01}
 _CLEAR_GAIN = 0.02
+# Under this F1 on the check set, any stage may make a clear gain there.
+_WEAK_SOURCE = 0.9
 _DEFENDED_SHARE, _FEWEST_CHANGES = 0.8, 5
 
 Labeller = Callable[[Sequence[Row]], list[list[bool]]]
@@ -49,7 +51,8 @@ def choose_stage(run: Run) -> Summary:
         model = run.source._replace(network=network)
         stage = stages[name] = {"scores": {}, **defence.of(model)}
         # Scoring takes time, so a stage that nothing speaks for goes without.
-        if name in (SOURCE, SELF_TRAINED) or run.gold or _is_defended(stage):
+        is_needed = name in (SOURCE, SELF_TRAINED) or run.gold or _is_weak(stages[SOURCE])
+        if is_needed or _is_defended(stage):
             stage["scores"] = score_sets(run, model)
     chosen = best_stage(stages)
     folder = run.new_folder("chosen")
@@ -94,6 +97,10 @@ def score_sets(run: Run, model: Model) -> dict[str, dict[str, float]]:
             known = ~np.isnan(labels)
             scores[name] = score_labels(labels[known] > 0, said[known]).to_dict()
     return scores
+
+
+def _is_weak(source: Stage) -> bool:
+    return CHECK in source["scores"] and source["scores"][CHECK]["f1"] < _WEAK_SOURCE
 
 
 def _is_defended(stage: Stage) -> bool:
