@@ -16,6 +16,8 @@ from spacy_negnap.formats import read_rows
 from spacy_negnap.pipeline.loader import load_classifier
 
 SURNAME = "Quaxlethorpe"
+# How many of the example notes are adapted to.
+SEEN = 50
 SMALL = {"data.sentences": 150, "pretraining.replay": 100, "self_training.replay": 100}
 QUICK = {
     "pretraining.epochs": 6,
@@ -37,7 +39,7 @@ def project(tmp_path_factory, weak_source):
     folder = tmp_path_factory.mktemp("adapt") / "my project"
     assert main(["init", str(folder)]) == 0
     shutil.copytree(weak_source, folder / "my source")
-    notes = list(read_rows(folder / "assets/notes.jsonl"))[:50]
+    notes = list(read_rows(folder / "assets/notes.jsonl"))[:SEEN]
     extra = f" Mr {SURNAME} denies <script>fever</script> on day "
     srsly.write_jsonl(
         folder / "my notes.jsonl", ({**n, "text": n["text"] + extra + n["id"]} for n in notes)
@@ -76,12 +78,17 @@ def test_the_questions_are_written_before_any_training(first_run):
     assert first_run.index("200 questions are in") < first_run.index("Sentences with a cue")
 
 
-def test_it_learns_where_a_scope_ends(project, first_run, toy_rows):
+def test_it_labels_unseen_notes_better_than_its_source(project, first_run, tmp_path):
+    """The bundled model's labels stand in for the truth."""
+    notes, terms = project / "assets/notes.jsonl", project / "assets/terms.txt"
+    labelled = tmp_path / "labelled.jsonl"
+    assert main(["annotate", str(notes), "--terms", str(terms), "--output", str(labelled)]) == 0
+    unseen = list(read_rows(labelled))[SEEN:]
     before, after = (
-        score_rows(model_labeller(load_classifier(project / model)), toy_rows).f1
+        score_rows(model_labeller(load_classifier(project / model)), unseen).f1
         for model in ("my source", "work/adapt/model")
     )
-    assert before < 0.8 and after > 0.95
+    assert after > 0.85 and 1 - after < 0.75 * (1 - before)
 
 
 def test_the_wheel_installs_predicts_and_trains_further(wheel, project, python, tmp_path, toy_rows):

@@ -31,11 +31,10 @@ import importlib.metadata, importlib.util, spacy
 
 assert not any(map(importlib.util.find_spec, ("torch", "transformers", "spacy_transformers")))
 nlp = spacy.blank("en")
-nlp.add_pipe("entity_ruler").add_patterns([{"label": "FINDING", "pattern": "fever"}])
+nlp.add_pipe("clinical_terms", config={"terms": "my-project/assets/terms.txt"})
 for entry in importlib.metadata.distribution("spacy_negnap").entry_points:
-    if entry.group == "spacy_factories":
-        terms = {"terms": "my-project/assets/terms.txt"} if entry.name == "clinical_terms" else {}
-        nlp.add_pipe(entry.name, config=terms)
+    if entry.group == "spacy_factories" and entry.name not in nlp.pipe_names:
+        nlp.add_pipe(entry.name)
 nlp.to_disk("saved")
 for doc in spacy.load("saved").pipe(["She denies fever."] * 2, n_process=2):
     print(doc.ents[0]._.negated, doc.ents[0]._.assertion, doc._.negations[0].cue[0])
