@@ -88,7 +88,8 @@ def test_it_labels_unseen_notes_better_than_its_source(project, first_run, tmp_p
         score_rows(model_labeller(load_classifier(project / model)), unseen).f1
         for model in ("my source", "work/adapt/model")
     )
-    assert after > 0.85 and 1 - after < 0.75 * (1 - before)
+    # Calling every mention near a cue negated gives 0.88.
+    assert before < 0.9 and after > 0.92
 
 
 def test_the_wheel_installs_predicts_and_trains_further(wheel, project, python, tmp_path, toy_rows):
