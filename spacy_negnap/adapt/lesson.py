@@ -60,7 +60,7 @@ class Lesson:
         self.answers: dict[int, dict[str, bool]] = {}
         self._learners: dict[str, tuple[list[int], QuickLearner]] = {}
         self._beliefs: dict[str, Belief] = {}
-        self._searched: set[Wording] = set()
+        self._searched: set[tuple[Notes, Wording]] = set()
 
     def learn(self, answers: Sequence[Mention]) -> None:
         """Take these in place of any earlier answers. Their labels are on their spans.
@@ -113,9 +113,16 @@ class Lesson:
                 self._beliefs[attribute] = learner.predict(columns, self.prior(attribute))
         return self._beliefs
 
+    def _source_labels(self) -> np.ndarray:
+        return np.stack([self.prior(name) > 0 for name in self.attributes], axis=1)
+
     def _labels(self) -> np.ndarray:
         """A row for each mention of the pool: the answer, or else the quick learner's label."""
-        labels = np.stack([self.beliefs[name].log_odds > 0 for name in self.attributes], axis=1)
+        expected = [self.beliefs[name].log_odds > 0 for name in self.attributes]
+        return self._answered(np.stack(expected, axis=1))
+
+    def _answered(self, labels: np.ndarray) -> np.ndarray:
+        labels = labels.copy()
         for place, given in self.answers.items():
             labels[place, [self.attributes.index(name) for name in given]] = list(given.values())
         return labels
@@ -127,27 +134,25 @@ class Lesson:
 
     def changes(self, *, with_answers: bool = False) -> list[Change]:
         """What the answers change in the mentions that have been read."""
-        before = np.stack([self.prior(name) > 0 for name in self.attributes], axis=1)
-        after = self._labels()
+        before, after = self._source_labels(), self._labels()
         if not with_answers:
             after[list(self.answers)] = before[list(self.answers)]
         return group_changes(self.pool.mentions, self.attributes, before, after)
 
     def read_more(self, most: int, others: Notes | None = None) -> None:
-        """Read up to `most` more mentions that have a wording which the answers are changing.
+        """Read up to `most` more mentions that have a wording which corrections share.
 
         They come from `others`, or else from the part of the notes that has not been read.
         """
+        before = self._source_labels()
+        groups = group_changes(self.pool.mentions, self.attributes, before, self._answered(before))
+        notes = others or self.notes
         found: list[Mention] = []
-        for change in self.changes(with_answers=True):
-            wording = change.wording
-            if len(found) >= most or not wording or not others and wording in self._searched:
-                continue
-            self._searched.add(wording)
-            unread = (
-                m for m in (others or self.notes).search(wording.phrase) if m not in self.pool
-            )
-            found += islice(unread, min(_FOUND_PER_WORDING, most - len(found)))
+        for wording in (group.wording for group in groups if group.wording):
+            if len(found) < most and (notes, wording) not in self._searched:
+                self._searched.add((notes, wording))
+                unread = (m for m in notes.search(wording.phrase) if m not in self.pool)
+                found += islice(unread, min(_FOUND_PER_WORDING, most - len(found)))
         self.pool.add(found)
 
     def ask(self, count: int, passed: Iterable[Mention] = ()) -> list[Mention]:

@@ -51,12 +51,12 @@ class Notes:
     """Rows with `spans`, in random order. A note's sentences are found when first needed."""
 
     def __init__(self, rows: Sequence[Row], lexicon: Lexicon) -> None:
-        self.rows, self._lexicon = rows, lexicon
+        self.rows, self.lexicon = rows, lexicon
         self._mentions: dict[int, list[Mention]] = {}
 
     def _mentions_in(self, index: int) -> list[Mention]:
         if index not in self._mentions:
-            self._mentions[index] = mentions_of([self.rows[index]], self._lexicon)
+            self._mentions[index] = mentions_of([self.rows[index]], self.lexicon)
         return self._mentions[index]
 
     def first(self, characters: int) -> list[Mention]:
@@ -81,6 +81,7 @@ class Notes:
         start = r"(?<!\w)" if words[0][0].isalnum() else ""
         pattern = re.compile(start + r"\s+".join(map(re.escape, words)), re.IGNORECASE)
         for index, row in enumerate(self.rows):
-            if words[0] in row["text"].lower():
+            lowered = row["text"].lower()
+            if all(word in lowered for word in words):
                 mentions = self._mentions_in(index)
                 yield from (m for m in mentions if pattern.search("".join(m.parts)))

@@ -28,6 +28,8 @@ _KNOWN_SUFFIXES = (*FORMAT_BY_SUFFIX, ".ann")
 # folder, and the cover of an IHE package of C-CDA documents.
 _NOT_NOTES = re.compile(r".*\.conf|(.*/)?(_SUCCESS|_(started|committed)_\d+|README|LICEN[CS]E)")
 _XDM_COVER = ("INDEX.HTM", "README.TXT")
+# These have no reader, but would be notes. So each is a bad row, and is not passed over.
+_DOCUMENT_SUFFIXES = (".pdf", ".doc", ".docx", ".odt", ".xls", ".xlsb", ".ods", ".eml", ".msg")
 
 
 def _format_of(source: Source, path: str, options: ReadOptions) -> str:
@@ -79,6 +81,8 @@ def _may_hold_notes(folder: Folder, member: str, options: ReadOptions) -> bool:
         return True
     try:
         with folder.open(member) as source:
+            if suffix in _DOCUMENT_SUFFIXES and source.head:
+                return True
             return not binary_kind(source.head) and bool(marked_format(source, suffix, options))
     except InputError:
         return False
@@ -87,11 +91,13 @@ def _may_hold_notes(folder: Folder, member: str, options: ReadOptions) -> bool:
 def _candidates(names: list[str]) -> list[str]:
     """A folder's files, less those that only go with the others."""
     annotated = {name[:-4] for name in names if _is_brat(name)}
+    as_text = {name[:-4] for name in names if format_suffix(name) == ".txt"}
     is_package = any(name.upper().startswith("IHE_XDM/") for name in names)
     return [
         name
         for name in names
         if not (format_suffix(name) == ".txt" and name[:-4] in annotated)
+        and not (format_suffix(name) in _DOCUMENT_SUFFIXES and name.rpartition(".")[0] in as_text)
         and not (is_package and name.upper() in _XDM_COVER)
         and not _NOT_NOTES.fullmatch(name)
     ]

@@ -75,6 +75,14 @@ def test_a_folder_gives_its_notes_in_order_and_mentions_what_it_leaves(tmp_path)
     assert rows == [("a/007", "A"), ("b", "B\r\n"), ("c-1", "C")]
 
 
+def test_a_folders_document_is_a_bad_row_unless_its_text_lies_beside_it(tmp_path):
+    write(tmp_path, {"a.pdf": "%PDF-1.7", "a.txt": "A"})
+    assert [row["text"] for row in read_rows(tmp_path)] == ["A"]
+    write(tmp_path, {"b.pdf": "%PDF-1.7"})
+    with pytest.raises(InputError, match="b.pdf: this is a PDF document"):
+        list(read_rows(tmp_path))
+
+
 def test_linked_subfolders_are_read_once(tmp_path):
     write(tmp_path, {"notes/z/1.txt": "A", "elsewhere/2.txt": "B"})
     for name, target in (("linked", "elsewhere"), ("again", "notes/z"), ("loop", "notes")):
