@@ -137,13 +137,14 @@ class Rule(NamedTuple):
 
 _SAME_CLAUSE = r"(?:(?!\b(?:but|no|not|without)\b)[^.;:]){0,60}"
 _FEW_WORDS = r"(?:,? (?!not\b|never\b)[\w']+){0,5}"
+_AS_NEEDED = r"(?:as needed|p\.?r\.?n\.?) (?:\w+ ){0,3}"
 RULES = {
     "two rules": [
         Rule("consistent with", {"uncertain": True}, before=f"consistent with{_SAME_CLAUSE}"),
         Rule("resolved", {NEGATED: False, "historical": True}, after=f"{_FEW_WORDS} resolved"),
     ],
     "two more rules": [
-        Rule("as needed", {"hypothetical": False}, before=r"(?:as needed|p\.?r\.?n\.?) (?:\w+ ){0,3}"),
+        Rule("as needed", {"hypothetical": False}, before=_AS_NEEDED),
         Rule("chronic", {"historical": True}, before=r"\bchronic (?:\w+ ){0,2}"),
     ],
 }

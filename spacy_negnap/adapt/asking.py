@@ -64,8 +64,9 @@ def write_questions(run: Run) -> Summary:
     ]
     save_jsonl(path := run.work / QUESTIONS_FILE, rows)
     run.new_folder("asked")
-    answers = sum(len(row["spans"]) for row in run.answers)
-    return {"notices": [f"{len(rows):,} questions are in {path}, after {answers:,} answers."]}
+    answered = sum(len(row["spans"]) for row in run.answers)
+    counts = {"Mentions answered so far": answered, "Next questions": len(rows)}
+    return {"counts": counts, "notices": [f"The questions are in {path}."]}
 
 
 def mention_row(mention: Mention, number: int, fields: Row) -> Row:

@@ -20,8 +20,8 @@ FOLDER = "corrected"
 _PARTS = 5
 # How many more mentions with a changing wording are read, from the notes and from our examples.
 _MORE_FROM_NOTES, _MORE_FROM_EXAMPLES = 400, 150
-# Our examples fill up a pool that is smaller than this, or most wordings would not be rehearsed.
-_SMALLEST_POOL = 1500
+# Our examples fill the pool up to this many times `replay`. Few notes leave most wordings out.
+_POOL_PER_REPLAYED = 4
 
 
 def learn_from_answers(run: Run) -> Summary:
@@ -56,7 +56,7 @@ def final_model(run: Run) -> Model:
 def _teach(run: Run, lesson: Lesson, answers: list[Row]) -> tuple[Model, dict[str, int] | None]:
     """The model, and how many held-back mentions were wrong before and after the first training."""
     examples = Notes(_shuffled(written_rows(run.lexicon.language.code)[0], run.seed), run.lexicon)
-    lacking = max(0, _SMALLEST_POOL - len(lesson.pool))
+    lacking = max(0, _POOL_PER_REPLAYED * run.settings.corrections.replay - len(lesson.pool))
     lesson.pool.add(mentions_of(examples.rows[:lacking], run.lexicon)[:lacking])
 
     def study(rows: Sequence[Row]) -> None:
@@ -66,26 +66,26 @@ def _teach(run: Run, lesson: Lesson, answers: list[Row]) -> tuple[Model, dict[st
 
     held = _held_back(run, lesson.source, answers)
     study([row for row in answers if row not in held])
-    learner, seen = Learner(lesson, run.settings.corrections), set(lesson.answers)
+    learner = Learner(lesson, run.settings.corrections)
     first, held_back = learner.fit(), None
     if held:
         before, after = (int(run.is_wrong(model, held).sum()) for model in (lesson.source, first))
         held_back = {"mentions": _count(held), "before": before, "after": after}
-
-    study(answers)
-    model = learner.finish([place for place in lesson.answers if place not in seen])
+        study(answers)
+        learner.fit()
+    model = learner.finish()
     if isinstance(model.network, OnePassNetwork):
         add_student(model.network, lesson, run.lexicon)
     return model, held_back
 
 
 def _held_back(run: Run, start: Model, answers: list[Row]) -> list[Row]:
-    """The part that comes nearest to its share of the corrections, and is at most half of them."""
+    """The part that comes nearest to its share of the corrections, if it has some and not most."""
     total = run.is_wrong(start, answers).sum()
     parts = split_by_note(answers, _PARTS, run.seed)
     shares = [run.is_wrong(start, part).sum() / total for part in parts]
-    best = min(range(len(parts)), key=lambda index: abs(shares[index] - 1 / _PARTS))
-    return parts[best] if shares[best] <= 0.5 else []
+    best = min(range(len(parts)), key=lambda index: abs((shares[index] or 1) - 1 / _PARTS))
+    return parts[best] if 0 < shares[best] <= 0.5 else []
 
 
 def _count(rows: Sequence[Row]) -> int:

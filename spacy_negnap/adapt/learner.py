@@ -1,38 +1,49 @@
 """Train a copy of the source on the answers, and on what they imply for other mentions."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from spacy.util import minibatch
 
-from ..ml.mention.cue_head import Target
-from ..ml.mention.items import Item
-from ..ml.mention.network import MentionNetwork
-from ..training.mention_items import fine_tune
+from ..ml.mention.marker import MarkerNetwork
+from ..ml.mention.network import MentionNetwork, best_of
+from ..text.contexts import Context
+from ..training.loop import fit
 from ..types import NEGATED
 from .lesson import Lesson, Model
 from .mentions import by_sentence
 from .pool import read_mentions
-from .quick_learner import probability
 from .settings import CorrectionSettings
+from .targets import Targets
 
-# The quick learner's label is taught if its log-odds are this clear, and else is left open.
-_CLEAR_CHANGE, _CLEAR_STAY = 0.5, 2.0
-# The most that changed mentions take of the sentences that are rehearsed.
-_CHANGED_SHARE = 0.5
 _ANSWER_COPIES, _MISSED_COPIES = 2, 4
-_FEWEST_ITEMS = 200
-_FROZEN_LAYERS = 0
-# An answer is learned once its log-odds are this far on the right side, which int8 leaves so.
-_LEARNED = 1.0
-_MOST_ROUNDS = 6
-_LATER_EPOCHS, _LATER_RATE, _LATER_REPLAY = 2, 0.6, 0.5
-_STAY_TOUCHED = True
+# The most that changed mentions take of those that are rehearsed.
+_CHANGED_SHARE = 0.5
+# The lowest layers are left as they are, which saves a third of the time.
+_FROZEN_SHARE = 1 / 3
+# Answers that were held back come in a shorter and gentler training.
+_LATER_EPOCHS, _LATER_RATE = 0.5, 0.7
+_HEAD_EPOCHS, _HEAD_BATCH, _HEAD_RATE = 3, 32, 4e-4
+# The heads are settled on this many sentences for each mention of `replay`.
+_SETTLED_PER_REPLAYED = 6
+_HEAD_ROUNDS, _WHOLE_ROUNDS = 6, 4
+# An answer is learned once its log-odds are this far on the right side, so that int8 keeps it.
+_LEARNED = 0.5
+_SENTENCES_AT_ONCE = 512
+
+
+class _Sentence(NamedTuple):
+    """A context, and the places in the pool of its mentions."""
+
+    context: Context
+    places: list[int]
 
 
 class Learner:
-    """Holds the network in training. `fit` may be called again after more answers.
+    """Holds the network in training. Call `fit`, again if more answers come, and then `finish`.
 
     lesson: the pool, the answers and the quick learner.
     settings: the config's `[corrections]`.
@@ -44,108 +55,141 @@ class Learner:
         torch.manual_seed(lesson.seed)
         self._network = lesson.source.network.clone()
         self._network.add_attributes(lesson.attributes)
-        self._network.encoder.module.switch_off_dropout()
-        for name, parameter in self._network.parameters().items():
-            if (
-                any(f".layer.{n}." in name for n in range(_FROZEN_LAYERS))
-                or _FROZEN_LAYERS
-                and ("embeddings" in name or "features" in name)
-            ):
-                parameter.requires_grad_(False)
+        self._has_begun = False
 
     def fit(self) -> Model:
         """Train on the answers that the lesson has, and on a sample of its other mentions."""
-        targets, settings = self._targets(), self._settings
-        places = [*self._lesson.answers] * _ANSWER_COPIES
-        places += self._rehearsed(targets, settings.replay)
-        self._train(places, targets, settings.epochs, settings.learn_rate, "Learning")
+        settings, targets = self._settings, Targets.of(self._lesson, self._network.attributes)
+        epochs, rate, title = settings.epochs, settings.learn_rate, "Learning your answers"
+        if self._has_begun:
+            epochs, rate = max(1, round(epochs * _LATER_EPOCHS)), rate * _LATER_RATE
+            title = "Learning those that were held back"
+        self._has_begun = True
+        places = [*self._lesson.answers] * _ANSWER_COPIES + self._rehearsed(targets)
+        self._train_whole(self._sentences_of(places), targets, epochs, rate, title)
         return self._model()
 
-    def finish(self, unseen: Sequence[int] = ()) -> Model:
-        """Train until the answers are learned, and take back changes that they do not imply.
+    def finish(self) -> Model:
+        """Go on until every answer is learned, and put the other attributes back in place."""
+        targets, answers = Targets.of(self._lesson, self._network.attributes), self._lesson.answers
+        if not isinstance(self._network, MarkerNetwork):  # Its head is part of its encoder.
+            self._network = as_packaged(self._network)
+            self._fit_heads(targets)
+        contexts = [self._lesson.pool.mentions[place].context for place in answers]
+        for _ in range(_WHOLE_ROUNDS):
+            log_odds = read_mentions(self._model().network, contexts).log_odds
+            if not (missed := self._missed(log_odds, margin=0.05)):
+                break
+            others = [*self._sample([*answers], 100), *self._sample(self._rehearsed(targets), 100)]
+            sentences = self._sentences_of(missed * _MISSED_COPIES + others)
+            rate = self._settings.learn_rate * _LATER_RATE
+            self._train_whole(sentences, targets, 2, rate, "Learning the hardest answers")
+        return self._model()
 
-        unseen: the places of answers that `fit` was not given.
-        """
-        targets, settings = self._targets(), self._settings
-        answers = list(self._lesson.answers)
-        others = [place for place in range(len(targets)) if place not in self._lesson.answers]
-        replay = int(settings.replay * _LATER_REPLAY)
-        strayed = self._wrong(others, targets, margin=0)
-        more = [*unseen, *self._sample(strayed, replay), *self._rehearsed(targets, replay)]
-        for number in range(_MOST_ROUNDS):
-            missed = self._wrong(answers, targets, margin=_LEARNED)
+    def _rehearsed(self, targets: Targets) -> list[int]:
+        """Mentions with no answer: those that the answers change, and others that are to stay."""
+        lesson, count = self._lesson, self._settings.replay
+        is_changed = np.zeros(len(lesson.pool), bool)
+        for name in lesson.attributes:
+            labels = targets.labels[:, self._network.attributes.index(name)]
+            is_changed |= labels == (lesson.prior(name) <= 0)
+        others = [place for place in range(len(lesson.pool)) if place not in lesson.answers]
+        changed = self._sample([p for p in others if is_changed[p]], int(count * _CHANGED_SHARE))
+        unchanged = self._sample([p for p in others if not is_changed[p]], count - len(changed))
+        return changed + unchanged
+
+    def _sample(self, items: Sequence[Any], most: int) -> list[Any]:
+        return self._rng.sample(items, min(most, len(items)))
+
+    def _sentences(self) -> list[_Sentence]:
+        contexts = [mention.context for mention in self._lesson.pool.mentions]
+        return [_Sentence(*pair) for pair in by_sentence(contexts)]
+
+    def _sentences_of(self, places: Sequence[int]) -> list[_Sentence]:
+        """One for each place. The sentence's other mentions are trained too, at no cost."""
+        holding = {place: sentence for sentence in self._sentences() for place in sentence.places}
+        return [holding[place] for place in places]
+
+    def _missed(self, log_odds: np.ndarray, *, margin: float) -> list[int]:
+        """The answers that are not `margin` on the right side. `log_odds` has a row for each."""
+        missed = []
+        for (place, labels), row in zip(self._lesson.answers.items(), log_odds, strict=True):
+            said = dict(zip(self._network.attributes, row, strict=True))
+            if any((said[a] if label else -said[a]) < margin for a, label in labels.items()):
+                missed.append(place)
+        return missed
+
+    def _train_whole(
+        self, sentences: list[_Sentence], targets: Targets, epochs: int, rate: float, title: str
+    ) -> None:
+        network = self._network
+        network.encoder.module.switch_off_dropout()
+        _freeze_lowest_layers(network)
+
+        def tables(contexts: list[Context]) -> dict[str, torch.Tensor]:
+            return network.score(network.encode(contexts))[0]
+
+        loop = {"epochs": epochs, "batch_size": self._settings.batch_size, "learn_rate": rate}
+        self._train(network, tables, sentences, targets, title=title, **loop)
+
+    def _fit_heads(self, targets: Targets) -> None:
+        """Train the heads alone on most of the pool, whose sentences are encoded just once."""
+        network, answers = self._network, self._lesson.answers
+        answered = self._sentences_of(list(answers))
+        others = self._sample(self._sentences(), _SETTLED_PER_REPLAYED * self._settings.replay)
+        states = _states_of(network, [sentence.context for sentence in answered + others])
+
+        def states_in(contexts: Sequence[Context]) -> np.ndarray:
+            return np.concatenate([states[context] for context in contexts])
+
+        def log_odds_now(sentences: list[_Sentence]) -> np.ndarray:
+            log_odds = np.full(targets.labels.shape, np.nan, np.float32)
+            for batch in minibatch(sentences, _SENTENCES_AT_ONCE):
+                contexts = [sentence.context for sentence in batch]
+                found = network.tables(
+                    network.arrays, states_in(contexts), network.encode(contexts)
+                )
+                log_odds[[place for s in batch for place in s.places]] = best_of(found)[..., 0]
+            return log_odds
+
+        def tables(contexts: list[Context]) -> dict[str, torch.Tensor]:
+            tensor = torch.as_tensor(states_in(contexts), device=network.device)
+            weights = dict(network.module.named_parameters())
+            return network.tables(weights, tensor, network.encode(contexts))
+
+        # Of a corrected attribute, the heads keep what the whole network has made of the answers.
+        is_corrected = np.isnan(targets.held)
+        labels = np.where(is_corrected, np.nan, targets.labels)
+        labels[list(answers)] = targets.labels[list(answers)]
+        held = np.where(is_corrected, log_odds_now(answered + others), targets.held)
+        targets = Targets(labels, np.where(np.isnan(labels), held, np.nan))
+
+        loop = {"epochs": _HEAD_EPOCHS, "batch_size": _HEAD_BATCH, "learn_rate": _HEAD_RATE}
+        for number in range(_HEAD_ROUNDS):
+            missed = self._missed(log_odds_now(answered)[list(answers)], margin=_LEARNED)
             if number and not missed:
                 break
-            if number:
-                answers_again = self._sample(answers, 3 * len(missed) + 30)
-                places = [*answers_again, *self._sample(more, 3 * len(missed) + 60)]
-            else:
-                places = [*answers, *more]
-            places += missed * _MISSED_COPIES
-            rate = settings.learn_rate * _LATER_RATE
-            self._train(places, targets, _LATER_EPOCHS, rate, f"Mending {len(missed)} answers")
-        return self._model()
-
-    def _targets(self) -> np.ndarray:
-        """What to say of each mention and attribute: a probability, or NaN where it is open."""
-        lesson, source = self._lesson, self._lesson.source.network
-        targets = np.full((len(lesson.pool), len(self._network.attributes)), np.nan)
-        # Training sees log-odds before calibration. These targets ask for no change.
-        temperatures = [source.temperature(name) for name in source.attributes]
-        targets[:, : len(temperatures)] = probability(lesson.pool.log_odds * temperatures)
-        for name in lesson.attributes:
-            column = targets[:, self._network.attributes.index(name)]
-            was_true, log_odds = lesson.prior(name) > 0, lesson.beliefs[name].log_odds
-            # Behind the gate the source may say anything, and a new head knows nothing.
-            column[(np.abs(column - was_true) > 0.5) | np.isnan(column)] = 0
-            if lesson.corrections(name):
-                is_changed = (log_odds > 0) != was_true
-                column[is_changed] = ~was_true[is_changed]
-                clear = np.where(is_changed, _CLEAR_CHANGE, _CLEAR_STAY)
-                column[np.abs(log_odds) < clear] = np.nan
-            for place, labels in lesson.answers.items():
-                column[place] = labels.get(name, column[place])
-        return targets
-
-    def _rehearsed(self, targets: np.ndarray, count: int) -> list[int]:
-        """Mentions with no answer: those that the answers change, and others that are to stay."""
-        lesson = self._lesson
-        is_changed = np.zeros(len(targets), bool)
-        for name in lesson.attributes:
-            column = targets[:, self._network.attributes.index(name)]
-            is_changed |= np.abs(column - (lesson.prior(name) > 0)) > 0.5
-        others = [place for place in range(len(targets)) if place not in lesson.answers]
-        changed = self._sample([p for p in others if is_changed[p]], int(count * _CHANGED_SHARE))
-        return changed + self._sample(
-            [p for p in others if not is_changed[p]], count - len(changed)
-        )
-
-    def _sample(self, places: Sequence[int], most: int) -> list[int]:
-        return self._rng.sample(places, min(most, len(places)))
-
-    def _wrong(self, places: Sequence[int], targets: np.ndarray, *, margin: float) -> list[int]:
-        """Those for which the network is not `margin` on the side of every firm target."""
-        contexts = [self._lesson.pool.mentions[place].context for place in places]
-        log_odds = read_mentions(self._network, contexts).log_odds
-        wanted = targets[list(places)]
-        is_wrong = np.where(wanted > 0.5, log_odds, -log_odds) < margin
-        is_firm = np.isin(wanted, (0, 1)) if margin else np.abs(wanted - 0.5) > 0.3
-        return [p for p, wrong in zip(places, is_wrong & is_firm, strict=True) if wrong.any()]
+            sentences = answered + (self._sample(others, 300) if number else others)
+            sentences += self._sentences_of(missed) * _MISSED_COPIES * (number + 1)
+            self._train(_Heads(network), tables, sentences, targets, title="Settling", **loop)
 
     def _train(
-        self, places: Sequence[int], targets: np.ndarray, epochs: int, rate: float, title: str
+        self,
+        trained: Any,
+        tables: Callable[[list[Context]], dict[str, torch.Tensor]],
+        sentences: list[_Sentence],
+        targets: Targets,
+        **loop: Any,
     ) -> None:
-        """One item for each of `places`: its sentence, with every mention that the pool has."""
-        attributes, item_of = self._network.attributes, {}
-        for context, members in by_sentence([m.context for m in self._lesson.pool.mentions]):
-            wanted = tuple(
-                {a: Target(p) for a, p in zip(attributes, row, strict=True) if not np.isnan(p)}
-                for row in targets[members].tolist()
-            )
-            item_of.update(dict.fromkeys(members, Item(context, wanted)))
-        items = [item_of[place] for place in places if any(item_of[place].targets)]
-        loop = {"epochs": epochs, "batch_size": self._settings.batch_size, "learn_rate": rate}
-        fine_tune(self._network, items, seed=self._rng.randrange(2**31), title=title, **loop)
+        """`tables` gives each attribute's logits for some contexts, and `loop` is for `fit`."""
+
+        def losses(batch: list[_Sentence]) -> dict[str, torch.Tensor]:
+            found = tables([sentence.context for sentence in batch]).values()
+            log_odds = torch.stack([table.logsumexp(dim=1) for table in found], dim=1)
+            return {"labels": targets.loss(log_odds, [p for s in batch for p in s.places])}
+
+        seed = self._rng.randrange(2**31)
+        fit(trained, sentences, losses, length=lambda s: len(s.context.text), seed=seed, **loop)
 
     def _model(self) -> Model:
         lesson = self._lesson
@@ -154,6 +198,42 @@ class Learner:
             for place, labels in lesson.answers.items()
         )
         return Model(as_packaged(self._network), lesson.source.gate and not needs_no_cue)
+
+
+class _Heads:
+    """A network as the training loop sees it, when its encoder is to stay as it is."""
+
+    def __init__(self, network: MentionNetwork) -> None:
+        self._network = network
+
+    def parameter_groups(self, learn_rate: float) -> list[dict[str, Any]]:
+        return [{"params": self._network.head_parameters(), "lr": learn_rate}]
+
+    def train(self, mode: bool = True) -> None:
+        self._network.module.train(mode)
+
+    def mark_updated(self) -> None:
+        self._network.forget_copies()
+
+
+def _states_of(network: MentionNetwork, contexts: Sequence[Context]) -> dict[Context, np.ndarray]:
+    """The encoder's states for each context, those of its windows end to end."""
+    states = {}
+    by_length = sorted(dict.fromkeys(contexts), key=lambda context: len(context.text))
+    for batch in minibatch(by_length, _SENTENCES_AT_ONCE):
+        inputs = [network.encode([context], [NEGATED]).inputs for context in batch]
+        joined = network.encoder.predict([window for windows in inputs for window in windows])
+        ends = np.cumsum([sum(len(window.ids) for window in windows) for windows in inputs])
+        states.update(zip(batch, np.split(joined, ends[:-1]), strict=True))
+    return states
+
+
+def _freeze_lowest_layers(network: MentionNetwork) -> None:
+    count = int(_FROZEN_SHARE * network.encoder.settings["config"].get("num_hidden_layers", 0))
+    frozen = [".embeddings.", ".features.", *(f".layer.{number}." for number in range(count))]
+    for name, parameter in network.parameters().items():
+        if count and any(part in name for part in frozen):
+            parameter.requires_grad_(False)
 
 
 def as_packaged(network: MentionNetwork) -> MentionNetwork:

@@ -1,7 +1,7 @@
 """The loop of questions and answers. Nothing here trains a network or needs PyTorch."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,20 +10,24 @@ import numpy as np
 from ..formats.rows import gold_labels
 from ..ml.mention.network import MentionNetwork
 from ..types import NEGATED
-from .changes import Change, Wording, group_changes
+from .changes import Change, group_changes
 from .mentions import Mention
 from .notes import Notes
 from .pool import Pool
 from .questions import choose_questions
 from .quick_learner import SUREST, Belief, QuickLearner
+from .wordings import Wording, shared_wordings
 
 # The source reads this much of the notes before the first question, in about ten seconds.
-_CHARACTERS_READ = 300_000
+_CHARACTERS_READ = 250_000
 # The log-odds of an attribute that the source lacks, and the most for a mention that is gated.
 _UNTAUGHT, _GATED = -2.0, -1.0
 # The quick learner's time grows with the cube of this. The network learns from every answer.
 _MOST_ANSWERS = 600
 _FOUND_PER_WORDING = 40
+# In the units of `Similarity`: what a wording that corrections share adds to the likeness of two
+# mentions that have it, and how like a correction a mention must be for its label to change.
+_BY_WORDING, _NEAR = 25.0, 15.0
 # An attribute that the source lacks gets questions as if it had been corrected this often.
 _NEW_ATTRIBUTE_SHARE = 10
 
@@ -58,7 +62,7 @@ class Lesson:
         self.pool = Pool(source.network, notes.first(_CHARACTERS_READ), cache)
         #: The labels that were given, by place in the pool.
         self.answers: dict[int, dict[str, bool]] = {}
-        self._learners: dict[str, tuple[list[int], QuickLearner]] = {}
+        self._wordings: dict[str, list[Wording]] = {}
         self._beliefs: dict[str, Belief] = {}
         self._searched: set[tuple[Notes, Wording]] = set()
 
@@ -73,15 +77,18 @@ class Lesson:
             if labels := gold_labels(answer.span, self.attributes):
                 for place in self.pool.places_of(answer):
                     self.answers.setdefault(place, {}).update(labels)
-        self._learners, self._beliefs = {}, {}
-        for attribute in self.attributes:
-            corrected = self.corrections(attribute)
-            latest = [place for place in reversed(self.answers) if attribute in self.answers[place]]
-            places = sorted([*dict.fromkeys([*corrected, *latest])][:_MOST_ANSWERS])
-            labels_given = np.array([self.answers[place][attribute] for place in places], float)
-            likeness = self.pool.similarity.between(places, places)
-            learner = QuickLearner.fit(likeness, self.prior(attribute)[places], labels_given)
-            self._learners[attribute] = places, learner
+        self._wordings = {name: self._corrected_wordings(name) for name in self.attributes}
+        self._beliefs = {}
+
+    def _corrected_wordings(self, attribute: str) -> list[Wording]:
+        """Those that corrections share. They are how a few examples state a rule."""
+        contexts, said = [m.context for m in self.pool.mentions], self.prior(attribute) > 0
+        corrections, found = self.corrections(attribute), []
+        for label in (False, True):
+            if corrected := [contexts[place] for place in corrections if said[place] == label]:
+                alike = [contexts[place] for place in np.flatnonzero(said == label)]
+                found += [wording for wording, _ in shared_wordings(corrected, alike)]
+        return list(dict.fromkeys(found))
 
     def prior(self, attribute: str) -> np.ndarray:
         """The source's log-odds for each mention of the pool, as far as they are trusted."""
@@ -103,26 +110,46 @@ class Lesson:
     @property
     def beliefs(self) -> Mapping[str, Belief]:
         """For each attribute, what the quick learner thinks of every mention of the pool."""
-        if not self._learners:
-            self.learn([])
         if not self._beliefs or len(self._beliefs[self.attributes[0]].log_odds) < len(self.pool):
-            answered = sorted({place for places, _ in self._learners.values() for place in places})
+            fitted = {name: self._fitted_answers(name) for name in self.attributes}
+            answered = sorted({place for places in fitted.values() for place in places})
             likeness = self.pool.similarity.between(np.arange(len(self.pool)), answered)
-            for attribute, (places, learner) in self._learners.items():
-                columns = likeness[:, np.searchsorted(answered, places)]
-                self._beliefs[attribute] = learner.predict(columns, self.prior(attribute))
+            self._beliefs = {
+                name: self._belief(name, places, likeness[:, np.searchsorted(answered, places)])
+                for name, places in fitted.items()
+            }
         return self._beliefs
+
+    def _fitted_answers(self, attribute: str) -> list[int]:
+        latest = [place for place in reversed(self.answers) if attribute in self.answers[place]]
+        return sorted([*dict.fromkeys([*self.corrections(attribute), *latest])][:_MOST_ANSWERS])
+
+    def _belief(self, attribute: str, places: list[int], likeness: np.ndarray) -> Belief:
+        """`likeness` has a row for each mention of the pool, and a column for each of `places`."""
+        shared = self._wordings.get(attribute, [])
+        has = [[w.is_in(mention.context) for mention in self.pool.mentions] for w in shared]
+        wordings = np.array(has, np.float32).reshape(-1, len(self.pool)).T * _BY_WORDING**0.5
+        likeness = likeness + wordings @ wordings[places].T
+        prior = self.prior(attribute)
+        labels = np.array([self.answers[place][attribute] for place in places], float)
+        learner = QuickLearner.fit(likeness[places], prior[places], labels)
+        # For each mention and answer: whether the answer corrects the label that the mention has.
+        corrects = ((prior[places] > 0) != labels) & ((prior[:, None] > 0) != labels)
+        is_near = (corrects & (likeness >= _NEAR)).any(axis=1)
+        return Belief(*learner.predict(likeness, prior), wordings, is_near)
+
+    def expected(self, attribute: str) -> np.ndarray:
+        """The quick learner's label for each mention. Only one near a correction can change."""
+        belief = self.beliefs[attribute]
+        return np.where(belief.is_near, belief.log_odds, self.prior(attribute)) > 0
 
     def _source_labels(self) -> np.ndarray:
         return np.stack([self.prior(name) > 0 for name in self.attributes], axis=1)
 
     def _labels(self) -> np.ndarray:
         """A row for each mention of the pool: the answer, or else the quick learner's label."""
-        expected = [self.beliefs[name].log_odds > 0 for name in self.attributes]
-        return self._answered(np.stack(expected, axis=1))
-
-    def _answered(self, labels: np.ndarray) -> np.ndarray:
-        labels = labels.copy()
+        expected = [self.expected(name) for name in self.attributes]
+        labels = np.stack(expected, axis=1)
         for place, given in self.answers.items():
             labels[place, [self.attributes.index(name) for name in given]] = list(given.values())
         return labels
@@ -144,11 +171,9 @@ class Lesson:
 
         They come from `others`, or else from the part of the notes that has not been read.
         """
-        before = self._source_labels()
-        groups = group_changes(self.pool.mentions, self.attributes, before, self._answered(before))
         notes = others or self.notes
         found: list[Mention] = []
-        for wording in (group.wording for group in groups if group.wording):
+        for wording in chain.from_iterable(self._wordings.values()):
             if len(found) < most and (notes, wording) not in self._searched:
                 self._searched.add((notes, wording))
                 unread = (m for m in notes.search(wording.phrase) if m not in self.pool)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from .quick_learner import Belief, risk
-from .similarity import Similarity
+from .similarity import MOST_ALIKE, Similarity
 
 # Questions are taken from this many of the riskiest mentions, and three more for each question.
 _CANDIDATES = 500
@@ -48,11 +48,13 @@ def _ranked(
     similarity: Similarity, belief: Belief, is_open: np.ndarray, size: int, rng: np.random.Generator
 ) -> Iterator[int]:
     """Mentions that are at risk, are like many others that are, and are like no earlier one."""
-    risks = risk(belief.log_odds, belief.variance) * (1 + _JITTER * rng.random(len(is_open)))
+    variance = MOST_ALIKE + (belief.wordings**2).sum(axis=1) - (belief.explained**2).sum(axis=1)
+    risks = risk(belief.log_odds, variance.clip(min=0)) * (1 + _JITTER * rng.random(len(is_open)))
     places = np.flatnonzero(is_open)
     places = places[np.argsort(-risks[places])[:size]]
-    log_odds, explained = belief.log_odds[places], belief.explained[places]
-    covariance = similarity.between(places, places) - explained @ explained.T
+    log_odds, explained, wordings, _ = (array[places] for array in belief)
+    covariance = similarity.between(places, places) + wordings @ wordings.T
+    covariance -= explained @ explained.T
     is_left = np.ones(len(places), bool)
     while is_left.any():
         variance = covariance.diagonal().clip(min=1e-3)

@@ -8,8 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .similarity import MOST_ALIKE
-
 # Under another policy a model is wrong however sure it is, so its log-odds count only this far.
 SUREST = 4.0
 _MOST_STEPS, _SETTLED, _SHORTEST_STEP = 30, 1e-4, 1e-3
@@ -54,9 +52,9 @@ class QuickLearner(NamedTuple):
         factor = np.linalg.cholesky(likeness + np.diag(noise(weights)))
         return cls(weights, np.linalg.inv(factor).T.astype(np.float32))
 
-    def predict(self, likeness: np.ndarray, prior: np.ndarray) -> "Belief":
-        """`likeness` and `prior` have a row for each mention."""
-        return Belief(prior + likeness @ self.weights, likeness @ self.whitening)
+    def predict(self, likeness: np.ndarray, prior: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """A `Belief`'s log-odds and `explained`. The arguments have a row for each mention."""
+        return prior + likeness @ self.weights, likeness @ self.whitening
 
 
 class Belief(NamedTuple):
@@ -65,10 +63,10 @@ class Belief(NamedTuple):
     log_odds: np.ndarray
     #: The product of two rows is the covariance that the answers have taken away.
     explained: np.ndarray
-
-    @property
-    def variance(self) -> np.ndarray:
-        return (MOST_ALIKE - (self.explained**2).sum(axis=1)).clip(min=1e-3)
+    #: The product of two rows is the likeness that they have by the corrections' wordings.
+    wordings: np.ndarray
+    #: Whether a mention is like some correction of a label such as its own.
+    is_near: np.ndarray
 
 
 def risk(log_odds: np.ndarray, variance: np.ndarray) -> np.ndarray:

@@ -41,7 +41,7 @@ def _of_taught(stages: Summary, held_back: dict[str, int] | None, unlearned: int
         reason = f"It still contradicts {unlearned:,} of your answers. Check those, and add more."
         return Verdict("The model has not learned all of your corrections.", reason)
     if not held_back:
-        reason = "It gives your answers, but they come from too few notes to hold any back."
+        reason = "It gives your answers. Correct mentions in more notes, so that some can test it."
         return Verdict("The taught model is untested.", reason)
     reason = (
         f"It gives your answers. Of {held_back['mentions']:,} answered mentions that were held "

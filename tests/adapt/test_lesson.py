@@ -99,7 +99,7 @@ def test_the_quick_learner_reaches_its_optimum_against_a_sure_model(seed):
     likeness, prior = 10 * points @ points.T + np.eye(40), rng.choice([-4.0, 4.0], 40)
     labels = rng.integers(2, size=40).astype(float)
     learner = QuickLearner.fit(likeness, prior, labels)
-    said = probability(learner.predict(likeness, prior).log_odds)
+    said = probability(learner.predict(likeness, prior)[0])
     assert learner.weights == pytest.approx(labels - said, abs=1e-2)
 
 
