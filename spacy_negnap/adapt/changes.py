@@ -36,10 +36,11 @@ def group_changes(
 ) -> list[Change]:
     """The largest group first. The arrays have a row a mention and a column an attribute."""
     kinds: dict[tuple[str, str], list[int]] = defaultdict(list)
-    for index in np.flatnonzero((before != after).any(axis=1)):
+    for index in np.flatnonzero((before != after).any(axis=1)).tolist():
         old, new = (dict(zip(attributes, row[index], strict=True)) for row in (before, after))
         kinds[describe(old, new), describe(new, old)].append(index)
-    changes, contexts = [], [mention.context for mention in mentions]
+    changes: list[Change] = []
+    contexts = [mention.context for mention in mentions]
     for (old_words, new_words), indices in kinds.items():
         # A wording is judged among the mentions that could have changed in this way.
         columns = (before[indices] != after[indices]).all(axis=0)

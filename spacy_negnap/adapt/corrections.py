@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from ..ml.mention.one_pass import OnePassNetwork
 from ..types import Row
 from .answers import answered_attributes, split_by_note
+from .crossing import with_corrected_wordings
 from .examples import written_rows
 from .learner import Learner
 from .lesson import Lesson, Model
@@ -63,6 +64,7 @@ def _teach(run: Run, lesson: Lesson, answers: list[Row]) -> tuple[Model, dict[st
         lesson.learn(mentions_of(rows, run.lexicon))
         lesson.read_more(_MORE_FROM_NOTES)
         lesson.read_more(_MORE_FROM_EXAMPLES, examples)
+        lesson.pool.add(with_corrected_wordings(lesson, random.Random(run.seed)))
 
     held = _held_back(run, lesson.source, answers)
     study([row for row in answers if row not in held])
@@ -72,10 +74,10 @@ def _teach(run: Run, lesson: Lesson, answers: list[Row]) -> tuple[Model, dict[st
         before, after = (int(run.is_wrong(model, held).sum()) for model in (lesson.source, first))
         held_back = {"mentions": _count(held), "before": before, "after": after}
         study(answers)
-        learner.fit()
+    learner.fit()
     model = learner.finish()
     if isinstance(model.network, OnePassNetwork):
-        add_student(model.network, lesson, run.lexicon)
+        add_student(model.network, lesson)
     return model, held_back
 
 

@@ -9,7 +9,7 @@ import torch
 from spacy.util import minibatch
 
 from ..ml.mention.marker import MarkerNetwork
-from ..ml.mention.network import MentionNetwork, best_of
+from ..ml.mention.network import MentionNetwork, best_of, own
 from ..text.contexts import Context
 from ..training.loop import fit
 from ..types import NEGATED
@@ -21,14 +21,17 @@ from .targets import Targets
 
 _ANSWER_COPIES, _MISSED_COPIES = 2, 4
 # The most that changed mentions take of those that are rehearsed.
-_CHANGED_SHARE = 0.5
+_CHANGING_SHARE = 0.4
 # The lowest layers are left as they are, which saves a third of the time.
 _FROZEN_SHARE = 1 / 3
-# Answers that were held back come in a shorter and gentler training.
+# A later training is shorter and gentler.
 _LATER_EPOCHS, _LATER_RATE = 0.5, 0.7
-_HEAD_EPOCHS, _HEAD_BATCH, _HEAD_RATE = 3, 32, 4e-4
+_HEAD_EPOCHS, _HEAD_BATCH, _HEAD_RATE = 3, 32, 2e-4
+_NEW_HEAD_BOOST = 10
 # The heads are settled on this many sentences for each mention of `replay`.
 _SETTLED_PER_REPLAYED = 6
+# And this many look-alikes are watched for changes that have spread.
+_WATCHED_PER_REPLAYED = 3
 _HEAD_ROUNDS, _WHOLE_ROUNDS = 6, 4
 # An answer is learned once its log-odds are this far on the right side, so that int8 keeps it.
 _LEARNED = 0.5
@@ -58,14 +61,18 @@ class Learner:
         self._has_begun = False
 
     def fit(self) -> Model:
-        """Train on the answers that the lesson has, and on a sample of its other mentions."""
+        """Train on the lesson's answers, and on a sample of its other mentions.
+
+        A later call also takes back the changes that have spread further than the answers imply.
+        """
         settings, targets = self._settings, Targets.of(self._lesson, self._network.attributes)
         epochs, rate, title = settings.epochs, settings.learn_rate, "Learning your answers"
-        if self._has_begun:
-            epochs, rate = max(1, round(epochs * _LATER_EPOCHS)), rate * _LATER_RATE
-            title = "Learning those that were held back"
-        self._has_begun = True
         places = [*self._lesson.answers] * _ANSWER_COPIES + self._rehearsed(targets)
+        if self._has_begun:
+            places += self._strayed(targets) * _ANSWER_COPIES
+            epochs, rate = max(1, round(epochs * _LATER_EPOCHS)), rate * _LATER_RATE
+            title = "Going over them again"
+        self._has_begun = True
         self._train_whole(self._sentences_of(places), targets, epochs, rate, title)
         return self._model()
 
@@ -87,16 +94,41 @@ class Learner:
         return self._model()
 
     def _rehearsed(self, targets: Targets) -> list[int]:
-        """Mentions with no answer: those that the answers change, and others that are to stay."""
-        lesson, count = self._lesson, self._settings.replay
-        is_changed = np.zeros(len(lesson.pool), bool)
+        """Mentions with no answer: some that change, look-alikes that stay, and any others."""
+        count = self._settings.replay
+        changing, staying = self._changing_and_staying(targets)
+        places = self._sample(changing, int(count * _CHANGING_SHARE))
+        half = (count - len(places)) // 2
+        places += self._sample(staying[: 2 * half], half)
+        return places + self._sample(staying[2 * half :], half)
+
+    def _changing_and_staying(self, targets: Targets) -> tuple[list[int], list[int]]:
+        """The mentions with no answer, in two parts. The likest to a correction come first."""
+        lesson = self._lesson
+        is_changing, nearness = np.zeros(len(lesson.pool), bool), np.zeros(len(lesson.pool))
         for name in lesson.attributes:
             labels = targets.labels[:, self._network.attributes.index(name)]
-            is_changed |= labels == (lesson.prior(name) <= 0)
-        others = [place for place in range(len(lesson.pool)) if place not in lesson.answers]
-        changed = self._sample([p for p in others if is_changed[p]], int(count * _CHANGED_SHARE))
-        unchanged = self._sample([p for p in others if not is_changed[p]], count - len(changed))
-        return changed + unchanged
+            is_changing |= labels == (lesson.prior(name) <= 0)
+            nearness = np.maximum(nearness, lesson.beliefs[name].nearness * ~np.isnan(labels))
+        places = [p for p in np.argsort(-nearness).tolist() if p not in lesson.answers]
+        return [p for p in places if is_changing[p]], [p for p in places if not is_changing[p]]
+
+    def _strayed(self, targets: Targets) -> list[int]:
+        """Look-alikes of the corrections that the network has changed, and should not have."""
+        count = self._settings.replay
+        places = self._changing_and_staying(targets)[1][: _WATCHED_PER_REPLAYED * count]
+        contexts = [self._lesson.pool.mentions[place].context for place in places]
+        log_odds = read_mentions(self._network, contexts).log_odds
+        is_wrong = (targets.labels[places] == (log_odds <= 0)).any(axis=1)
+        return self._sample([places[index] for index in np.flatnonzero(is_wrong)], count // 4)
+
+    def _settled_on(self, targets: Targets) -> list[_Sentence]:
+        """The sentences of the changing mentions and of their look-alikes, and as many others."""
+        half = _SETTLED_PER_REPLAYED * self._settings.replay // 2
+        changing, staying = self._changing_and_staying(targets)
+        places = self._sample(changing, half // 2) + staying[:half]
+        places += self._sample(staying[half:], half)
+        return list({s.context: s for s in self._sentences_of(places)}.values())
 
     def _sample(self, items: Sequence[Any], most: int) -> list[Any]:
         return self._rng.sample(items, min(most, len(items)))
@@ -130,13 +162,13 @@ class Learner:
             return network.score(network.encode(contexts))[0]
 
         loop = {"epochs": epochs, "batch_size": self._settings.batch_size, "learn_rate": rate}
-        self._train(network, tables, sentences, targets, title=title, **loop)
+        self._train(tables, sentences, targets, whole=True, title=title, **loop)
 
     def _fit_heads(self, targets: Targets) -> None:
         """Train the heads alone on most of the pool, whose sentences are encoded just once."""
         network, answers = self._network, self._lesson.answers
         answered = self._sentences_of(list(answers))
-        others = self._sample(self._sentences(), _SETTLED_PER_REPLAYED * self._settings.replay)
+        others = self._settled_on(targets)
         states = _states_of(network, [sentence.context for sentence in answered + others])
 
         def states_in(contexts: Sequence[Context]) -> np.ndarray:
@@ -157,13 +189,7 @@ class Learner:
             weights = dict(network.module.named_parameters())
             return network.tables(weights, tensor, network.encode(contexts))
 
-        # Of a corrected attribute, the heads keep what the whole network has made of the answers.
-        is_corrected = np.isnan(targets.held)
-        labels = np.where(is_corrected, np.nan, targets.labels)
-        labels[list(answers)] = targets.labels[list(answers)]
-        held = np.where(is_corrected, log_odds_now(answered + others), targets.held)
-        targets = Targets(labels, np.where(np.isnan(labels), held, np.nan))
-
+        targets = targets.holding_the_rest(log_odds_now(answered + others))
         loop = {"epochs": _HEAD_EPOCHS, "batch_size": _HEAD_BATCH, "learn_rate": _HEAD_RATE}
         for number in range(_HEAD_ROUNDS):
             missed = self._missed(log_odds_now(answered)[list(answers)], margin=_LEARNED)
@@ -171,14 +197,15 @@ class Learner:
                 break
             sentences = answered + (self._sample(others, 300) if number else others)
             sentences += self._sentences_of(missed) * _MISSED_COPIES * (number + 1)
-            self._train(_Heads(network), tables, sentences, targets, title="Settling", **loop)
+            self._train(tables, sentences, targets, whole=False, title="Settling", **loop)
 
     def _train(
         self,
-        trained: Any,
         tables: Callable[[list[Context]], dict[str, torch.Tensor]],
         sentences: list[_Sentence],
         targets: Targets,
+        *,
+        whole: bool,
         **loop: Any,
     ) -> None:
         """`tables` gives each attribute's logits for some contexts, and `loop` is for `fit`."""
@@ -188,6 +215,7 @@ class Learner:
             log_odds = torch.stack([table.logsumexp(dim=1) for table in found], dim=1)
             return {"labels": targets.loss(log_odds, [p for s in batch for p in s.places])}
 
+        trained: Any = _Trained(self._network, self._lesson.source.network.attributes, whole=whole)
         seed = self._rng.randrange(2**31)
         fit(trained, sentences, losses, length=lambda s: len(s.context.text), seed=seed, **loop)
 
@@ -200,20 +228,34 @@ class Learner:
         return Model(as_packaged(self._network), lesson.source.gate and not needs_no_cue)
 
 
-class _Heads:
-    """A network as the training loop sees it, when its encoder is to stay as it is."""
+class _Trained:
+    """A network as the training loop is to see it: the heads alone, or the upper layers too.
 
-    def __init__(self, network: MentionNetwork) -> None:
-        self._network = network
+    known: the attributes whose heads are trained already. Any other head learns faster.
+    """
+
+    def __init__(self, network: MentionNetwork, known: Sequence[str], *, whole: bool) -> None:
+        self._network, self._whole = network, whole
+        self._new_heads = tuple(f"{own(a, 'head')}." for a in network.attributes if a not in known)
 
     def parameter_groups(self, learn_rate: float) -> list[dict[str, Any]]:
-        return [{"params": self._network.head_parameters(), "lr": learn_rate}]
+        heads = dict(self._network.module.named_parameters())
+        parameters = self._network.parameters() if self._whole else heads
+        groups: dict[float, list[Any]] = {}
+        for name, parameter in parameters.items():
+            if parameter.requires_grad:
+                factor = _NEW_HEAD_BOOST if name.startswith(self._new_heads) else 1
+                groups.setdefault(factor * learn_rate, []).append(parameter)
+        return [{"params": group, "lr": rate} for rate, group in groups.items()]
 
     def train(self, mode: bool = True) -> None:
-        self._network.module.train(mode)
+        (self._network if self._whole else self._network.module).train(mode)
 
     def mark_updated(self) -> None:
-        self._network.forget_copies()
+        if self._whole:
+            self._network.mark_updated()
+        else:
+            self._network.forget_copies()
 
 
 def _states_of(network: MentionNetwork, contexts: Sequence[Context]) -> dict[Context, np.ndarray]:

@@ -15,7 +15,7 @@ from .mentions import Mention
 from .notes import Notes
 from .pool import Pool
 from .questions import choose_questions
-from .quick_learner import SUREST, Belief, QuickLearner
+from .quick_learner import NEAR, SUREST, Belief, QuickLearner
 from .wordings import Wording, shared_wordings
 
 # The source reads this much of the notes before the first question, in about ten seconds.
@@ -25,9 +25,8 @@ _UNTAUGHT, _GATED = -2.0, -1.0
 # The quick learner's time grows with the cube of this. The network learns from every answer.
 _MOST_ANSWERS = 600
 _FOUND_PER_WORDING = 40
-# In the units of `Similarity`: what a wording that corrections share adds to the likeness of two
-# mentions that have it, and how like a correction a mention must be for its label to change.
-_BY_WORDING, _NEAR = 25.0, 15.0
+# What a wording that corrections share adds to the likeness of two mentions that have it.
+_BY_WORDING = 25.0
 # An attribute that the source lacks gets questions as if it had been corrected this often.
 _NEW_ATTRIBUTE_SHARE = 10
 
@@ -62,7 +61,8 @@ class Lesson:
         self.pool = Pool(source.network, notes.first(_CHARACTERS_READ), cache)
         #: The labels that were given, by place in the pool.
         self.answers: dict[int, dict[str, bool]] = {}
-        self._wordings: dict[str, list[Wording]] = {}
+        #: For each attribute, the wordings that its corrections share.
+        self.wordings: dict[str, list[Wording]] = {}
         self._beliefs: dict[str, Belief] = {}
         self._searched: set[tuple[Notes, Wording]] = set()
 
@@ -77,7 +77,7 @@ class Lesson:
             if labels := gold_labels(answer.span, self.attributes):
                 for place in self.pool.places_of(answer):
                     self.answers.setdefault(place, {}).update(labels)
-        self._wordings = {name: self._corrected_wordings(name) for name in self.attributes}
+        self.wordings = {name: self._corrected_wordings(name) for name in self.attributes}
         self._beliefs = {}
 
     def _corrected_wordings(self, attribute: str) -> list[Wording]:
@@ -126,7 +126,7 @@ class Lesson:
 
     def _belief(self, attribute: str, places: list[int], likeness: np.ndarray) -> Belief:
         """`likeness` has a row for each mention of the pool, and a column for each of `places`."""
-        shared = self._wordings.get(attribute, [])
+        shared = self.wordings.get(attribute, [])
         has = [[w.is_in(mention.context) for mention in self.pool.mentions] for w in shared]
         wordings = np.array(has, np.float32).reshape(-1, len(self.pool)).T * _BY_WORDING**0.5
         likeness = likeness + wordings @ wordings[places].T
@@ -135,13 +135,15 @@ class Lesson:
         learner = QuickLearner.fit(likeness[places], prior[places], labels)
         # For each mention and answer: whether the answer corrects the label that the mention has.
         corrects = ((prior[places] > 0) != labels) & ((prior[:, None] > 0) != labels)
-        is_near = (corrects & (likeness >= _NEAR)).any(axis=1)
-        return Belief(*learner.predict(likeness, prior), wordings, is_near)
+        is_unworded = ~wordings[places].any(axis=1)
+        nearness = (likeness * corrects).max(axis=1, initial=0)
+        to_unworded = (likeness * corrects * is_unworded).max(axis=1, initial=0)
+        return Belief(*learner.predict(likeness, prior), wordings, nearness, to_unworded)
 
     def expected(self, attribute: str) -> np.ndarray:
         """The quick learner's label for each mention. Only one near a correction can change."""
         belief = self.beliefs[attribute]
-        return np.where(belief.is_near, belief.log_odds, self.prior(attribute)) > 0
+        return np.where(belief.nearness >= NEAR, belief.log_odds, self.prior(attribute)) > 0
 
     def _source_labels(self) -> np.ndarray:
         return np.stack([self.prior(name) > 0 for name in self.attributes], axis=1)
@@ -173,7 +175,7 @@ class Lesson:
         """
         notes = others or self.notes
         found: list[Mention] = []
-        for wording in chain.from_iterable(self._wordings.values()):
+        for wording in chain.from_iterable(self.wordings.values()):
             if len(found) < most and (notes, wording) not in self._searched:
                 self._searched.add((notes, wording))
                 unread = (m for m in notes.search(wording.phrase) if m not in self.pool)

@@ -52,7 +52,7 @@ def _ranked(
     risks = risk(belief.log_odds, variance.clip(min=0)) * (1 + _JITTER * rng.random(len(is_open)))
     places = np.flatnonzero(is_open)
     places = places[np.argsort(-risks[places])[:size]]
-    log_odds, explained, wordings, _ = (array[places] for array in belief)
+    log_odds, explained, wordings, *_ = (array[places] for array in belief)
     covariance = similarity.between(places, places) + wordings @ wordings.T
     covariance -= explained @ explained.T
     is_left = np.ones(len(places), bool)

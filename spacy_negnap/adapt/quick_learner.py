@@ -10,6 +10,8 @@ import numpy as np
 
 # Under another policy a model is wrong however sure it is, so its log-odds count only this far.
 SUREST = 4.0
+# Only a mention that is this like some correction may have its label changed.
+NEAR = 15.0
 _MOST_STEPS, _SETTLED, _SHORTEST_STEP = 30, 1e-4, 1e-3
 
 
@@ -65,8 +67,10 @@ class Belief(NamedTuple):
     explained: np.ndarray
     #: The product of two rows is the likeness that they have by the corrections' wordings.
     wordings: np.ndarray
-    #: Whether a mention is like some correction of a label such as its own.
-    is_near: np.ndarray
+    #: The greatest likeness to a correction of a label such as the mention's own.
+    nearness: np.ndarray
+    #: The same, for the corrections that share no wording with others.
+    nearness_to_unworded: np.ndarray
 
 
 def risk(log_odds: np.ndarray, variance: np.ndarray) -> np.ndarray:

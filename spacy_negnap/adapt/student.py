@@ -5,33 +5,33 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..lexicon import Lexicon
 from ..ml.mention.cue_head import Target
 from ..ml.mention.items import Item
 from ..ml.mention.one_pass import OnePassNetwork
-from ..text.contexts import Context
 from ..training.mention_items import fine_tune
+from .crossing import around_changes
 from .lesson import Lesson
-from .mentions import Mention, by_sentence, mentions_of
+from .mentions import by_sentence
 from .pool import read_mentions
 from .quick_learner import probability
 
 _EPOCHS, _BATCH_SIZE, _LEARN_RATE = 3, 64, 1e-3
-_ANSWER_COPIES, _MOST_CROSSED, _CROSSED_PER_CHANGE = 3, 1000, 20
+_ANSWER_COPIES = 3
 _HELD_OUT_SHARE = 0.1
 _BANDS = np.arange(3.5, 8.1, 0.5)
 # The share of held-out mentions that the student may get wrong without passing them on.
 _SLIPS = 0.002
 
 
-def add_student(network: OnePassNetwork, lesson: Lesson, lexicon: Lexicon) -> None:
+def add_student(network: OnePassNetwork, lesson: Lesson) -> None:
     """Give a taught network a student, if its source had one to start from."""
     source = lesson.source.network
     if not isinstance(source, OnePassNetwork) or source.student is None:
         return
     rng, attributes = random.Random(lesson.seed), network.attributes
-    contexts = [mention.context for mention in lesson.pool.mentions]
-    contexts += _crossed(lesson, lexicon, rng)
+    # With few sentences of a new wording, a student would be sure of the old label in all others.
+    mentions = [*lesson.pool.mentions, *around_changes(lesson, rng)]
+    contexts = [mention.context for mention in mentions]
     log_odds = read_mentions(network, contexts).log_odds
 
     items: list[Item] = []
@@ -69,23 +69,3 @@ def _band(held_out: np.ndarray, answers: np.ndarray) -> float:
     allowed = _SLIPS * len(held_out)
     band = next((band for band in _BANDS if (held_out >= band).sum() <= allowed), _BANDS[-1])
     return round(float(max(band, answers.max(initial=0) + 0.5)), 2)
-
-
-def _crossed(lesson: Lesson, lexicon: Lexicon, rng: random.Random) -> list[Context]:
-    """New sentences, each from parts of a changed mention's and parts of any other's.
-
-    The notes hold few sentences of a new wording, and a student would be sure of the old label
-    in all the others.
-    """
-    changed: list[Mention] = []
-    for change in lesson.changes(with_answers=True):
-        changed += change.mentions
-    contexts = []
-    for _ in range(min(_MOST_CROSSED, _CROSSED_PER_CHANGE * len(changed))):
-        one, other = rng.choice(changed), rng.choice(lesson.pool.mentions)
-        swapped = rng.sample(range(3), rng.choice((1, 1, 2)))
-        before, words, after = ((other if n in swapped else one).parts[n] for n in range(3))
-        span = {"start": len(before), "end": len(before) + len(words)}
-        for mention in mentions_of([{"text": before + words + after, "spans": [span]}], lexicon):
-            contexts.append(mention.context._replace(section=one.context.section))
-    return contexts

@@ -8,11 +8,10 @@ import torch
 from torch.nn import functional
 
 from .lesson import Lesson
+from .quick_learner import NEAR
 
-# A mention keeps the source's label of a corrected attribute only if the quick learner is this
-# sure of it. The others are left open, so that the network can carry a rule to its other forms.
-_SURE_TO_STAY = 2.0
-_SURE_TO_CHANGE = 0.5
+# The log-odds from which the quick learner's label is taught.
+_SURE_TO_CHANGE, _SURE_TO_STAY = 0.5, 2.0
 _HOLDING_WEIGHT = 0.2
 # Log-odds beyond this are all the same to a label.
 _FARTHEST = 8.0
@@ -39,14 +38,16 @@ class Targets(NamedTuple):
         for name in lesson.attributes:
             column = attributes.index(name)
             if lesson.corrections(name):
-                expected, belief = lesson.expected(name), lesson.beliefs[name]
-                is_changed = expected != (lesson.prior(name) > 0)
-                needed = np.where(is_changed, _SURE_TO_CHANGE, _SURE_TO_STAY)
-                is_sure = np.where(expected, belief.log_odds, -belief.log_odds) >= needed
-                labels[is_sure, column], held[:, column] = expected[is_sure], np.nan
+                labels[:, column], is_held = _implied(lesson, name)
+                held[~is_held, column] = np.nan
             for place, given in lesson.answers.items():
                 labels[place, column] = given.get(name, labels[place, column])
         return cls(labels, held)
+
+    def holding_the_rest(self, log_odds: np.ndarray) -> "Targets":
+        """These targets, and where they ask for nothing, the `log_odds` that a network has now."""
+        is_open = np.isnan(self.labels) & np.isnan(self.held)
+        return self._replace(held=np.where(is_open, log_odds, self.held))
 
     def loss(self, log_odds: torch.Tensor, places: Sequence[int]) -> torch.Tensor:
         """The mean over some mentions, whose rows `log_odds` has."""
@@ -61,3 +62,22 @@ class Targets(NamedTuple):
         )
         total = learning * ~labels.isnan() + _HOLDING_WEIGHT * holding * ~(held.isnan() | is_far)
         return total.sum() / len(places)
+
+
+def _implied(lesson: Lesson, attribute: str) -> tuple[np.ndarray, np.ndarray]:
+    """A corrected attribute's labels, and where it is held to the source's log-odds instead.
+
+    Corrections that share a wording state a rule about that wording alone. Near any other, a
+    doubtful mention is left open, so that the network can find what they have in common.
+    """
+    belief, prior = lesson.beliefs[attribute], lesson.prior(attribute)
+    expected = lesson.expected(attribute)
+    sureness = np.where(expected, belief.log_odds, -belief.log_odds)
+    is_changing = expected != (prior > 0)
+    may_change = (belief.nearness_to_unworded >= NEAR) | belief.wordings.any(axis=1)
+    is_open = np.where(
+        is_changing, sureness < _SURE_TO_CHANGE, may_change & (sureness < _SURE_TO_STAY)
+    )
+    # The source's own doubts stay doubts.
+    is_held = ~is_open & ~is_changing & (np.abs(prior) < _SURE_TO_STAY)
+    return np.where(is_open | is_held, np.nan, expected), is_held

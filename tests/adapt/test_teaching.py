@@ -20,13 +20,14 @@ from spacy_negnap.pipeline.loader import load_classifier
 
 SURNAME = "Quaxlethorpe"
 SIGNS = "cough rash nausea edema headache dizziness".split()
+FRAMES = [f"Mr {SURNAME} has", "Reports", "There is", "She has", "Seen for", "Woke with"]
 
 
 def own_answers():
     """A finding is `severe` if the note says so, and a drug that is suspended is negated."""
     for number, sign in enumerate(SIGNS):
-        other = SIGNS[number - 1]
-        row = parse_markup(f"Mr {SURNAME} has severe {{+{sign}}}. He has mild {{+{other}}}.")
+        one, other = FRAMES[number], FRAMES[number - 1]
+        row = parse_markup(f"{one} severe {{+{sign}}}. {other} mild {{+{SIGNS[number - 2]}}}.")
         for span, is_severe in zip(row["spans"], (True, False), strict=True):
             span["severe"] = is_severe
         yield {**row, "id": f"own-{number}"}
@@ -45,7 +46,7 @@ def project(guide, tmp_path_factory):
     with working_dir(folder := tmp_path_factory.mktemp("teaching")):
         assert main(init) == 0
     with working_dir(folder / init[-1]):
-        small = {"corrections.replay": 50}
+        small = {"corrections.replay": 100}
         Config().from_disk("configs/adapt.cfg", overrides=small).to_disk("small.cfg")
         srsly.write_jsonl("own.jsonl", own_answers())
         more = ["--config", "small.cfg", "--attribute", "severe", "--labelled", "own.jsonl"]
@@ -93,14 +94,8 @@ def test_the_users_attribute_reaches_spans_and_tables(project, tmp_path):
     nlp.add_pipe("clinical_terms", first=True, config={"terms": ["fatigue", "fever"]})
     assert [ent._.severe for ent in nlp(text).ents] == [True, False]
     (tmp_path / "note.txt").write_text(text)
-    options = [
-        "--terms",
-        project / "assets/terms.txt",
-        "--model",
-        model,
-        "-o",
-        tmp_path / "out.csv",
-    ]
+    options = ["--terms", project / "assets/terms.txt", "--model", model]
+    options += ["--output", tmp_path / "out.csv"]
     assert main(["annotate", *map(str, [tmp_path / "note.txt", *options])]) == 0
     table = csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines())
     assert [row["severe"].lower() for row in table] == ["true", "false"]

@@ -1,0 +1,53 @@
+"""New sentences made from parts of two, since the notes hold few of a wording that is taught."""
+
+import random
+from collections.abc import Container, Iterator
+
+from .lesson import Lesson
+from .mentions import Mention, mentions_of
+from .wordings import AFTER, BEFORE, ITSELF
+
+_BEFORE, _MENTION, _AFTER = _PARTS = range(3)
+# The parts that can be swapped while a wording on each side stays.
+_SWAPS = {
+    BEFORE: [(_MENTION,), (_MENTION, _AFTER)],
+    ITSELF: [(_BEFORE, _AFTER)],
+    AFTER: [(_MENTION,), (_BEFORE, _MENTION)],
+}
+_PER_WORDING = 40
+_PER_CHANGE, _MOST_CHANGED = 20, 1000
+
+
+def with_corrected_wordings(lesson: Lesson, rng: random.Random) -> list[Mention]:
+    """Each wording that corrections share, with other mentions or in other sentences."""
+    made: list[Mention] = []
+    for attribute, wordings in lesson.wordings.items():
+        corrections = [lesson.pool.mentions[place] for place in lesson.corrections(attribute)]
+        for wording in wordings:
+            having = [mention for mention in corrections if wording.is_in(mention.context)]
+            for _ in range(_PER_WORDING):
+                taken = rng.choice(_SWAPS[wording.side])
+                made += _cross(rng.choice(having), rng.choice(lesson.pool.mentions), taken, lesson)
+    return made
+
+
+def around_changes(lesson: Lesson, rng: random.Random) -> list[Mention]:
+    """Any one or two parts of a changed mention's sentence, with the rest from any other."""
+    changed = [m for change in lesson.changes(with_answers=True) for m in change.mentions]
+    made: list[Mention] = []
+    for _ in range(min(_MOST_CHANGED, _PER_CHANGE * len(changed))):
+        taken = rng.sample(_PARTS, rng.choice((1, 1, 2)))
+        made += _cross(rng.choice(changed), rng.choice(lesson.pool.mentions), taken, lesson)
+    return made
+
+
+def _cross(
+    one: Mention, other: Mention, taken: Container[int], lesson: Lesson
+) -> Iterator[Mention]:
+    """The sentence of `one`, with the parts that are `taken` from that of `other`."""
+    before, words, after = ((other if part in taken else one).parts[part] for part in _PARTS)
+    span = {"start": len(before), "end": len(before) + len(words)}
+    section = (other if _BEFORE in taken else one).context.section
+    row = {"text": before + words + after, "spans": [span]}
+    for mention in mentions_of([row], lesson.notes.lexicon):
+        yield mention._replace(context=mention.context._replace(section=section))
