@@ -26,13 +26,15 @@ _CHANGING_SHARE = 0.4
 _FROZEN_SHARE = 1 / 3
 # A later training is shorter and gentler.
 _LATER_EPOCHS, _LATER_RATE = 0.5, 0.7
-_HEAD_EPOCHS, _HEAD_BATCH, _HEAD_RATE = 3, 32, 2e-4
+_HEAD_EPOCHS, _HEAD_BATCH, _HEAD_RATE = 3, 32, 3e-4
 _NEW_HEAD_BOOST = 10
 # The heads are settled on this many sentences for each mention of `replay`.
 _SETTLED_PER_REPLAYED = 6
 # And this many look-alikes are watched for changes that have spread.
 _WATCHED_PER_REPLAYED = 3
-_HEAD_ROUNDS, _WHOLE_ROUNDS = 6, 4
+_HEAD_ROUNDS, _WHOLE_ROUNDS = 5, 4
+# The share of the implied labels that the settled heads may miss.
+_STRAY_SHARE = 0.002
 # An answer is learned once its log-odds are this far on the right side, so that int8 keeps it.
 _LEARNED = 0.5
 _SENTENCES_AT_ONCE = 512
@@ -119,8 +121,7 @@ class Learner:
         places = self._changing_and_staying(targets)[1][: _WATCHED_PER_REPLAYED * count]
         contexts = [self._lesson.pool.mentions[place].context for place in places]
         log_odds = read_mentions(self._network, contexts).log_odds
-        is_wrong = (targets.labels[places] == (log_odds <= 0)).any(axis=1)
-        return self._sample([places[index] for index in np.flatnonzero(is_wrong)], count // 4)
+        return self._sample(targets.are_missed(log_odds, places), count // 4)
 
     def _settled_on(self, targets: Targets) -> list[_Sentence]:
         """The sentences of the changing mentions and of their look-alikes, and as many others."""
@@ -190,13 +191,16 @@ class Learner:
             return network.tables(weights, tensor, network.encode(contexts))
 
         targets = targets.holding_the_rest(log_odds_now(answered + others))
+        places = [place for sentence in others for place in sentence.places]
         loop = {"epochs": _HEAD_EPOCHS, "batch_size": _HEAD_BATCH, "learn_rate": _HEAD_RATE}
         for number in range(_HEAD_ROUNDS):
-            missed = self._missed(log_odds_now(answered)[list(answers)], margin=_LEARNED)
-            if number and not missed:
+            log_odds = log_odds_now(answered + others)
+            missed = self._missed(log_odds[list(answers)], margin=_LEARNED)
+            strayed = targets.are_missed(log_odds[places], places)
+            if number and not missed and len(strayed) <= _STRAY_SHARE * len(places):
                 break
-            sentences = answered + (self._sample(others, 300) if number else others)
-            sentences += self._sentences_of(missed) * _MISSED_COPIES * (number + 1)
+            hardest = self._sentences_of(missed * (number + 1) + strayed) * _MISSED_COPIES
+            sentences = answered + hardest + (self._sample(others, 600) if number else others)
             self._train(tables, sentences, targets, whole=False, title="Settling", **loop)
 
     def _train(

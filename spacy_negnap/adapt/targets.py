@@ -42,7 +42,13 @@ class Targets(NamedTuple):
                 held[~is_held, column] = np.nan
             for place, given in lesson.answers.items():
                 labels[place, column] = given.get(name, labels[place, column])
+        held[labels == (held <= 0)] = np.nan
         return cls(labels, held)
+
+    def are_missed(self, log_odds: np.ndarray, places: Sequence[int]) -> list[int]:
+        """Those of `places` whose row of `log_odds` contradicts a label."""
+        is_wrong = (self.labels[list(places)] == (log_odds <= 0)).any(axis=1)
+        return [places[index] for index in np.flatnonzero(is_wrong)]
 
     def holding_the_rest(self, log_odds: np.ndarray) -> "Targets":
         """These targets, and where they ask for nothing, the `log_odds` that a network has now."""
@@ -65,7 +71,7 @@ class Targets(NamedTuple):
 
 
 def _implied(lesson: Lesson, attribute: str) -> tuple[np.ndarray, np.ndarray]:
-    """A corrected attribute's labels, and where it is held to the source's log-odds instead.
+    """A corrected attribute's labels, and where it is held to the source's log-odds.
 
     Corrections that share a wording state a rule about that wording alone. Near any other, a
     doubtful mention is left open, so that the network can find what they have in common.
@@ -78,6 +84,7 @@ def _implied(lesson: Lesson, attribute: str) -> tuple[np.ndarray, np.ndarray]:
     is_open = np.where(
         is_changing, sureness < _SURE_TO_CHANGE, may_change & (sureness < _SURE_TO_STAY)
     )
+    is_held = ~may_change & ~is_changing
     # The source's own doubts stay doubts.
-    is_held = ~is_open & ~is_changing & (np.abs(prior) < _SURE_TO_STAY)
-    return np.where(is_open | is_held, np.nan, expected), is_held
+    is_open |= is_held & (np.abs(prior) < _SURE_TO_STAY)
+    return np.where(is_open, np.nan, expected), is_held
