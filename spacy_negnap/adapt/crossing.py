@@ -9,7 +9,7 @@ from .wordings import AFTER, BEFORE, ITSELF
 
 _BEFORE, _MENTION, _AFTER = _PARTS = range(3)
 # The parts that can be swapped while a wording on each side stays.
-_SWAPS = {
+_SWAPS: dict[str, list[tuple[int, ...]]] = {
     BEFORE: [(_MENTION,), (_MENTION, _AFTER)],
     ITSELF: [(_BEFORE, _AFTER)],
     AFTER: [(_MENTION,), (_BEFORE, _MENTION)],

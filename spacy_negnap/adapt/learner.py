@@ -264,7 +264,7 @@ class _Trained:
 
 def _states_of(network: MentionNetwork, contexts: Sequence[Context]) -> dict[Context, np.ndarray]:
     """The encoder's states for each context, those of its windows end to end."""
-    states = {}
+    states: dict[Context, np.ndarray] = {}
     by_length = sorted(dict.fromkeys(contexts), key=lambda context: len(context.text))
     for batch in minibatch(by_length, _SENTENCES_AT_ONCE):
         inputs = [network.encode([context], [NEGATED]).inputs for context in batch]

@@ -1,6 +1,7 @@
 """What a network in training should say of each mention of the pool."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -48,7 +49,7 @@ class Targets(NamedTuple):
     def are_missed(self, log_odds: np.ndarray, places: Sequence[int]) -> list[int]:
         """Those of `places` whose row of `log_odds` contradicts a label."""
         is_wrong = (self.labels[list(places)] == (log_odds <= 0)).any(axis=1)
-        return [places[index] for index in np.flatnonzero(is_wrong)]
+        return list(compress(places, is_wrong))
 
     def holding_the_rest(self, log_odds: np.ndarray) -> "Targets":
         """These targets, and where they ask for nothing, the `log_odds` that a network has now."""
