@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Container, Iterator
+from itertools import compress
 
 from .lesson import Lesson
 from .mentions import Mention, mentions_of
@@ -14,18 +15,21 @@ _SWAPS: dict[str, list[tuple[int, ...]]] = {
     ITSELF: [(_BEFORE, _AFTER)],
     AFTER: [(_MENTION,), (_BEFORE, _MENTION)],
 }
-_PER_WORDING = 40
+_PER_WORDING, _MOST_WITH_WORDINGS = 100, 300
 _PER_CHANGE, _MOST_CHANGED = 20, 1000
 
 
 def with_corrected_wordings(lesson: Lesson, rng: random.Random) -> list[Mention]:
     """Each wording that corrections share, with other mentions or in other sentences."""
     made: list[Mention] = []
+    count = sum(map(len, lesson.wordings.values()))
     for attribute, wordings in lesson.wordings.items():
-        corrections = [lesson.pool.mentions[place] for place in lesson.corrections(attribute)]
+        is_changed = lesson.expected(attribute) != (lesson.prior(attribute) > 0)
+        is_changed[lesson.corrections(attribute)] = True
+        changed = list(compress(lesson.pool.mentions, is_changed))
         for wording in wordings:
-            having = [mention for mention in corrections if wording.is_in(mention.context)]
-            for _ in range(_PER_WORDING):
+            having = [mention for mention in changed if wording.is_in(mention.context)]
+            for _ in range(min(_PER_WORDING, _MOST_WITH_WORDINGS // count)):
                 taken = rng.choice(_SWAPS[wording.side])
                 made += _cross(rng.choice(having), rng.choice(lesson.pool.mentions), taken, lesson)
     return made

@@ -24,7 +24,7 @@ _CHARACTERS_READ = 250_000
 _UNTAUGHT, _GATED = -2.0, -1.0
 # The quick learner's time grows with the cube of this. The network learns from every answer.
 _MOST_ANSWERS = 600
-_FOUND_PER_WORDING = 40
+_FOUND_PER_WORDING = 75
 # What a wording that corrections share adds to the likeness of two mentions that have it.
 _BY_WORDING = 25.0
 # An attribute that the source lacks gets questions as if it had been corrected this often.

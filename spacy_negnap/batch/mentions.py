@@ -12,7 +12,7 @@ from ..errors import NegnapError, NegnapWarning
 from ..formats.limits import MAX_NOTE_CHARS
 from ..formats.term_files import read_terms
 from ..lexicon import Lexicon
-from ..lexicon.terms import TermList, TermMatcher
+from ..lexicon.terms import TermList
 from ..text.term_finder import TermFinder
 from ..types import Range, Row
 
@@ -34,7 +34,7 @@ class MentionFinder:
 
     def __init__(
         self,
-        terms: str | Path | TermList | TermMatcher | None = None,
+        terms: str | Path | TermList | None = None,
         ner: "str | Path | Language | None" = None,
         labels: Sequence[str] = (),
         *,
@@ -43,8 +43,6 @@ class MentionFinder:
     ) -> None:
         if isinstance(terms, str | Path):
             terms = read_terms(terms)
-        elif isinstance(terms, TermMatcher):
-            terms = terms.terms
         self.terms = TermFinder(terms, lexicon) if terms else None
         self.ner = _load_ner(ner) if isinstance(ner, str | Path) else ner
         self._labels, self._is_model = set(labels), is_model

@@ -19,7 +19,6 @@ from spacy_negnap.batch.mentions import MentionFinder
 from spacy_negnap.batch.outputs import FORMATS
 from spacy_negnap.batch.tables.mentions import MentionTable
 from spacy_negnap.formats import read_rows
-from spacy_negnap.lexicon.terms import TermMatcher
 
 ANNOTATE = "annotate notes.csv --terms terms.txt"
 TABLE = [
@@ -144,7 +143,7 @@ def test_a_users_lexicon_is_used(negnap):
 
 def test_found_mentions_give_way_to_a_rows_own():
     row = {"text": "rash, high fever, cough", "spans": [{"start": 6, "end": 16}]}
-    (found,) = MentionFinder(TermMatcher(["rash", "fever", "cough"]))([row])
+    (found,) = MentionFinder(["rash", "fever", "cough"])([row])
     assert [(span["start"], span["end"]) for span in found["spans"]] == [(0, 4), (6, 16), (18, 23)]
     assert len(row["spans"]) == 1
 
