@@ -30,3 +30,4 @@ def run(args: argparse.Namespace) -> None:
     wheel = build_wheel(args.model, args.output, name=args.name, version=args.version)
     print(f'pip install "{wheel}"')
     print(f'and then spacy.load("{wheel.name.partition("-")[0]}")')
+    print("To replace an earlier wheel of this version, add --force-reinstall --no-deps.")

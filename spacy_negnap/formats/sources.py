@@ -21,6 +21,8 @@ from .other_kinds import binary_kind
 STDIN = "-"
 STDIN_NAME = "standard input"
 _BLOCK_BYTES = 1 << 20
+# After its first block, a pipe is read in less, so that its notes are labelled as they come.
+_PIPE_BYTES = 1 << 16
 # Where XML and HTML state their own encoding.
 _DECLARATION = re.compile(
     rb"""\s*(?:<\?xml[^>]*encoding|(?=<).*?<meta[^>]*charset)\s*=\s*["']?([\w.:-]+)""",
@@ -49,7 +51,8 @@ class Source:
         self._is_packed = self._bytes.peek().startswith(b"\x1f\x8b")
         if self._is_packed:
             self._bytes = io.BufferedReader(gzip.GzipFile(fileobj=self._bytes), _BLOCK_BYTES)
-        self.head = self._next_block()
+        self._is_pipe = not stream.seekable()
+        self.head = self._next_block(is_first=True)
         #: That of a byte-order mark, or else the user's. With None, it is found from the bytes.
         self.encoding = marked_encoding(self.head) or encoding
 
@@ -100,10 +103,14 @@ class Source:
         found = _DECLARATION.match(self.head[:2048])
         return declared_encoding(found[1].decode()) if found else None
 
-    def _next_block(self) -> bytes:
-        """About a megabyte. It ends after a whole character, so that its encoding can be told."""
+    def _next_block(self, *, is_first: bool = False) -> bytes:
+        """It ends after a whole character, so that its encoding can be told."""
         with self._unpacking():
-            block, more = self._bytes.read(_BLOCK_BYTES), b""
+            if self._is_pipe and not is_first:
+                block = self._bytes.read1(_PIPE_BYTES)
+            else:
+                block = self._bytes.read(_BLOCK_BYTES)
+            more = b""
             while not (more or block)[-1:].isascii() and len(more) < _BLOCK_BYTES // 16:
                 if not (pair := self._bytes.read(2)):  # two, to keep in step with UTF-16
                     break

@@ -75,7 +75,7 @@ def negated(model, text, *words):
 
 
 def test_the_questions_are_written_before_any_training(first_run):
-    assert first_run.index("200 questions are in") < first_run.index("Sentences with a cue")
+    assert first_run.index("Next questions: 200") < first_run.index("Sentences with a cue")
 
 
 def test_it_labels_unseen_notes_better_than_its_source(project, first_run, tmp_path):
