@@ -75,7 +75,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, default=Path("data"))
     parser.add_argument("--work", type=Path, default=Path("work"))
     args = parser.parse_args()
-    work = args.work / "teaching"
+    work = args.work / "teach-page"
     shutil.rmtree(work, ignore_errors=True)
     save_jsonl(notes := work / "notes.jsonl", islice(read_notes(args.data, "mtsamples"), NOTES))
     command = argparse.ArgumentParser()

@@ -38,7 +38,7 @@ def learn_from_answers(run: Run) -> Summary:
         else:
             notices.append(f"No answer has `{name}` true yet, so the model does not get it.")
     counts = {"Mentions answered": _count(answers)} if answers else {}
-    corrections = int(run.is_wrong(start, answers).sum())
+    corrections = int(run.is_wrong(start, answers).any(axis=1).sum())
     if not corrections:
         return {"counts": counts, "notices": notices}
 
@@ -71,7 +71,12 @@ def _teach(run: Run, lesson: Lesson, answers: list[Row]) -> tuple[Model, dict[st
     learner = Learner(lesson, run.settings.corrections)
     first, held_back = learner.fit(), None
     if held:
-        before, after = (int(run.is_wrong(model, held).sum()) for model in (lesson.source, first))
+        # The attributes that nobody corrected have yet to be put back in place.
+        is_corrected = run.is_wrong(lesson.source, answers).any(axis=0)
+        before, after = (
+            int(run.is_wrong(model, held)[:, is_corrected].any(axis=1).sum())
+            for model in (lesson.source, first)
+        )
         held_back = {"mentions": _count(held), "before": before, "after": after}
         study(answers)
     learner.fit()

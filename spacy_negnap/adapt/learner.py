@@ -49,19 +49,22 @@ class Learner:
     def fit(self) -> Model:
         """Train on the lesson's answers, and on a sample of its other mentions.
 
-        A later call also takes back the changes that have spread further than the answers imply.
+        A later call also goes over changes that have spread too far, or not far enough.
         """
         settings, rehearsal = self._settings, self._rehearsal()
-        places = rehearsal.answers * _ANSWER_COPIES + rehearsal.mixture(settings.replay)
         epochs, rate, title = settings.epochs, settings.learn_rate, "Learning your answers"
+        always = rehearsal.answers * _ANSWER_COPIES
         if self._has_begun:
             watched = rehearsal.staying[: _WATCHED_PER_REPLAYED * settings.replay]
-            strayed = rehearsal.targets.are_missed(self._log_odds(self._network, watched), watched)
-            places += rehearsal.sample(strayed, settings.replay // 4) * _ANSWER_COPIES
+            watched += rehearsal.sample(rehearsal.changing, settings.replay)
+            missed = rehearsal.targets.are_missed(self._log_odds(self._network, watched), watched)
+            always += rehearsal.sample(missed, settings.replay // 4) * _ANSWER_COPIES
             epochs, rate = max(1, round(epochs * _LATER_EPOCHS)), rate * _LATER_RATE
             title = "Going over them again"
         self._has_begun = True
-        self._tune(rehearsal, places, epochs, rate, title)
+        # Each epoch has other mentions beside the answers, which costs nothing and shows it more.
+        places = [p for _ in range(epochs) for p in always + rehearsal.mixture(settings.replay)]
+        self._tune(rehearsal, places, 1, rate, title)
         return self._model()
 
     def finish(self) -> Model:

@@ -135,9 +135,9 @@ class Run:
         return labels.reshape(said.shape), said
 
     def is_wrong(self, model: Model, rows: Sequence[Row]) -> np.ndarray:
-        """For each span, whether the model contradicts any of its labels."""
+        """For each span and each of `attributes`, whether the model contradicts its label."""
         labels, said = self.labels_and_predictions(model, rows, self.attributes)
-        return (labels == ~said).any(axis=1)
+        return labels == ~said
 
     def network(self, name: str) -> MentionNetwork:
         return MentionNetwork.from_disk(self.work / name).to(self.source.network.device)
