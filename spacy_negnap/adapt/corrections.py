@@ -69,9 +69,11 @@ def _teach(run: Run, lesson: Lesson, answers: list[Row]) -> tuple[Model, dict[st
     held = _held_back(run, lesson.source, answers)
     study([row for row in answers if row not in held])
     learner = Learner(lesson, run.settings.corrections)
-    first, held_back = learner.fit(), None
+    learner.fit()
+    held_back = None
     if held:
-        # The attributes that nobody corrected have yet to be put back in place.
+        first = learner.trial()
+        # Only the attributes that are being taught count. The others are held to the source.
         is_corrected = run.is_wrong(lesson.source, answers).any(axis=0)
         before, after = (
             int(run.is_wrong(model, held)[:, is_corrected].any(axis=1).sum())

@@ -1,5 +1,6 @@
 """Train a copy of the source on the answers, and on what they imply for other mentions."""
 
+import copy
 import random
 from collections.abc import Sequence
 
@@ -46,7 +47,7 @@ class Learner:
         self._network.add_attributes(lesson.attributes)
         self._has_begun = False
 
-    def fit(self) -> Model:
+    def fit(self) -> None:
         """Train on the lesson's answers, and on a sample of its other mentions.
 
         A later call also goes over changes that have spread too far, or not far enough.
@@ -65,7 +66,12 @@ class Learner:
         # Each epoch has other mentions beside the answers, which costs nothing and shows it more.
         places = [p for _ in range(epochs) for p in always + rehearsal.mixture(settings.replay)]
         self._tune(rehearsal, places, 1, rate, title)
-        return self._model()
+
+    def trial(self) -> Model:
+        """The model that finishing now would give. The network in training is left as it is."""
+        finisher = copy.copy(self)
+        finisher._network, finisher._rng = self._network.clone(), copy.copy(self._rng)
+        return finisher.finish()
 
     def finish(self) -> Model:
         """Go on until every answer is learned, and put other mentions back in place."""
