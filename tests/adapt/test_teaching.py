@@ -105,7 +105,11 @@ def test_the_report_opens_with_the_changes_and_counts_mentions(project):
     page = (project / "work/adapt/report.html").read_text("utf8")
     first_change = re.search(r"<tr><td>(.*?) to <b>(.*?)</b></td><td>(.*?)</td>", page)
     assert first_change.groups() == ("absent", "historical", "… resolved")
-    assert "Install the taught model." in page and 'id="contradictions"' not in page
+    assert "It gives your answers." in page and 'id="contradictions"' not in page
+    # So few are held back here that they can go either way, and the advice must follow them.
+    held_back = srsly.read_json(project / "work/adapt/corrected/summary.json")["held_back"]
+    assert f"Of {held_back['mentions']} answered mentions that were held back" in page
+    assert ("Install the taught model." in page) == (held_back["after"] <= held_back["before"])
     answers = sum(len(row["spans"]) for row in read_rows(project / "work/adapt/answers.jsonl"))
     assert f'Mentions answered</td><td class="number">{answers}<' in page
 
