@@ -105,6 +105,7 @@ class WordingIndex:
         symbols = "".join({key[0] for key in keys if key and not key[0].isalnum()})
         self._first_symbol = re.compile(f"[{re.escape(symbols)}]") if symbols else None
         self._forms = lru_cache(_WORDS_REMEMBERED)(self._all_forms)
+        self._stem = lru_cache(_WORDS_REMEMBERED)(self._plurals.stem)
         self._look_up = lru_cache(_WORDS_REMEMBERED)(self._entry)
         self._opening_forms = lru_cache(_WORDS_REMEMBERED)(self._forms_in_keys)
         self._may_go_on = lru_cache(_WORDS_REMEMBERED)(self._may_be_or_open_a_key)
@@ -151,16 +152,22 @@ class WordingIndex:
         goes_on = after < len(self._keys) and self._keys[after].startswith(key)
         return self._terms[first:after], goes_on
 
+    def _opens_a_key(self, letters: str) -> bool:
+        first = bisect_left(self._keys, letters)
+        return first < len(self._keys) and self._keys[first].startswith(letters)
+
     def _forms_in_keys(self, word: str) -> list[str]:
         """The forms of a word that a key starts with."""
-        return [form for form in self._forms(word) if form and any(self._entry(form))]
+        if not word or not self._opens_a_key(self._stem(word)):
+            return []
+        return list(filter(self._opens_a_key, self._forms(word)))
 
     def _may_be_or_open_a_key(self, word: str, following: str) -> bool:
-        return any(
-            self._look_up(form)[0]
-            or any(any(self._entry(_joined(form, more))) for more in self._forms(following))
-            for form in self._opening_forms(word)
-        )
+        stem = self._stem(following)
+        for form in self._opening_forms(word):
+            if self._look_up(form)[0] or not stem or self._opens_a_key(_joined(form, stem)):
+                return True
+        return False
 
     def _going_on(
         self, text: str, before: str, forms: list[str], atoms: list[Atom]
