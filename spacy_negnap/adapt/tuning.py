@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from spacy.util import minibatch
 
-from ..ml.mention.network import MentionNetwork, best_of, own
+from ..ml.mention.network import MentionNetwork, own
 from ..text.contexts import Context
 from ..training.loop import fit
 from ..types import NEGATED
@@ -94,9 +94,8 @@ class HeadTuning(Tuning):
         for batch in minibatch(self._sentences, _SENTENCES_AT_ONCE):
             contexts = [sentence.context for sentence in batch]
             states, encoded = self._joined(contexts), network.encode(contexts)
-            tables = network.tables(network.arrays, states, encoded)
             places = [place for sentence in batch for place in sentence.places]
-            log_odds[places] = best_of(tables)[..., 0]
+            log_odds[places] = network.judge_states(states, encoded)[..., 0]
         return log_odds
 
     def _joined(self, contexts: Sequence[Context]) -> np.ndarray:
@@ -105,7 +104,7 @@ class HeadTuning(Tuning):
     def _tables(self, contexts: list[Context]) -> dict[str, torch.Tensor]:
         network = self._network
         states = torch.as_tensor(self._joined(contexts), device=network.device)
-        return network.tables(self._parameters(), states, network.encode(contexts))
+        return network.tables(states, network.encode(contexts))
 
     def _parameters(self) -> dict[str, Any]:
         return dict(self._network.module.named_parameters())

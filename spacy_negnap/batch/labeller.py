@@ -11,6 +11,7 @@ from typing import Any
 from ..errors import InputError
 from ..formats.term_files import Term
 from ..lang import DEFAULT_LANGUAGE
+from ..ml.jobs import Job, finish
 from ..text.endings import has_ended
 from ..types import ATTRIBUTES, ENDED, NEGATED, Assertion, Decision, Row, span_field
 from .journal import digest_of
@@ -141,8 +142,13 @@ class Labeller:
         return list(self._finder(rows))
 
     def label_mentions(self, rows: Sequence[Row]) -> list[Row]:
+        return finish(self.labelling(rows))
+
+    def labelling(self, rows: Sequence[Row]) -> Job[list[Row]]:
+        """`label_mentions` as a job, which pauses while the network runs."""
         notes = ((r["text"], [(s["start"], s["end"]) for s in r.get("spans", ())]) for r in rows)
-        return list(map(self._labelled, rows, self._classifier.decide(notes)))
+        results = yield from self._classifier.deciding(notes)
+        return list(map(self._labelled, rows, results))
 
     def _labelled(self, row: Row, results: list[Assertion]) -> Row:
         text, spans = row["text"], row.get("spans", [])

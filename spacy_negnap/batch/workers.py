@@ -6,13 +6,14 @@ import signal
 import threading
 import warnings
 from collections import deque
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from ..errors import NegnapError, NegnapWarning
+from ..ml.jobs import Job, overlapped
 from ..types import Row
 from .labeller import Labeller, LabelSettings, shared_labeller
 
@@ -41,10 +42,7 @@ def label_batches(
 ) -> Generator[tuple[list[Row], Context], None, None]:
     """Label each batch. Its context stays in this process and comes back beside it."""
     if workers == 1:
-        labeller = None
-        for rows, context in batches:
-            labeller = labeller or shared_labeller(settings)
-            yield labeller(rows), context
+        yield from overlapped(_in_this_process(batches, settings))
         return
     # Forking is unsafe once PyTorch or Arrow has started threads.
     pool = ProcessPoolExecutor(
@@ -66,6 +64,18 @@ def label_batches(
         ) from None
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _in_this_process(
+    batches: Iterable[tuple[list[Row], Context]], settings: LabelSettings
+) -> Iterator[Job[tuple[list[Row], Context]]]:
+    def job(labeller: Labeller, rows: list[Row], context: Context) -> Job[Any]:
+        return (yield from labeller.labelling(labeller.find_mentions(rows))), context
+
+    labeller = None
+    for rows, context in batches:
+        labeller = labeller or shared_labeller(settings)
+        yield job(labeller, rows, context)
 
 
 def _received(future: Future[_Result], warned: set[str]) -> list[Row]:

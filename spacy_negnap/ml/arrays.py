@@ -24,8 +24,14 @@ def join(arrays: Sequence[Array], axis: int = 0) -> Array:
     return library.concatenate(arrays, axis=axis)
 
 
+def stack(arrays: Sequence[Array]) -> Array:
+    return join([array[None] for array in arrays])
+
+
 def linear(weights: Weights, layer: str, inputs: Array) -> Array:
-    return inputs @ weights[f"{layer}.weight"].T + weights[f"{layer}.bias"]
+    """The layer may be a stack of several, which gives a stack of results."""
+    matrix, bias = weights[f"{layer}.weight"], weights[f"{layer}.bias"]
+    return inputs @ matrix.swapaxes(-1, -2) + bias[..., None, :]
 
 
 def gelu(inputs: Array) -> Array:
@@ -36,11 +42,16 @@ def gelu(inputs: Array) -> Array:
     return np.maximum(inputs, 0) - size * tail / 2
 
 
+def rows_in(starts: Ints, ends: Ints) -> Ints:
+    """The rows of some ranges, one range after another."""
+    lengths = ends - starts
+    return np.repeat(ends - lengths.cumsum(), lengths) + np.arange(lengths.sum())
+
+
 def range_means(states: Array, starts: Ints, ends: Ints) -> Array:
     """The mean of each range of rows. No range is empty."""
     lengths = ends - starts
-    offsets = lengths.cumsum() - lengths
-    rows = np.repeat(starts - offsets, lengths) + np.arange(lengths.sum())
+    rows, offsets = rows_in(starts, ends), lengths.cumsum() - lengths
     if isinstance(states, np.ndarray):
         return np.add.reduceat(states[rows], offsets, dtype=np.float64) / lengths[:, None]
     torch = sys.modules["torch"]

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from itertools import islice, takewhile
+from itertools import chain, islice, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from ..errors import NegnapError
 from ..extensions.mentions import CUES_KEY, MentionExtensions
 from ..lang import DEFAULT_LANGUAGE
 from ..lexicon import Cue, Lexicon
+from ..ml.jobs import Job, finish, overlapped
 from ..ml.mention.items import NoteBatch, labelled_item
 from ..ml.network_files import Files
 from ..ml.shim import shim_of
@@ -31,6 +32,7 @@ from .selection import MentionSelector
 from .user_lexicon import UserLexicon
 
 _EXAMPLES_TO_CHECK = 1000
+_TOKENS_IN_A_PART = 12_000
 
 Notes = Iterable[tuple[str, Iterable[Sequence[int]]]]
 """Texts, each with the character offsets of its mentions."""
@@ -112,11 +114,16 @@ class MentionClassifier(NetworkPipe):
 
     def decide(self, notes: Notes) -> list[list[Assertion]]:
         """Decide on mentions given as character offsets into texts."""
+        return finish(self.deciding(notes))
+
+    def deciding(self, notes: Notes) -> Job[list[list[Assertion]]]:
+        """`decide` as a job, which pauses while the network runs."""
         checked = [(text, _checked_ranges(text, ranges)) for text, ranges in notes]
         self._check_notes(text for text, _ in checked)
         contexts = [self._contexts(text, ranges) for text, ranges in checked]
         docs = self._docs(text for text, _ in checked)
-        return self._decide(NoteBatch(docs, [ranges for _, ranges in checked], contexts))
+        mentions = [ranges for _, ranges in checked]
+        return (yield from self._decide(NoteBatch(docs, mentions, contexts)))
 
     def _check_notes(self, texts: Iterable[str]) -> None:
         for message in self._note_check.misfits(texts, self.network, self.lexicon):
@@ -139,7 +146,7 @@ class MentionClassifier(NetworkPipe):
         # The other attributes need no cue, so for them every mention is read.
         return find_contexts(text, mentions, cues, gate=self.gate and len(self.attributes) == 1)
 
-    def _decide(self, batch: NoteBatch) -> list[list[Assertion]]:
+    def _decide(self, batch: NoteBatch) -> Job[list[list[Assertion]]]:
         lacking = [name for name in self.attributes if name not in self.network.attributes]
         if lacking and self.network.settings["trained"]:
             raise NegnapError(
@@ -148,16 +155,46 @@ class MentionClassifier(NetworkPipe):
             )
         self.network.add_attributes(lacking)
         self.warn_if_unfit()
-        verdicts = self.network.predict(self.model, batch, self.attributes)
+        verdicts = yield from self.network.predict(self.model, batch, self.attributes)
         return collect(batch, verdicts, self.attributes, self.threshold, self.gate)
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
-        yield from super().pipe(stream, batch_size=batch_size)
+        """Within a batch, the network works on some Docs while the next are being made."""
+        remaining = iter(stream)
+        for first in remaining:
+            batch = chain([first], islice(remaining, batch_size - 1))
+            for docs in overlapped(map(self._annotating, self._in_parts(batch))):
+                yield from docs
         for message in self.selector.absences(finished=True):
             self.warn_once(message)
 
+    def _in_parts(self, docs: Iterable[Doc]) -> Iterator[list[Doc]]:
+        """Only the int8 runtime works beside this thread. Any other is given the whole batch."""
+        is_beside = self.network.encoder is not None and self.network.encoder.runs_fast
+        part: list[Doc] = []
+        tokens = 0
+        for doc in docs:
+            part.append(doc)
+            tokens += len(doc)
+            if is_beside and tokens >= _TOKENS_IN_A_PART:
+                yield part
+                part, tokens = [], 0
+        if part:
+            yield part
+
+    def _annotating(self, docs: list[Doc]) -> Job[list[Doc]]:
+        """As in spaCy's own `pipe`, Docs that fail go to the error handler and are left out."""
+        try:
+            self.set_annotations(docs, (yield from self._predicting(docs)))
+        except Exception as error:
+            self.get_error_handler()(self.name, self, docs, error)
+            return []
+        return docs
+
     def predict(self, docs: Iterable[Doc]) -> list[Prediction]:
-        docs = list(docs)
+        return finish(self._predicting(list(docs)))
+
+    def _predicting(self, docs: list[Doc]) -> Job[list[Prediction]]:
         mentions = [self.selector.select(doc) for doc in docs]
         # Building a text takes time, so one with no mentions is built only if the check reads it.
         texts = [text_of(doc) if ranges else "" for doc, ranges in zip(docs, mentions, strict=True)]
@@ -166,9 +203,10 @@ class MentionClassifier(NetworkPipe):
 
     def _predict(
         self, docs: list[Doc], texts: list[str], mentions: list[list[Range]]
-    ) -> list[Prediction]:
+    ) -> Job[list[Prediction]]:
         batch = NoteBatch(docs, mentions, list(map(self._contexts, texts, mentions, docs)))
-        return list(zip(texts, mentions, self._decide(batch), strict=True))
+        assertions = yield from self._decide(batch)
+        return list(zip(texts, mentions, assertions, strict=True))
 
     def set_annotations(self, docs: Iterable[Doc], predictions: list[Prediction]) -> None:
         for doc, prediction in zip(docs, predictions, strict=True):
@@ -246,7 +284,7 @@ class MentionClassifier(NetworkPipe):
         spans = [span for row in gold if (span := doc.char_span(row["start"], row["end"]))]
         doc.spans[f"{self.name}_gold"] = spans
         mentions = [(span.start_char, span.end_char) for span in spans]
-        self.set_annotations([doc], self._predict([doc], [doc.text], [mentions]))
+        self.set_annotations([doc], finish(self._predict([doc], [doc.text], [mentions])))
 
 
 class NegationClassifier(MentionClassifier):

@@ -13,7 +13,7 @@ from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processor
 from ..errors import NegnapError
 from ..lang import DEFAULT_LANGUAGE
 from ..ml.encoder.backbone import Encoder
-from ..ml.encoder.int8_runtime import WORDS
+from ..ml.encoder.onnx_graph import WORDS
 from ..ml.encoder.wordpieces import Wordpieces
 from ..ml.mention.one_pass import OnePassNetwork
 

@@ -14,7 +14,7 @@ from spacy_negnap import NegnapError, NegnapWarning
 from spacy_negnap.adapt.learner import as_packaged
 from spacy_negnap.cli import main
 from spacy_negnap.ml import devices
-from spacy_negnap.ml.encoder.int8_runtime import WORDS
+from spacy_negnap.ml.encoder.onnx_graph import WORDS
 from spacy_negnap.ml.mention.network import MentionNetwork
 from spacy_negnap.pipeline.loader import load_classifier
 from spacy_negnap.pipeline.scope_docs import sentence_to_doc

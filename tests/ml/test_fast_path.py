@@ -1,24 +1,28 @@
 import os
+import random
 from functools import partial
 
 import numpy as np
 import pytest
 import spacy
 import torch
+from tokenizers import Tokenizer
 
 from spacy_negnap import set_threads
 from spacy_negnap.adapt.examples import check_rows
 from spacy_negnap.formats.rows import ranges_of
 from spacy_negnap.ml.encoder import onnx_graph, weights
 from spacy_negnap.ml.encoder.onnx_session import SHIPPED_GRAPHS
+from spacy_negnap.ml.jobs import finish
+from spacy_negnap.ml.network import Network
 from spacy_negnap.ml.network_files import (
     BUNDLED_MODELS,
     SETTINGS_FILE,
-    read_files,
-    unpack,
     write_files,
 )
+from spacy_negnap.ml.scope.one_pass import OnePassScope
 from spacy_negnap.pipeline.loader import load_classifier
+from spacy_negnap.text.contexts import find_contexts
 from spacy_negnap.training.mention_data.reader import row_to_example
 
 
@@ -49,17 +53,57 @@ def test_it_is_the_default_and_agrees_with_pytorch(items):
     assert fast != slow and np.abs(np.subtract(fast, slow)).mean() < 0.003
 
 
-def test_the_graph_for_older_processors_gives_the_same_states(bundled):
-    encoder = bundled.get_pipe("negation_classifier").network.encoder
-    tensors = weights.under("backbone.", encoder.tensors)
-    embedded = {"input": np.random.default_rng(0).normal(0, 0.1, (2, 9, 384)).astype("f")}
-    usual, unsigned = (
-        onnx_graph.bert_graph(encoder.settings["config"], tensors, signed=signed)
-        .session()
-        .run(None, embedded)[0]
-        for signed in (onnx_graph.signed_products_are_exact(), False)
-    )
-    np.testing.assert_allclose(usual, unsigned, atol=1e-4)
+def test_the_graph_for_older_processors_gives_the_same_states(items, monkeypatch):
+    def scores():
+        classifier = load_classifier()
+        classifier.network.student = None
+        return [a.score for found in classifier.assess(items[:20]) for a in found]
+
+    usual = scores()
+    monkeypatch.setattr(onnx_graph, "signed_products_are_exact", lambda: False)
+    np.testing.assert_allclose(scores(), usual, atol=1e-4)
+
+
+def test_the_last_layer_gives_the_wanted_pieces_the_states_of_a_whole_pass(bundled):
+    encoder, rng = bundled.get_pipe("negation_classifier").network.encoder, np.random.default_rng(0)
+    lengths = rng.integers(1, 30, 12)
+    inputs = [encoder.wrap(rng.integers(999, 9999, n), rng.integers(0, 9, (n, 4))) for n in lengths]
+    whole = encoder.predict(inputs)
+    wanted = rng.choice(len(whole), 8, replace=False)
+    some = finish(encoder.predicting(inputs, wanted))
+    assert np.array_equal(some[wanted], whole[wanted])
+    assert np.count_nonzero(some.any(axis=1)) == len(wanted)
+
+
+@pytest.mark.parametrize("language", ["en", "es"])
+def test_a_context_is_read_the_same_alone_and_among_others(language):
+    classifier = load_classifier(language=language, lexicon={"PREN": ["zilch"]})
+    network, rng = classifier.network, random.Random(0)
+    parts = ["no", "zilch", "fever", "x-ray", "☑", "\n", "\n  ", "   ", "\x07", "é", ":", " ", " "]
+    texts = ["".join(rng.choices(parts, k=rng.randint(1, 12))) for _ in range(300)]
+    contexts = [
+        placed.context
+        for text in texts
+        for placed in find_contexts(
+            text, [(rng.randrange(len(text)), len(text))], classifier.lexicon, gate=False
+        )
+    ]
+    for context, together in zip(contexts, network.read(contexts), strict=True):
+        (alone,) = network.read([context])
+        assert all(map(np.array_equal, alone, together))
+        assert all(0 <= start < end <= len(alone.ids) for start, end in alone.mentions + alone.cues)
+
+
+def test_remembered_words_give_the_tokenizers_own_pieces(items):
+    for language in ("en", "es"):
+        wordpieces = load_classifier(language=language).network.encoder.wordpieces
+        tokenizer = Tokenizer.from_str(wordpieces.tokenizer_json)
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+        for text in (" ".join(text.split()) for text, _ in items):
+            whole, pieces = tokenizer.encode(text, add_special_tokens=False), wordpieces(text)
+            assert pieces.ids.tolist() == whole.ids
+            assert pieces.ends.tolist() == [end for _, end in whole.offsets]
 
 
 def test_a_model_in_training_never_answers_or_saves_from_stale_weights(tmp_path):
@@ -101,12 +145,12 @@ def test_the_shipped_graphs_are_those_that_onnx_builds():
     """To write them again, run this with NEGNAP_WRITE_GRAPHS=1."""
     graphs = [onnx_graph.probe_graph()]
     for path in BUNDLED_MODELS.glob(f"*/{SETTINGS_FILE}"):
-        description, tensors = unpack(read_files(path.parent), path)
-        for prefix, part in (("", description), ("student.", description.get("student"))):
-            if part:
-                backbone = weights.under(f"{prefix}encoder.backbone.", tensors)
-                build = partial(onnx_graph.bert_graph, part["encoder"]["config"], backbone)
-                graphs += [build(signed=True), build(signed=False)]
+        kind = OnePassScope if path.parent.name == "scope" else Network
+        network = kind.from_disk(path.parent)
+        for part in filter(None, (network, getattr(network, "student", None))):
+            backbone = weights.under("backbone.", part.encoder.tensors)
+            build = partial(onnx_graph.bert_graph, part.encoder.settings["config"], backbone)
+            graphs += [build(signed=True), build(signed=False)]
     built = {graph.path: graph.to_bytes() for graph in graphs}
     if os.environ.get("NEGNAP_WRITE_GRAPHS"):
         write_files(SHIPPED_GRAPHS, {path.name: content for path, content in built.items()})

@@ -51,7 +51,7 @@ def test_the_heads_give_the_same_logits_in_numpy_and_in_pytorch(items):
     network = load_classifier().network
     encoded = network.encode(item.context for item in items[:30])
     tables, states = network.score(encoded)
-    for name, table in network.tables(network.arrays, states.detach().numpy(), encoded).items():
+    for name, table in network.tables(states.detach().numpy(), encoded).items():
         np.testing.assert_allclose(table, tables[name].detach().numpy(), atol=1e-3)
 
 

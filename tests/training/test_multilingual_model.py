@@ -10,7 +10,7 @@ from spacy_negnap import NegnapError, cli
 from spacy_negnap.formats import read_rows
 from spacy_negnap.formats.jsonl import save_jsonl
 from spacy_negnap.lang import languages
-from spacy_negnap.ml.encoder.int8_runtime import WORDS
+from spacy_negnap.ml.encoder.onnx_graph import WORDS
 from spacy_negnap.ml.mention.one_pass import OnePassNetwork
 from spacy_negnap.training.multilingual_encoder import cut_network
 

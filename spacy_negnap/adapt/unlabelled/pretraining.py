@@ -114,7 +114,8 @@ def pretrain(
     network, rng = trainable_copy(source, settings), np.random.default_rng(seed)
     maskable = {item.context for item in notes}
     embeddings = network.encoder.module.backbone.get_input_embeddings().weight
-    ids = np.concatenate([network.read(item.context).ids for item in notes])
+    readings = network.read([item.context for item in notes])
+    ids = np.concatenate([reading.ids for reading in readings])
     counts = torch.from_numpy(np.bincount(ids, minlength=len(embeddings))).float()
     heads = _Heads(network.encoder.width, embeddings, counts).to(network.device)
     _warm_up(network, heads, notes, rng)

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...errors import training_libraries
 from ..arrays import to_numpy
+from ..jobs import Job, finish
 from ..stored_module import StoredModule
 from . import int8_runtime, weights
 from .wordpieces import EncoderInput, Ints, Wordpieces
@@ -107,7 +108,7 @@ class Encoder(StoredModule):
         prefix, suffix = self.wordpieces.prefix, self.wordpieces.suffix
         padded = np.zeros((len(prefix) + len(ids) + len(suffix), features.shape[1]), np.int64)
         padded[len(prefix) : len(prefix) + len(ids)] = features
-        return EncoderInput(np.array([*prefix, *ids.tolist(), *suffix], np.int64), padded)
+        return EncoderInput(np.array(prefix + ids.tolist() + suffix, np.int64), padded)
 
     @property
     def fits_int8(self) -> bool:
@@ -119,11 +120,17 @@ class Encoder(StoredModule):
 
     def predict(self, inputs: Sequence[EncoderInput]) -> np.ndarray:
         """The hidden states of all the inputs end to end. `module(inputs)` is for training."""
+        return finish(self.predicting(inputs))
+
+    def predicting(
+        self, inputs: Sequence[EncoderInput], wanted: Ints | None = None
+    ) -> Job[np.ndarray]:
+        """`predict` as a job. With `wanted`, only the states of those pieces are sure to be set."""
         if not self.runs_fast:
             return to_numpy(self.module.predict(inputs)[0])
         if self._fast is None:
             self._fast = int8_runtime.FastEncoder(self.settings["config"], self.tensors)
-        return self._fast(inputs)
+        return (yield from self._fast(inputs, wanted))
 
     def forget_copies(self) -> None:
         super().forget_copies()

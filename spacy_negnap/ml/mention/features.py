@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import accumulate, islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -81,33 +82,54 @@ class Features:
         return self[f"{cue.attribute} {cue.label}"]
 
     def read(
-        self, context: Context, wordpieces: Wordpieces, stand_ins: Mapping[tuple[str, str], str]
-    ) -> Reading:
-        """A user's cue is read as a stand-in that the model knows, so it works at once."""
-        text = context.text
-        pieces = wordpieces(text if text.isascii() else text.translate(_SYMBOLS))
-        for cue in context.cues:
-            word = stand_ins.get((cue.attribute, cue.label)) if cue.custom else None
-            if word and self.of_cue(cue):
-                pieces = _replace(pieces, cue, wordpieces(f" {word}").ids)
-        if not len(pieces.ids):
-            pieces = Pieces(*np.array([[wordpieces.mask_id], [0], [len(text)]]))
+        self,
+        contexts: Sequence[Context],
+        wordpieces: Wordpieces,
+        stand_ins: Mapping[tuple[str, str], str],
+    ) -> list[Reading]:
+        """Read contexts as one text, since NumPy's calls cost more than their work on a sentence.
 
-        features = self._layout(text, pieces)
-        features[:, SECTION_COLUMN] = self[f"section {context.section}"]
-        cues = [_covering(pieces, cue.start, cue.end) for cue in context.cues]
-        for cue, (first, last) in zip(context.cues, cues, strict=True):
-            if cue.attribute in self._columns:
-                features[first:last, self._columns[cue.attribute]] = self.of_cue(cue)
-        mentions = [_covering(pieces, *mention) for mention in context.mentions]
-        return Reading(pieces.ids, features, mentions, cues)
+        stand_ins: the word that a user's cue is read as, by attribute and label. The model knows
+            those words, so a new cue works at once.
+        """
+        texts = [c.text if c.text.isascii() else c.text.translate(_SYMBOLS) for c in contexts]
+        shifts = list(accumulate((len(text) + 1 for text in texts), initial=0))
+        pieces = wordpieces.of_texts(texts)
+        for context, shift in zip(contexts, shifts, strict=False):
+            for cue in context.cues:
+                word = stand_ins.get((cue.attribute, cue.label)) if cue.custom else None
+                if word and self.of_cue(cue):
+                    ids = wordpieces(f" {word}").ids
+                    pieces = _replace(pieces, shift + cue.start, shift + cue.end, ids)
+        bounds = pieces.starts.searchsorted(shifts)
+        for empty in np.flatnonzero(bounds[1:] == bounds[:-1]):
+            start, end = shifts[empty], shifts[empty + 1] - 1
+            pieces = _replace(pieces, start, end, np.array([wordpieces.mask_id]))
+            bounds[empty + 1 :] += 1
 
-    def _layout(self, text: str, pieces: Pieces) -> Ints:
         features = np.zeros((len(pieces.ids), self.width), np.int64)
         features[1:, GAP_COLUMN] = self["glued"] * (pieces.starts[1:] <= pieces.ends[:-1])
+        ranges = iter(_covering(pieces, contexts, shifts, bounds))
+        readings = []
+        for index, (first, last) in enumerate(pairwise(bounds.tolist())):
+            context, text = contexts[index], texts[index]
+            own = features[first:last]
+            own[:, SECTION_COLUMN] = self[f"section {context.section}"]
+            if "  " in text or not text.isprintable():
+                self._mark_layout(text, pieces.starts[first:last] - shifts[index], own)
+            cues = list(islice(ranges, len(context.cues)))
+            for cue, (start, end) in zip(context.cues, cues, strict=True):
+                if cue.attribute in self._columns:
+                    own[start:end, self._columns[cue.attribute]] = self.of_cue(cue)
+            mentions = list(islice(ranges, len(context.mentions)))
+            readings.append(Reading(pieces.ids[first:last], own, mentions, cues))
+        return readings
+
+    def _mark_layout(self, text: str, starts: Ints, features: Ints) -> None:
+        """Set the features of the pieces that follow a line break or a wide gap."""
         indent = 0
         for gap in _LAYOUT_GAP.finditer(text):
-            index = pieces.starts.searchsorted(gap.end())
+            index = starts.searchsorted(gap.end())
             if index == len(features):
                 break
             if "\n" not in gap.group():
@@ -120,19 +142,28 @@ class Features:
             previous, indent = indent, len(gap.group().rpartition("\n")[2].expandtabs(4))
             if indent != previous:
                 features[index, INDENT_COLUMN] = self["indent" if indent > previous else "outdent"]
-        return features
 
 
-def _covering(pieces: Pieces, start: int, end: int) -> Range:
+def _covering(
+    pieces: Pieces, contexts: Sequence[Context], shifts: list[int], bounds: Ints
+) -> list[Range]:
+    """Each context's cues and then its mentions, as ranges of its own pieces."""
+    ranges = [
+        (owner, shifts[owner] + item[0], shifts[owner] + item[1])
+        for owner, context in enumerate(contexts)
+        for item in context.cues + context.mentions
+    ]
+    owners, starts, ends = np.array(ranges, np.int64).reshape(-1, 3).T
+    own_first, own_last = bounds[owners], bounds[owners + 1] - 1
     # Tokenizers drop control characters, so a range may have to borrow its neighbour.
+    firsts = np.minimum(pieces.ends.searchsorted(starts, side="right"), own_last)
+    lasts = np.maximum(pieces.starts.searchsorted(ends), firsts + 1)
+    return list(zip((firsts - own_first).tolist(), (lasts - own_first).tolist(), strict=True))
+
+
+def _replace(pieces: Pieces, start: int, end: int, ids: Ints) -> Pieces:
     first, last = pieces.covering(start, end)
-    first = min(first, len(pieces.ids) - 1)
-    return first, max(last, first + 1)
-
-
-def _replace(pieces: Pieces, cue: Cue, ids: Ints) -> Pieces:
-    first, last = pieces.covering(cue.start, cue.end)
-    new = (ids, np.full(len(ids), cue.start), np.full(len(ids), cue.end))
+    new = (ids, np.full(len(ids), start), np.full(len(ids), end))
     return Pieces(
         *(np.concatenate([old[:first], n, old[last:]]) for old, n in zip(pieces, new, strict=True))
     )

@@ -12,9 +12,10 @@ from ...types import Range
 from ..devices import to_torch
 from ..encoder import weights
 from ..encoder.wordpieces import Pieces
+from ..jobs import Job, done
 from ..shim import NetworkShim, shim_of
 from .items import NoteBatch, candidates_of
-from .network import Encoded, MentionNetwork, Verdicts, best_of
+from .network import Encoded, MentionNetwork, Verdicts
 
 _CUE_LABELS = "cue_labels.weight"
 
@@ -62,18 +63,17 @@ class ListenerNetwork(MentionNetwork):
     def __call__(self, inputs: Any) -> Any:
         batch, vectors = inputs
         encoded = self.encode_tokens(batch, self.attributes)
-        parameters = dict(self.module.named_parameters())
-        states = vectors + parameters[_CUE_LABELS][encoded.inputs]
-        return self.loss(self.tables(parameters, states, encoded), batch.items)
+        states = vectors + self.module.get_parameter(_CUE_LABELS)[encoded.inputs]
+        return self.loss(self.tables(states, encoded), batch.items)
 
-    def predict(self, model: Any, batch: NoteBatch, attributes: Sequence[str]) -> Verdicts:
+    def predict(self, model: Any, batch: NoteBatch, attributes: Sequence[str]) -> Job[Verdicts]:
         if not any(batch.contexts):
-            return self.decide([], attributes)
+            return done(self.decide([], attributes))
         batch = batch._replace(docs=list(batch.docs))
         encoded = self.encode_tokens(batch, attributes)
         vectors = to_numpy(_joined(model, model.layers[0].predict(batch.docs)))
         states = vectors + self.arrays[_CUE_LABELS][encoded.inputs]
-        return self.calibrated(best_of(self.tables(self.arrays, states, encoded)), attributes)
+        return done(self.calibrated(self.judge_states(states, encoded), attributes))
 
 
 def _covering(tokens: Pieces, shift: int, start: int, end: int) -> Range:

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from ...errors import NegnapError
-from ...text.contexts import Context
 from ...types import NEGATED, Range
 from ..arrays import to_numpy
 from ..encoder.backbone import Encoder
 from ..encoder.wordpieces import EncoderInput
+from ..jobs import Job, done
 from .features import CUE_COLUMN, FIRST_FEATURES, GAP_COLUMN, MENTION_CLOSES, MENTION_OPENS, Reading
 from .network import Encoded, MentionNetwork
 
@@ -67,10 +67,10 @@ class MarkerNetwork(MentionNetwork):
         body = f"{backbone.base_model_prefix}."
         return [p for name, p in backbone.named_parameters() if not name.startswith(body)]
 
-    def windows(self, context: Context) -> Iterable[tuple[Reading, Sequence[int | None]]]:
+    def windows(self, reading: Reading) -> Iterable[tuple[Reading, Sequence[int | None]]]:
         specials = self.encoder.max_length - self.encoder.room + len(MARKERS)
-        crops = self.crops(self.read(context), self.settings["max_length"] - specials)
-        return [(self._marked(reading), places) for reading, places in crops]
+        crops = self.crops(reading, self.settings["max_length"] - specials)
+        return [(self._marked(cropped), places) for cropped, places in crops]
 
     def _marked(self, reading: Reading) -> Reading:
         """Markers go in as ids: as strings they would change the pieces around them."""
@@ -98,12 +98,14 @@ class MarkerNetwork(MentionNetwork):
     def _log_odds(self, inputs: list[EncoderInput]) -> np.ndarray:
         return to_numpy(self._table(self.encoder.module.predict(inputs)[1]))[:, 0]
 
-    def judge_states(self, states: np.ndarray, encoded: Encoded) -> np.ndarray:
-        """Its head is part of the encoder, so the states alone do not give its answer."""
-        return self.judge(encoded)
+    def judge(self, encoded: Encoded) -> Job[np.ndarray]:
+        return done(self.judge_states(None, encoded))
 
-    def judge(self, encoded: Encoded) -> np.ndarray:
-        """This head names no cue, so the cue is the one whose masking lowers the score most."""
+    def judge_states(self, states: np.ndarray | None, encoded: Encoded) -> np.ndarray:
+        """Its head is part of the encoder, so the states alone do not give its answer.
+
+        That head names no cue, so the cue is the one whose masking lowers the score most.
+        """
         judged, shift = [], 0
         rows = self._log_odds(encoded.inputs), encoded.inputs, encoded.candidates[NEGATED]
         for log_odds, item, cues in zip(*rows, strict=True):

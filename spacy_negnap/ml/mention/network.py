@@ -1,6 +1,7 @@
 """The base of the networks that decide the attributes of a context's mentions."""
 
 from collections.abc import Iterable, Sequence
+from itertools import accumulate, chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,15 +11,17 @@ from ...errors import training_libraries
 from ...lang import DEFAULT_LANGUAGE, load_language
 from ...text.contexts import Context
 from ...types import NEGATED, Range
-from ..arrays import Array, Weights
+from ..arrays import Array, Weights, rows_in
 from ..encoder import weights
+from ..encoder.wordpieces import Ints
+from ..jobs import Job, finish
 from ..network import Network
-from .cue_head import Candidates, MentionStates, build_head, head_loss
+from .cue_head import Candidates, Pairs, build_head, head_loss, head_tables, stack_heads, summaries
 from .features import FIRST_FEATURES, Features, Reading, crop, feature_names
 from .items import Item, NoteBatch, candidates_of
 
 # Bounds the hidden states that are held at once.
-_CONTEXTS_AT_ONCE = 256
+_CONTEXTS_AT_ONCE = 1024
 # Templates make notes repeat, so the answers for this many recent contexts are kept.
 _CONTEXTS_REMEMBERED = 8192
 
@@ -29,6 +32,12 @@ class Encoded(NamedTuple):
     inputs: Any
     mentions: list[Range]
     candidates: dict[str, Candidates]
+
+    def pieces_read(self) -> Ints:
+        """The pieces whose states the heads read."""
+        by_mention = chain.from_iterable(self.candidates.values())
+        cues = filter(None, chain.from_iterable(by_mention))
+        return rows_in(*np.array([*self.mentions, *cues]).T)
 
 
 class Verdicts(NamedTuple):
@@ -48,6 +57,7 @@ class MentionNetwork(Network):
         super().__init__({"attributes": [NEGATED], "features": FIRST_FEATURES, **settings}, encoder)
         self.features = Features(self.settings["features"], self.attributes)
         self._remembered: dict[tuple[Context, tuple[str, ...]], Any] = {}
+        self._stacked: dict[tuple[str, ...], Weights] = {}
 
     @property
     def attributes(self) -> list[str]:
@@ -90,57 +100,76 @@ class MentionNetwork(Network):
 
     def forget_copies(self) -> None:
         super().forget_copies()
-        self._remembered = {}
+        self._remembered, self._stacked = {}, {}
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_remembered": {}}
+        return {**self.__dict__, "_remembered": {}, "_stacked": {}}
 
-    def read(self, context: Context) -> Reading:
+    def read(self, contexts: Sequence[Context]) -> list[Reading]:
         # The stand-ins for a user's cues are words of one language, which a network may not know.
         language = self.settings.get("stand_ins") or self.settings["language"] or DEFAULT_LANGUAGE
         stand_ins = load_language().stand_ins if language == DEFAULT_LANGUAGE else {}
-        return self.features.read(context, self.encoder.wordpieces, stand_ins)
+        return self.features.read(contexts, self.encoder.wordpieces, stand_ins)
 
-    def windows(self, context: Context) -> Iterable[tuple[Reading, Sequence[int | None]]]:
+    def windows(self, reading: Reading) -> Iterable[tuple[Reading, Sequence[int | None]]]:
         """The encoder's passes over a context, each with the places of the context's cues in it."""
         raise NotImplementedError
 
     def crops(self, reading: Reading, room: int) -> list[tuple[Reading, list[int | None]]]:
         return [crop(reading, index, room) for index in range(len(reading.mentions))]
 
-    def encode(self, contexts: Iterable[Context], attributes: Sequence[str] = ()) -> Encoded:
+    def encode(
+        self,
+        contexts: Iterable[Context],
+        attributes: Sequence[str] = (),
+        readings: Sequence[Reading] | None = None,
+    ) -> Encoded:
+        """With no `attributes`, for all. `readings` are the contexts', if they have been read."""
+        contexts = list(contexts)
         encoded = Encoded([], [], {attribute: [] for attribute in attributes or self.attributes})
         shift = len(self.encoder.wordpieces.prefix)
-        for context in contexts:
+        for context, whole in zip(contexts, readings or self.read(contexts), strict=True):
             cues_by_mention = []
-            for reading, places in self.windows(context):
+            for reading, places in self.windows(whole):
                 moved = [(start + shift, end + shift) for start, end in reading.cues]
                 cues = [None if place is None else moved[place] for place in places]
                 cues_by_mention += [cues] * len(reading.mentions)
-                encoded.mentions.extend((a + shift, b + shift) for a, b in reading.mentions)
+                encoded.mentions.extend([(a + shift, b + shift) for a, b in reading.mentions])
                 encoded.inputs.append(self.encoder.wrap(reading.ids, reading.features))
                 shift += len(encoded.inputs[-1].ids)
+            cued = {cue.attribute for cue in context.cues}
             for attribute, found in encoded.candidates.items():
+                if attribute not in cued:
+                    found += [[]] * len(context.mentions)
+                    continue
                 pairs = zip(cues_by_mention, candidates_of(context, attribute), strict=True)
-                found.extend([cues[index] for index in indices] for cues, indices in pairs)
+                found += [[cues[index] for index in indices] for cues, indices in pairs]
         return encoded
 
-    def tables(self, weights: Weights, states: Array, encoded: Encoded) -> dict[str, Array]:
-        mentions = MentionStates(states, encoded.mentions)
-        return {
-            attribute: mentions.table(weights, own(attribute, "head"), candidates)
-            for attribute, candidates in encoded.candidates.items()
-        }
+    def tables(self, states: Array, encoded: Encoded) -> dict[str, Array]:
+        """Each attribute's table of logits: arrays for arrays, and for tensors, ones to train."""
+        names = tuple(own(attribute, "head") for attribute in encoded.candidates)
+        if isinstance(states, np.ndarray):
+            if names not in self._stacked:
+                self._stacked[names] = stack_heads(self.arrays, names)
+            heads = self._stacked[names]
+        else:
+            heads = stack_heads(dict(self.module.named_parameters()), names)
+        pairs = Pairs.of(encoded.mentions, list(encoded.candidates.values()))
+        tables = head_tables(heads, states, encoded.mentions, pairs)
+        return dict(zip(encoded.candidates, tables, strict=True))
 
     def score(self, encoded: Encoded) -> tuple[dict[str, Any], Any]:
         """For training: each attribute's table of logits, and the hidden states behind them."""
         states = self.encoder.module(encoded.inputs)[0]
-        return self.tables(dict(self.module.named_parameters()), states, encoded), states
+        return self.tables(states, encoded), states
 
-    def loss(self, tables: dict[str, Any], items: Sequence[Item]) -> Any:
-        """Summed over attributes and averaged over mentions."""
+    def loss(self, tables: dict[str, Any], items: Sequence[Item], softness: float = 1.0) -> Any:
+        """Summed over attributes and averaged over mentions. `softness` is as for `head_loss`."""
         targets = [target for item in items for target in item.targets]
-        losses = (head_loss(t, [target.get(a) for target in targets]) for a, t in tables.items())
+        losses = (
+            head_loss(t, [target.get(a) for target in targets], softness) for a, t in tables.items()
+        )
         return sum(losses) / len(targets)
 
     def __call__(self, items: Sequence[Item]) -> Any:
@@ -148,35 +177,47 @@ class MentionNetwork(Network):
         encoded = self.encode((item.context for item in items), sorted(taught))
         return self.loss(self.score(encoded)[0], items)
 
-    def judge(self, encoded: Encoded) -> np.ndarray:
-        return self.judge_states(self.encoder.predict(encoded.inputs), encoded)
+    def judge(self, encoded: Encoded) -> Job[np.ndarray]:
+        """As `best_of` gives it, for the encoded mentions."""
+        states = yield from self.encoder.predicting(encoded.inputs, encoded.pieces_read())
+        return self.judge_states(states, encoded)
+
+    def states(self, encoded: Encoded) -> np.ndarray:
+        """The hidden states. Only those that the heads read are sure to be set."""
+        return finish(self.encoder.predicting(encoded.inputs, encoded.pieces_read()))
 
     def judge_states(self, states: np.ndarray, encoded: Encoded) -> np.ndarray:
-        return best_of(self.tables(self.arrays, states, encoded))
+        return best_of(self.tables(states, encoded))
 
     def inspect(self, contexts: Sequence[Context]) -> tuple[np.ndarray, np.ndarray]:
         """For each mention, every attribute's calibrated log-odds, and what the heads read."""
         encoded = self.encode(contexts)
-        states = self.encoder.predict(encoded.inputs)
+        states = self.states(encoded)
         log_odds = self.judge_states(states, encoded)[..., 0]
         temperatures = [self.temperature(attribute) for attribute in self.attributes]
-        return log_odds / temperatures, MentionStates(states, encoded.mentions).summary
+        return log_odds / temperatures, summaries(states, encoded.mentions)
 
-    def judge_contexts(self, contexts: Sequence[Context], attributes: Sequence[str]) -> np.ndarray:
+    def judge_contexts(
+        self, contexts: Sequence[Context], attributes: Sequence[str]
+    ) -> Job[np.ndarray]:
         return self.judge(self.encode(contexts, attributes))
 
     def decide(
         self, contexts: Sequence[Context], attributes: Sequence[str] = (NEGATED,)
     ) -> Verdicts:
         """Any number of contexts. One that is repeated, or was seen lately, is not run again."""
-        keys = [(context, tuple(attributes)) for context in contexts]
+        return finish(self._deciding(contexts, attributes))
+
+    def _deciding(self, contexts: Sequence[Context], attributes: Sequence[str]) -> Job[Verdicts]:
+        asked = tuple(attributes)
+        keys = [(context, asked) for context in contexts]
         known = {key: self._remembered.get(key) for key in keys}
         new = [key for key, found in known.items() if found is None]
         new.sort(key=lambda key: len(key[0].text))
         for batch in minibatch(new, _CONTEXTS_AT_ONCE):
-            judged = self.judge_contexts([context for context, _ in batch], attributes)
-            ends = np.cumsum([len(context.mentions) for context, _ in batch])
-            known.update(zip(batch, np.split(judged, ends[:-1]), strict=True))
+            judged = yield from self.judge_contexts([context for context, _ in batch], attributes)
+            bounds = accumulate((len(context.mentions) for context, _ in batch), initial=0)
+            known.update(zip(batch, (judged[a:b] for a, b in pairwise(bounds)), strict=True))
         if len(self._remembered) > _CONTEXTS_REMEMBERED:
             self._remembered = {}
         self._remembered.update(known)
@@ -187,10 +228,10 @@ class MentionNetwork(Network):
         log_odds = judged[..., 0] / [self.temperature(attribute) for attribute in attributes]
         return Verdicts(np.exp(-np.logaddexp(0, -log_odds)), judged[..., 1].astype(int))
 
-    def predict(self, model: Any, batch: NoteBatch, attributes: Sequence[str]) -> Verdicts:
+    def predict(self, model: Any, batch: NoteBatch, attributes: Sequence[str]) -> Job[Verdicts]:
         """Decide on a component's batch. `model` is the Thinc model that holds this network."""
         contexts = [placed.context for note in batch.contexts for placed in note]
-        return self.decide(contexts, attributes)
+        return self._deciding(contexts, attributes)
 
 
 def own(attribute: str, name: str) -> str:
@@ -200,5 +241,5 @@ def own(attribute: str, name: str) -> str:
 
 def best_of(tables: dict[str, np.ndarray]) -> np.ndarray:
     """For each mention and attribute, the log-odds and the place of the best cue."""
-    columns = [(np.logaddexp.reduce(t, axis=1), t.argmax(axis=1) - 1) for t in tables.values()]
-    return np.array(columns).transpose(2, 0, 1)
+    logits = np.stack(list(tables.values()), axis=1)
+    return np.stack([np.logaddexp.reduce(logits, axis=2), logits.argmax(axis=2) - 1], axis=2)

@@ -8,10 +8,13 @@ import numpy as np
 from ...text.contexts import Context
 from ..encoder import weights
 from ..encoder.backbone import Encoder
-from ..encoder.int8_runtime import WORDS
+from ..encoder.onnx_graph import WORDS
+from ..jobs import Job
 from .features import FIRST_FEATURES, Reading
 from .network import MentionNetwork
 
+#: A band within which a student doubts every answer.
+DOUBTS_ALL = 1e4
 _HEAD_WIDTH = 128
 _STUDENT = "student."
 _WORD_TABLE = f"encoder.backbone.{WORDS}"
@@ -35,22 +38,26 @@ class OnePassNetwork(MentionNetwork):
         encoder = Encoder.from_pretrained(name, feature_count=len(FIRST_FEATURES))
         return cls({"head_width": _HEAD_WIDTH, "new_layer_boost": 5.0}, encoder)
 
-    def windows(self, context: Context) -> Iterable[tuple[Reading, Sequence[int | None]]]:
-        reading = self.read(context)
+    def windows(self, reading: Reading) -> Iterable[tuple[Reading, Sequence[int | None]]]:
         if len(reading.ids) > self.encoder.room:
             return self.crops(reading, self.encoder.room)
         return [(reading, range(len(reading.cues)))]
 
-    def judge_contexts(self, contexts: Sequence[Context], attributes: Sequence[str]) -> np.ndarray:
+    def judge_contexts(
+        self, contexts: Sequence[Context], attributes: Sequence[str]
+    ) -> Job[np.ndarray]:
         if self.student is None or not self.encoder.runs_fast:
-            return super().judge_contexts(contexts, attributes)
-        judged, settings = self.student.judge_contexts(contexts, attributes), self.student.settings
+            return (yield from super().judge_contexts(contexts, attributes))
+        readings, settings = self.read(contexts), self.student.settings
+        judged = yield from self.student.judge(self.encode(contexts, attributes, readings))
         doubted = np.abs(judged[..., 0]) < [settings["band"][a] for a in attributes]
         judged[..., 0] *= [settings["scale"][a] for a in attributes]
         owners = np.repeat(np.arange(len(contexts)), [len(c.mentions) for c in contexts])
-        if len(again := np.unique(owners[doubted.any(axis=1)])):
+        if again := sorted(set(owners[doubted.any(axis=1)].tolist())):
+            passed_on = [contexts[i] for i in again]
+            encoded = self.encode(passed_on, attributes, [readings[i] for i in again])
+            full = yield from self.judge(encoded)
             rows = np.isin(owners, again)
-            full = super().judge_contexts([contexts[index] for index in again], attributes)
             # Only what it doubted, so that no attribute depends on which others were asked for.
             judged[rows] = np.where(doubted[rows, :, None], full, judged[rows])
         return judged

@@ -140,7 +140,8 @@ class OnePassScope(ScopeTransformer):
             ranges.append((len(text) - len(word), len(text)))
         cues = [Cue(ranges[m.start][0], ranges[m.end - 1][1], *m[2:]) for m in passage.matches]
         context = Context(text, tuple(cues), tuple(ranges), ())
-        reading = self._features.read(context, self.encoder.wordpieces, load_language().stand_ins)
+        stand_ins = load_language().stand_ins
+        (reading,) = self._features.read([context], self.encoder.wordpieces, stand_ins)
         firsts = np.array([first for first, _ in reading.mentions])
         owners = (firsts.searchsorted(np.arange(len(reading.ids)), side="right") - 1).clip(min=0)
         marks = np.array(cue_marks(passage.words, cue))[owners] + len(FIRST_FEATURES)
