@@ -40,12 +40,6 @@ vars:
   # A folder of further evaluation files to keep out of training, and one with a `kind` a row.
   evaluation: ""
   cases: ""
-  teacher: "FacebookAI/roberta-base"
-  epochs: 3
-  batch_size: 256
-  learn_rate: 0.0003
-  student_epochs: 3
-  least_band: 4.0
   # What `package` builds: "bundled", or a pipeline such as training/classifier/final.
   model: "bundled"
   model_name: "negnap"
@@ -73,9 +67,9 @@ workflows:
     - fetch-corpora
     - prepare-examples
     - drop-overlap
-    - train-teacher
-    - label-real-sentences
-    - train-classifier
+    - train-first-round
+    - prepare-second-round
+    - train-second-round
     - calibrate
     - distil
   train-languages:
@@ -221,7 +215,7 @@ commands:
     help: "Join the examples, and drop and count those that nearly repeat an evaluation row"
     script:
       - >-
-        python -m spacy_negnap corpus mix corpus/unlabelled.jsonl corpus/notes.jsonl
+        python -m spacy_negnap corpus mix corpus/notes.jsonl
         corpus/assertions.jsonl corpus/generated-assertions.jsonl corpus/generated.jsonl
         corpus/written.jsonl corpus/public.jsonl corpus/styles.jsonl
         --evaluation corpus/dev.jsonl "${vars.evaluation}" --workers ${vars.workers}
@@ -234,38 +228,43 @@ commands:
       - "corpus/assertions.jsonl"
       - "corpus/styles.jsonl"
       - "corpus/notes.jsonl"
-      - "corpus/unlabelled.jsonl"
       - "corpus/dev.jsonl"
     outputs: ["corpus/train.jsonl"]
 
-  - name: train-teacher
-    help: "Train a larger model on the labels that those examples have"
+  - name: train-first-round
+    help: "Train on the hardest third of the examples"
     script:
       - >-
-        python -m spacy_negnap model train corpus/train.jsonl --encoder "${vars.teacher}"
-        --candidates 1 --batch-size 128 --learn-rate 0.00007 --seed ${vars.seed}
-        --gpu-id ${vars.gpu_id} --workers ${vars.workers} --output training/teacher
+        python -m spacy_negnap model train corpus/train.jsonl --candidates 3 --batch-size 48
+        --learn-rate 0.00025 --seed ${vars.seed} --gpu-id ${vars.gpu_id}
+        --workers ${vars.workers} --output training/classifier/first
     deps: ["corpus/train.jsonl"]
-    outputs: ["training/teacher"]
+    outputs: ["training/classifier/first"]
 
-  - name: label-real-sentences
-    help: "Let the teacher score the real sentences, and every other label that is missing"
+  - name: prepare-second-round
+    help: "Vary the examples afresh, and add those for the faults that the first round leaves"
     script:
       - >-
-        python -m spacy_negnap corpus teach training/teacher --rows corpus/train.jsonl
-        --gpu-id ${vars.gpu_id} --workers ${vars.workers} --output corpus
-    deps: ["training/teacher", "corpus/train.jsonl"]
-    outputs: ["corpus/taught.jsonl", "corpus/disputed.jsonl"]
+        python -m spacy_negnap corpus prepare --seed 1${vars.seed} --workers ${vars.workers}
+        --output corpus/second
+      - >-
+        python -m spacy_negnap corpus mix corpus/second/notes.jsonl corpus/second/assertions.jsonl
+        corpus/second/generated-assertions.jsonl corpus/second/generated.jsonl
+        corpus/second/written.jsonl corpus/second/public.jsonl corpus/second/styles.jsonl
+        corpus/second/mends.jsonl --evaluation corpus/dev.jsonl "${vars.evaluation}"
+        --workers ${vars.workers} --output corpus/second/train.jsonl
+    deps: ["corpus/train.jsonl", "assets/mends"]
+    outputs: ["corpus/second/train.jsonl"]
 
-  - name: train-classifier
-    help: "Train the small model on the labels and the teacher's scores"
+  - name: train-second-round
+    help: "Go on with the examples that the model still gets wrong"
     script:
       - >-
-        python -m spacy_negnap model train corpus/taught.jsonl --candidates 1
-        --epochs ${vars.epochs} --batch-size ${vars.batch_size} --learn-rate ${vars.learn_rate}
-        --seed ${vars.seed} --gpu-id ${vars.gpu_id} --workers ${vars.workers}
-        --output training/classifier/trained
-    deps: ["corpus/taught.jsonl"]
+        python -m spacy_negnap model train corpus/second/train.jsonl
+        --encoder training/classifier/first/assertion_classifier --epochs 2 --candidates 6
+        --batch-size 48 --learn-rate 0.00015 --seed ${vars.seed} --gpu-id ${vars.gpu_id}
+        --workers ${vars.workers} --output training/classifier/trained
+    deps: ["training/classifier/first", "corpus/second/train.jsonl"]
     outputs: ["training/classifier/trained"]
 
   - name: calibrate
@@ -281,21 +280,27 @@ commands:
     help: "Put a student before it. training/classifier/bundle is in the form that the package ships"
     script:
       - >-
-        python -m spacy_negnap model distil training/classifier/calibrated corpus/taught.jsonl
-        --dev corpus/dev.jsonl --epochs ${vars.student_epochs} --batch-size 256
-        --least-band ${vars.least_band} --seed ${vars.seed} --gpu-id ${vars.gpu_id}
-        --workers ${vars.workers} --output training/classifier/final
+        python -m spacy_negnap corpus mix corpus/unlabelled.jsonl
+        --evaluation corpus/dev.jsonl "${vars.evaluation}" --output corpus/real.jsonl
+      - >-
+        python -m spacy_negnap model distil training/classifier/calibrated
+        corpus/second/train.jsonl corpus/real.jsonl --dev corpus/dev.jsonl --seed ${vars.seed}
+        --gpu-id ${vars.gpu_id} --workers ${vars.workers} --output training/classifier/final
         --bundle training/classifier/bundle
-    deps: ["training/classifier/calibrated", "corpus/taught.jsonl", "corpus/dev.jsonl"]
+    deps:
+      - "training/classifier/calibrated"
+      - "corpus/second/train.jsonl"
+      - "corpus/unlabelled.jsonl"
+      - "corpus/dev.jsonl"
     outputs: ["training/classifier/final", "training/classifier/bundle"]
 
   - name: find-doubts
     help: "List the real mentions on which the new model is least steady, to be labelled next"
     script:
       - >-
-        python -m spacy_negnap corpus doubts training/classifier/final training/teacher
+        python -m spacy_negnap corpus doubts training/classifier/final training/classifier/first
         --seed ${vars.seed} --output corpus/doubts.jsonl
-    deps: ["training/classifier/final", "training/teacher"]
+    deps: ["training/classifier/final", "training/classifier/first"]
     outputs: ["corpus/doubts.jsonl"]
 
   - name: prepare-languages

@@ -78,6 +78,7 @@ def prepare(args: argparse.Namespace) -> None:
     if Sources(args.data, args.assets, args.seed).has_all_labels:
         sources |= {"generated_assertions": [args.pairs], "notes": [args.note_copies]}
         sources |= {"assertions": [args.copies], "styles": [args.copies], "unlabelled": []}
+        sources |= {"mends": [args.copies]}
     list(map_each(partial(_write_source, args), sources.items(), args.workers))
 
 

@@ -15,6 +15,9 @@ def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
     common.add_argument(
         "--workers", type=int, default=1, help="processes; more than one helps to feed a GPU"
     )
+    common.add_argument(
+        "--candidates", type=int, default=3, help="train on the hardest one in this many examples"
+    )
 
     step = steps.add_parser("cut", help="cut a multilingual encoder down for `model train`")
     step.add_argument("corpus", type=Path, help="rows in the languages that it is for")
@@ -37,24 +40,19 @@ def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
     )
     step.add_argument("--epochs", type=int, default=1, help="passes over the corpus")
     step.add_argument("--batch-size", type=int, default=32, help="contexts in each step")
-    step.add_argument(
-        "--candidates", type=int, default=3, help="train on the hardest one in this many examples"
-    )
     step.add_argument("--learn-rate", type=float, default=2e-4, help="the highest learning rate")
     step.set_defaults(run=train)
 
     step = steps.add_parser("distil", parents=[common], help="put a fast student before a model")
     step.add_argument("model", type=Path, help="a calibrated pipeline")
-    step.add_argument(
-        "corpora", type=Path, nargs="+", help="mentions; the model labels those that have no labels"
-    )
+    step.add_argument("corpora", type=Path, nargs="+", help="mentions, which need no labels")
     step.add_argument(
         "--dev", type=Path, required=True, help="other labelled mentions, to set its band"
     )
-    step.add_argument("--epochs", type=int, default=3, help="passes over the corpora")
-    step.add_argument("--batch-size", type=int, default=128, help="contexts in each step")
+    step.add_argument("--epochs", type=int, default=4, help="passes over the corpora")
+    step.add_argument("--batch-size", type=int, default=96, help="contexts in each step")
     step.add_argument(
-        "--least-band", type=float, default=4.0, help="the log-odds below which it always doubts"
+        "--least-band", type=float, default=2.0, help="the log-odds below which it always doubts"
     )
     step.add_argument(
         "--tolerance", type=float, default=0.004, help="the F1 that it may cost on --dev"
@@ -97,7 +95,7 @@ def distil(args: argparse.Namespace) -> None:
     from ..ml.devices import default_device, use_gpu
     from ..pipeline.export import save_bundle, save_for_sharing
     from ..pipeline.loader import classifier_of, load_pipeline
-    from ..training import distillation
+    from ..training import bands, distillation
     from ..training.checkpoints import Checkpoint
     from ..training.mention_models import items_of
 
@@ -108,11 +106,13 @@ def distil(args: argparse.Namespace) -> None:
     dev = items_of(read_rows(args.dev), network.attributes)
     # Only now, so that the model stays on the CPU, where its student will answer for it.
     use_gpu(args.gpu_id)
-    settings = {name: vars(args)[name] for name in ("epochs", "batch_size", "seed")}
+    settings = {name: vars(args)[name] for name in ("epochs", "batch_size", "candidates", "seed")}
     checkpoint = Checkpoint(args.output, [args.model, *args.corpora], settings)
-    running = {"device": default_device(), "workers": args.workers, "checkpoint": checkpoint}
-    distillation.distil(network, items, **settings, **running)
-    distillation.set_bands(network, dev, tolerance=args.tolerance, least=args.least_band)
+    contexts = [item.context for item in items]
+    distillation.distil(
+        network, contexts, device=default_device(), checkpoint=checkpoint, **settings
+    )
+    bands.set_bands(network, dev, tolerance=args.tolerance, least=args.least_band)
     save_for_sharing(nlp, args.output)
     if args.bundle:
         save_bundle(network, args.bundle)

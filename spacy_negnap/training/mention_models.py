@@ -6,7 +6,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import spacy
 import torch
 from spacy.language import Language
@@ -16,46 +15,12 @@ from ..formats import read_rows
 from ..lang import DEFAULT_LANGUAGE
 from ..lexicon import default_lexicon
 from ..ml.mention.items import Item, labelled_item
-from ..ml.mention.network import MentionNetwork
 from ..pipeline.loader import ASSERTION_FACTORY, FACTORY
 from ..types import ATTRIBUTES, NEGATED, Row
+from .hard_examples import HardExamples, piece_count
 from .loop import fit
-from .mention_items import TEACHER_SCORES, fine_tune, item_length, placed_contexts
+from .mention_items import TEACHER_SCORES, fine_tune, placed_contexts
 from .processes import map_parts
-
-_STEPS_BETWEEN_JUDGES = 50
-# How far an example that is already right is taken to be wrong, so that some are still seen.
-_LEAST_ERROR = 0.04
-
-
-class _HardExamples:
-    """Gives the loss of those in a batch that the network gets most wrong.
-
-    Scoring an example in int8 costs a fraction of training on it, and most are soon easy.
-    """
-
-    def __init__(self, network: MentionNetwork, count: int, seed: int) -> None:
-        self._network, self._count = network, count
-        self._rng, self._steps = np.random.default_rng(seed), 0
-
-    def __call__(self, batch: list[Item]) -> dict[str, torch.Tensor]:
-        if len(batch) > self._count:
-            if self._steps % _STEPS_BETWEEN_JUDGES == 0:
-                self._network.mark_updated()
-                self._judge = self._network.clone()
-            self._steps += 1
-            # Dividing by a random number draws them in proportion to their errors.
-            priorities = (self._errors(batch) + _LEAST_ERROR) / self._rng.random(len(batch))
-            batch = [batch[index] for index in priorities.argsort()[-self._count :]]
-        return {"labels": self._network(batch)}
-
-    def _errors(self, batch: list[Item]) -> np.ndarray:
-        attributes = self._network.attributes
-        scores = self._judge.decide([item.context for item in batch], attributes).scores
-        targets = (target for item in batch for target in item.targets)
-        labels = [[t[a].label if a in t else np.nan for a in attributes] for t in targets]
-        firsts = np.cumsum([0, *(len(item.targets) for item in batch[:-1])])
-        return np.maximum.reduceat(np.nan_to_num(np.abs(scores - labels)).max(axis=1), firsts)
 
 
 def train_classifier(
@@ -87,11 +52,16 @@ def train_classifier(
     classifier.adopt_language()
     items = [item for item in items_of(rows, classifier.attributes, workers) if any(item.targets)]
     settings |= {"batch_size": batch_size * candidates, "seed": seed, "title": "Training"}
+    network = classifier.network
     if candidates > 1:
-        losses = _HardExamples(classifier.network, batch_size, seed)
-        fit(classifier.network, items, losses, length=item_length, **settings)
+        hardest = HardExamples(network, batch_size, seed)
+
+        def losses(batch: list[Item]) -> dict[str, torch.Tensor]:
+            return {"labels": network(hardest(batch))}
+
+        fit(network, items, losses, length=piece_count(network), **settings)
     else:
-        fine_tune(classifier.network, items, workers=workers, **settings)
+        fine_tune(network, items, workers=workers, **settings)
     return nlp
 
 

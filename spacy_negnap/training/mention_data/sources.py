@@ -52,8 +52,7 @@ class Sources:
 
     def _moved(self, row: Row) -> Row:
         """Often put in another section that changes no label, so that none tells the source."""
-        has_all_labels = any("family" in span for span in row["spans"])
-        kinds = _PLAIN_SECTIONS if has_all_labels else SECTION_KINDS
+        kinds = _PLAIN_SECTIONS if _has_all_labels(row) else SECTION_KINDS
         if (row["section"] is None or row["section"] in kinds) and self._rng.random() < 0.3:
             return row | {"section": None if row["section"] else self._rng.choice(kinds)}
         return row
@@ -113,6 +112,17 @@ class Sources:
     def notes(self, copies: int) -> Iterator[Row]:
         """The real notes that have labels."""
         return self._varied_notes(self._labelled_notes(held_out=False), copies)
+
+    def mends(self, copies: int) -> Iterator[Row]:
+        """Examples and real mentions of the kinds that a first round of training got wrong."""
+        folder = self._assets / "mends"
+        written = [row for path in sorted(folder.glob("*.txt")) for row in read_markup(path)]
+        for_negation = [row for row in written if not _has_all_labels(row)]
+        yield from self.varied(for_negation, copies, swap_terms=True)
+        notes = list(filter(_has_all_labels, written))
+        for path in sorted(folder.glob("*.tsv")):
+            notes += [n for n in labelled_notes(self._data, path) if not _is_held_out(n["id"])]
+        yield from self._varied_notes(notes, copies)
 
     def _varied_notes(self, notes: Iterable[Row], copies: int) -> Iterator[Row]:
         """Each distinct context as it is, and then changed."""
@@ -185,6 +195,10 @@ class Sources:
                 if fits and not self._lexicon.find(sentence):
                     sentences.append(sentence)
         return sentences
+
+
+def _has_all_labels(row: Row) -> bool:
+    return any("family" in span for span in row["spans"])
 
 
 def _is_held_out(key: str) -> bool:
