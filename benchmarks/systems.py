@@ -22,6 +22,7 @@ OURS, ASSERTION, SCOPE = "negation_classifier", "assertion_classifier", "negatio
 COMMAND, TOKENIZER = "negnap annotate --terms", "tokenizer and terms alone"
 NEGSPACY, MEDSPACY, EDSNLP = "negspacy", "medspaCy, sentencizer", "EDS-NLP"
 MEDSPACY_LOAD, MEDSPACY_SECTIONS = "medspacy.load()", "medspaCy, sections"
+TRANSFORMER = "roberta-base with markers"
 ATTRIBUTES = ("negated", "uncertain", "hypothetical", "historical", "family")
 
 
@@ -33,7 +34,7 @@ def ask(system: str, **job: Any) -> Any:
     python = Path(sys.executable)
     if rival := re.search("negspacy|medspacy|edsnlp", system.lower().replace("-", "")):
         python = ROOT / f".venv-{rival[0]}/bin/python"
-    elif "texts" in job:
+    elif "texts" in job and system != TRANSFORMER:
         python = ROOT / ".venv-inference/bin/python"
     if not python.exists():
         sys.exit(f"{python} is missing. Run `make {python.parts[-3]}/.ready`.")
@@ -75,6 +76,14 @@ def build(system: str, language: str = "en") -> Any:
 
         nlp.add_pipe("sentencizer")
         nlp.add_pipe("medspacy_context")
+    elif system == TRANSFORMER:
+        # Its head is untrained, which changes no time. With no cues, each mention takes one pass.
+        model = {
+            "@architectures": "spacy_negnap.MarkerClassifier.v1",
+            "encoder": "FacebookAI/roberta-base",
+        }
+        every_mention = {"gate": False, "default_cues": False, "extension_name": "is_negated"}
+        nlp.add_pipe(OURS, config={"model": model, **every_mention})
     elif system != TOKENIZER:
         names = {OURS: {"extension_name": "is_negated"}, ASSERTION: {"extension_prefix": "is_"}}
         nlp.add_pipe(system, config=names.get(system, {}))

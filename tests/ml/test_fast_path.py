@@ -14,7 +14,7 @@ from spacy_negnap.formats.rows import ranges_of
 from spacy_negnap.ml.encoder import onnx_graph, weights
 from spacy_negnap.ml.encoder.onnx_session import SHIPPED_GRAPHS
 from spacy_negnap.ml.jobs import finish
-from spacy_negnap.ml.network import Network
+from spacy_negnap.ml.mention.one_pass import OnePassNetwork
 from spacy_negnap.ml.network_files import (
     BUNDLED_MODELS,
     SETTINGS_FILE,
@@ -145,7 +145,7 @@ def test_the_shipped_graphs_are_those_that_onnx_builds():
     """To write them again, run this with NEGNAP_WRITE_GRAPHS=1."""
     graphs = [onnx_graph.probe_graph()]
     for path in BUNDLED_MODELS.glob(f"*/{SETTINGS_FILE}"):
-        kind = OnePassScope if path.parent.name == "scope" else Network
+        kind = OnePassScope if path.parent.name == "scope" else OnePassNetwork
         network = kind.from_disk(path.parent)
         for part in filter(None, (network, getattr(network, "student", None))):
             backbone = weights.under("backbone.", part.encoder.tensors)
