@@ -45,7 +45,8 @@ class Learner:
         torch.manual_seed(lesson.seed)
         self._network = lesson.source.network.clone()
         self._network.add_attributes(lesson.attributes)
-        self._has_begun = False
+        self._first_trained: MentionNetwork | None = None
+        self._opinions = np.zeros((0, len(self._network.attributes)), np.float32)
 
     def fit(self) -> None:
         """Train on the lesson's answers, and on a sample of its other mentions.
@@ -55,20 +56,21 @@ class Learner:
         settings, rehearsal = self._settings, self._rehearsal()
         epochs, rate, title = settings.epochs, settings.learn_rate, "Learning your answers"
         always = rehearsal.answers * _ANSWER_COPIES
-        if self._has_begun:
+        if self._first_trained:
             watched = rehearsal.staying[: _WATCHED_PER_REPLAYED * settings.replay]
             watched += rehearsal.sample(rehearsal.changing, settings.replay)
             missed = rehearsal.targets.are_missed(self._log_odds(self._network, watched), watched)
             always += rehearsal.sample(missed, settings.replay // 4) * _ANSWER_COPIES
             epochs, rate = max(1, round(epochs * _LATER_EPOCHS)), rate * _LATER_RATE
             title = "Going over them again"
-        self._has_begun = True
         # Each epoch has other mentions beside the answers, which costs nothing and shows it more.
         places = [p for _ in range(epochs) for p in always + rehearsal.mixture(settings.replay)]
         self._tune(rehearsal, places, 1, rate, title)
+        self._first_trained = self._first_trained or self._network.clone()
 
     def trial(self) -> Model:
         """The model that finishing now would give. The network in training is left as it is."""
+        self._second_opinions()
         finisher = copy.copy(self)
         finisher._network, finisher._rng = self._network.clone(), copy.copy(self._rng)
         return finisher.finish()
@@ -115,7 +117,19 @@ class Learner:
         tuning(sentences, rehearsal.targets, seed=self._seed(), title=title, **loop)
 
     def _rehearsal(self) -> Rehearsal:
-        return Rehearsal(self._lesson, self._network.attributes, self._rng)
+        attributes = self._network.attributes
+        return Rehearsal(self._lesson, attributes, self._rng, self._second_opinions())
+
+    def _second_opinions(self) -> np.ndarray | None:
+        """What the first training made of each mention of the pool, if a policy needs that."""
+        lesson = self._lesson
+        if not self._first_trained or not any(map(lesson.is_loose, lesson.attributes)):
+            return None
+        unread = range(len(self._opinions), len(lesson.pool))
+        self._opinions = np.concatenate(
+            [self._opinions, self._log_odds(self._first_trained, unread)]
+        )
+        return self._opinions
 
     def _seed(self) -> int:
         return self._rng.randrange(2**31)

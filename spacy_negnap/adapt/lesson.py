@@ -25,10 +25,14 @@ _UNTAUGHT, _GATED = -2.0, -1.0
 # The quick learner's time grows with the cube of this. The network learns from every answer.
 _MOST_ANSWERS = 600
 _FOUND_PER_WORDING = 75
-# What a wording that corrections share adds to the likeness of two mentions that have it.
-_BY_WORDING = 25.0
+# What a wording that corrections share adds to the likeness of two mentions that have it, and
+# what it adds again if both have it near.
+_BY_WORDING, _BY_NEAR_WORDING = 20.0, 50.0
+_RIVAL_WORDINGS = 2
 # An attribute that the source lacks gets questions as if it had been corrected this often.
 _NEW_ATTRIBUTE_SHARE = 10
+# With this many corrections that share no wording, and this share of all, a policy is a loose one.
+_LOOSE_CORRECTIONS, _LOOSE_SHARE = 5, 0.2
 
 
 class Model(NamedTuple):
@@ -59,6 +63,7 @@ class Lesson:
     ) -> None:
         self.source, self.notes, self.attributes, self.seed = source, notes, list(attributes), seed
         self.pool = Pool(source.network, notes.first(_CHARACTERS_READ), cache)
+        self._sample_size = len(self.pool)
         #: The labels that were given, by place in the pool.
         self.answers: dict[int, dict[str, bool]] = {}
         #: For each attribute, the wordings that its corrections share.
@@ -83,11 +88,18 @@ class Lesson:
     def _corrected_wordings(self, attribute: str) -> list[Wording]:
         """Those that corrections share. They are how a few examples state a rule."""
         contexts, said = [m.context for m in self.pool.mentions], self.prior(attribute) > 0
-        corrections, found = self.corrections(attribute), []
+        corrections = self.corrections(attribute)
+        # What was read later was read for its wording, which would then look common.
+        sample = sorted({*range(self._sample_size), *corrections})
+        everyone = [contexts[place] for place in sample]
+        found: list[Wording] = []
         for label in (False, True):
             if corrected := [contexts[place] for place in corrections if said[place] == label]:
-                alike = [contexts[place] for place in np.flatnonzero(said == label)]
-                found += [wording for wording, _ in shared_wordings(corrected, alike)]
+                alike = [contexts[place] for place in sample if said[place] == label]
+                # Is "as needed for pain" about "as needed" or "pain"? Later answers will tell.
+                for _ in range(_RIVAL_WORDINGS):
+                    shared = shared_wordings(corrected, alike, out_of=everyone, besides=found)
+                    found += [wording for wording, _ in shared]
         return list(dict.fromkeys(found))
 
     def prior(self, attribute: str) -> np.ndarray:
@@ -106,6 +118,12 @@ class Lesson:
         said = self.prior(attribute) > 0
         given = self.answers.items()
         return [p for p, labels in given if labels.get(attribute, said[p]) != said[p]]
+
+    def is_loose(self, attribute: str) -> bool:
+        """Whether its corrections come in so many wordings that there must be more to find."""
+        corrections = self.corrections(attribute)
+        unworded = int((~self.beliefs[attribute].wordings[corrections].any(axis=1)).sum())
+        return unworded >= max(_LOOSE_CORRECTIONS, _LOOSE_SHARE * len(corrections))
 
     @property
     def beliefs(self) -> Mapping[str, Belief]:
@@ -126,9 +144,7 @@ class Lesson:
 
     def _belief(self, attribute: str, places: list[int], likeness: np.ndarray) -> Belief:
         """`likeness` has a row for each mention of the pool, and a column for each of `places`."""
-        shared = self.wordings.get(attribute, [])
-        has = [[w.is_in(mention.context) for mention in self.pool.mentions] for w in shared]
-        wordings = np.array(has, np.float32).reshape(-1, len(self.pool)).T * _BY_WORDING**0.5
+        wordings = self._wording_features(attribute)
         likeness = likeness + wordings @ wordings[places].T
         prior = self.prior(attribute)
         labels = np.array([self.answers[place][attribute] for place in places], float)
@@ -139,6 +155,16 @@ class Lesson:
         nearness = (likeness * corrects).max(axis=1, initial=0)
         to_unworded = (likeness * corrects * is_unworded).max(axis=1, initial=0)
         return Belief(*learner.predict(likeness, prior), wordings, nearness, to_unworded)
+
+    def _wording_features(self, attribute: str) -> np.ndarray:
+        """Two columns for each wording: who has it, and who has it as near as a correction does."""
+        corrections, columns = self.corrections(attribute), []
+        for wording in self.wordings.get(attribute, []):
+            distances = np.array([wording.distance(m.context) for m in self.pool.mentions])
+            has_it = np.isfinite(distances)
+            reach = np.max(distances[corrections], where=has_it[corrections], initial=0)
+            columns += [has_it * _BY_WORDING**0.5, (distances <= reach) * _BY_NEAR_WORDING**0.5]
+        return np.array(columns, np.float32).reshape(-1, len(self.pool)).T
 
     def expected(self, attribute: str) -> np.ndarray:
         """The quick learner's label for each mention. Only one near a correction can change."""

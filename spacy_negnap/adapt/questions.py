@@ -1,10 +1,11 @@
 """The mentions whose answers would teach the most."""
 
 from collections.abc import Iterator, Mapping
+from itertools import zip_longest
 
 import numpy as np
 
-from .quick_learner import Belief, risk
+from .quick_learner import NEAR, Belief, risk
 from .similarity import MOST_ALIKE, Similarity
 
 # Questions are taken from this many of the riskiest mentions, and three more for each question.
@@ -30,7 +31,7 @@ def choose_questions(
     is_open: for each place, whether it may be asked about.
     """
     size = _CANDIDATES + 3 * count
-    queues = {name: _ranked(similarity, beliefs[name], is_open, size, rng) for name in shares}
+    queues = {name: _by_turns(similarity, beliefs[name], is_open, size, rng) for name in shares}
     asked = dict.fromkeys(shares, 0)
     chosen: list[int] = []
     while queues and len(chosen) < count:
@@ -44,6 +45,15 @@ def choose_questions(
     return chosen
 
 
+def _by_turns(
+    similarity: Similarity, belief: Belief, is_open: np.ndarray, size: int, rng: np.random.Generator
+) -> Iterator[int]:
+    """Every other question follows up a correction, since the source's own doubts never run out."""
+    follow_ups = _ranked(similarity, belief, is_open & (belief.nearness >= NEAR), size, rng)
+    for pair in zip_longest(follow_ups, _ranked(similarity, belief, is_open, size, rng)):
+        yield from (place for place in pair if place is not None)
+
+
 def _ranked(
     similarity: Similarity, belief: Belief, is_open: np.ndarray, size: int, rng: np.random.Generator
 ) -> Iterator[int]:
@@ -52,6 +62,8 @@ def _ranked(
     risks = risk(belief.log_odds, variance.clip(min=0)) * (1 + _JITTER * rng.random(len(is_open)))
     places = np.flatnonzero(is_open)
     places = places[np.argsort(-risks[places])[:size]]
+    if not len(places):
+        return
     log_odds, explained, wordings, *_ = (array[places] for array in belief)
     covariance = similarity.between(places, places) + wordings @ wordings.T
     covariance -= explained @ explained.T

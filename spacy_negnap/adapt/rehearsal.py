@@ -9,10 +9,10 @@ import numpy as np
 from ..text.contexts import Context
 from .lesson import Lesson
 from .mentions import by_sentence
-from .targets import Targets
+from .targets import DOUBTFUL, Targets
 
-# The most that changing mentions take of a mixture.
-_CHANGING_SHARE = 0.4
+# The most that changing mentions take of a mixture, and those that the source is unsure of.
+_CHANGING_SHARE, _DOUBTFUL_SHARE = 0.45, 0.2
 
 
 class Sentence(NamedTuple):
@@ -28,10 +28,17 @@ class Rehearsal:
     lesson: the pool and the answers.
     attributes: those of the network in training.
     rng: for the samples.
+    opinions: as for `Targets.of`.
     """
 
-    def __init__(self, lesson: Lesson, attributes: Sequence[str], rng: random.Random) -> None:
-        self.targets, self._rng = Targets.of(lesson, attributes), rng
+    def __init__(
+        self,
+        lesson: Lesson,
+        attributes: Sequence[str],
+        rng: random.Random,
+        opinions: np.ndarray | None,
+    ) -> None:
+        self.targets, self._rng = Targets.of(lesson, attributes, opinions), rng
         self._attributes, self._labels = attributes, lesson.answers
         contexts = [mention.context for mention in lesson.pool.mentions]
         sentences = [Sentence(*pair) for pair in by_sentence(contexts)]
@@ -48,19 +55,23 @@ class Rehearsal:
         self.answers = list(lesson.answers)
         self.changing = [place for place in others if is_changing[place]]
         self.staying = [place for place in others if not is_changing[place]]
+        is_doubtful = (np.abs(self.targets.held) < DOUBTFUL).any(axis=1)
+        self._doubtful = [place for place in self.staying if is_doubtful[place]]
 
     def mixture(self, count: int) -> list[int]:
-        """Mentions with no answer: some that change, look-alikes that stay, and any others."""
+        """Mentions with no answer: some that change, look-alikes that stay, doubts and others."""
         places = self.sample(self.changing, int(count * _CHANGING_SHARE))
+        places += self.sample(self._doubtful, int(count * _DOUBTFUL_SHARE))
         half = (count - len(places)) // 2
         places += self.sample(self.staying[: 2 * half], half)
         return places + self.sample(self.staying[2 * half :], half)
 
     def wide_sample(self, count: int) -> list[Sentence]:
-        """Distinct sentences: of changing mentions, of every close look-alike, and any others."""
+        """Distinct sentences: of changing mentions, of close look-alikes, of doubts and others."""
         half = count // 2
         places = self.sample(self.changing, half // 2) + self.staying[:half]
-        places += self.sample(self.staying[half:], half)
+        places += self.sample(self._doubtful, half // 2)
+        places += self.sample(self.staying[half:], half // 2)
         return list({sentence.context: sentence for sentence in self.sentences(places)}.values())
 
     def sample(self, items: Sequence[Any], most: int) -> list[Any]:

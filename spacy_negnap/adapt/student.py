@@ -2,12 +2,14 @@
 
 import random
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from ..ml.mention.cue_head import Target
 from ..ml.mention.items import Item
 from ..ml.mention.one_pass import OnePassNetwork
+from ..training.distillation import SOFTNESS
 from ..training.mention_items import fine_tune
 from .crossing import around_changes
 from .lesson import Lesson
@@ -18,7 +20,8 @@ from .quick_learner import probability
 _EPOCHS, _BATCH_SIZE, _LEARN_RATE = 3, 64, 1e-3
 _ANSWER_COPIES = 3
 _HELD_OUT_SHARE = 0.1
-_BANDS = np.arange(3.5, 8.1, 0.5)
+# A band is no narrower than the source's, or for a new attribute than the first of these.
+_NEW_BAND, _WIDEST_BAND, _BAND_STEP = 3.0, 8.0, 0.25
 # The share of held-out mentions that the student may get wrong without passing them on.
 _SLIPS = 0.002
 
@@ -41,15 +44,16 @@ def add_student(network: OnePassNetwork, lesson: Lesson) -> None:
         if not is_answered and rng.random() < _HELD_OUT_SHARE:
             held_out += places
             continue
-        rows = probability(log_odds[places]).tolist()
+        rows = probability(log_odds[places] / SOFTNESS).tolist()
         targets = tuple(dict(zip(attributes, map(Target, row), strict=True)) for row in rows)
         items += [Item(context, targets)] * (_ANSWER_COPIES if is_answered else 1)
 
     student = source.student.clone().to(network.device)
     student.add_attributes(attributes)
     student.encoder.module.switch_off_dropout()
-    loop = {"epochs": _EPOCHS, "batch_size": _BATCH_SIZE, "learn_rate": _LEARN_RATE}
-    fine_tune(student, items, seed=lesson.seed, title="Teaching the student", **loop)
+    loop: dict[str, Any] = {"epochs": _EPOCHS, "batch_size": _BATCH_SIZE, "learn_rate": _LEARN_RATE}
+    loop |= {"seed": lesson.seed, "title": "Teaching the student"}
+    fine_tune(student, items, softness=SOFTNESS, **loop)
     student.to("cpu")
 
     def slips(places: Sequence[int]) -> np.ndarray:
@@ -57,15 +61,17 @@ def add_student(network: OnePassNetwork, lesson: Lesson) -> None:
         said = read_mentions(student, [contexts[place] for place in places]).log_odds
         return np.abs(said) * ((said > 0) != (log_odds[list(places)] > 0))
 
-    bands = map(_band, slips(held_out).T, slips(list(lesson.answers)).T)
+    narrowest = [source.student.settings["band"].get(name, _NEW_BAND) for name in attributes]
+    bands = map(_band, narrowest, slips(held_out).T, slips(list(lesson.answers)).T)
     student.settings["band"] = dict(zip(attributes, bands, strict=True))
     student.settings["scale"] = {name: network.temperature(name) for name in attributes}
     network.student, network.projection = student, source.projection
     network.forget_copies()
 
 
-def _band(held_out: np.ndarray, answers: np.ndarray) -> float:
-    """The narrowest that lets few slips through, and none on an answer."""
+def _band(band: float, held_out: np.ndarray, answers: np.ndarray) -> float:
+    """The narrowest, from `band` up, that lets few slips through, and none on an answer."""
     allowed = _SLIPS * len(held_out)
-    band = next((band for band in _BANDS if (held_out >= band).sum() <= allowed), _BANDS[-1])
+    while band < _WIDEST_BAND and (held_out >= band).sum() > allowed:
+        band += _BAND_STEP
     return round(float(max(band, answers.max(initial=0) + 0.5)), 2)

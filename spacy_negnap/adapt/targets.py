@@ -9,11 +9,13 @@ import torch
 from torch.nn import functional
 
 from .lesson import Lesson
-from .quick_learner import NEAR
+from .quick_learner import NEAR, SUREST
 
 # The log-odds from which the quick learner's label is taught.
 _SURE_TO_CHANGE, _SURE_TO_STAY = 0.5, 2.0
-_HOLDING_WEIGHT = 0.2
+#: Within these log-odds a label is the first to flip as the network drifts, and is held harder.
+DOUBTFUL = 3.0
+_HOLDING_WEIGHT, _DOUBT_HOLDING_WEIGHT = 0.2, 0.6
 # Log-odds beyond this are all the same to a label.
 _FARTHEST = 8.0
 
@@ -27,10 +29,14 @@ class Targets(NamedTuple):
     held: np.ndarray
 
     @classmethod
-    def of(cls, lesson: Lesson, attributes: Sequence[str]) -> "Targets":
+    def of(
+        cls, lesson: Lesson, attributes: Sequence[str], opinions: np.ndarray | None
+    ) -> "Targets":
         """The answers, what they imply, and the source's log-odds for what nobody corrected.
 
         attributes: the source's, and then any new ones.
+        opinions: a network's log-odds for the pool, once it has learned the answers. Until then,
+            only the answers teach an attribute whose policy is loose.
         """
         source = lesson.source.network
         labels, held = np.full((2, len(lesson.pool), len(attributes)), np.nan, np.float32)
@@ -38,7 +44,11 @@ class Targets(NamedTuple):
         held[:, : len(temperatures)] = lesson.pool.log_odds * temperatures
         for name in lesson.attributes:
             column = attributes.index(name)
-            if lesson.corrections(name):
+            if lesson.is_loose(name):
+                held[:, column] = np.nan
+                if opinions is not None:
+                    labels[:, column] = _agreed(lesson, name, opinions[:, column])
+            elif lesson.corrections(name):
                 labels[:, column], is_held = _implied(lesson, name)
                 held[~is_held, column] = np.nan
             for place, given in lesson.answers.items():
@@ -67,8 +77,20 @@ class Targets(NamedTuple):
         holding = functional.smooth_l1_loss(
             log_odds, wanted.clamp(-_FARTHEST, _FARTHEST), reduction="none"
         )
-        total = learning * ~labels.isnan() + _HOLDING_WEIGHT * holding * ~(held.isnan() | is_far)
+        weight = torch.where(wanted.abs() < DOUBTFUL, _DOUBT_HOLDING_WEIGHT, _HOLDING_WEIGHT)
+        total = learning * ~labels.isnan() + weight * holding * ~(held.isnan() | is_far)
         return total.sum() / len(places)
+
+
+def _agreed(lesson: Lesson, attribute: str, opinion: np.ndarray) -> np.ndarray:
+    """The labels of which the quick learner and the network, taken together, are sure.
+
+    The first is better where a policy turns on a mention's own words, and the second where it
+    turns on a verb in many forms.
+    """
+    both = np.stack([lesson.beliefs[attribute].log_odds, opinion]).clip(-SUREST, SUREST)
+    log_odds = both.mean(axis=0)
+    return np.where(np.abs(log_odds) >= _SURE_TO_CHANGE, log_odds > 0, np.nan)
 
 
 def _implied(lesson: Lesson, attribute: str) -> tuple[np.ndarray, np.ndarray]:

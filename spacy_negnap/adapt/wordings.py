@@ -14,7 +14,11 @@ _WORD = re.compile(r"[^\W_]+(?:['’/.][^\W_]+)*|\?")
 _WORDS_BEFORE, _WORDS_AFTER, _LONGEST_PHRASE = 10, 6, 3
 _MOST_WORDINGS, _MOST_CANDIDATES = 25, 600
 # The log of the odds against a wording's being shared by chance, from which it counts.
-_LEAST_EVIDENCE = 5.0
+_LEAST_EVIDENCE = 4.5
+# How many times as often the few must have it as the others with their label.
+_LEAST_LIFT = 1.5
+# The log of the same against all mentions. Many corrections have "the", which tells nothing.
+_LEAST_SURPRISE = 1.6
 
 
 class Wording(NamedTuple):
@@ -33,25 +37,50 @@ class Wording(NamedTuple):
     def is_in(self, context: Context) -> bool:
         return self._needle in _sides(context)[self.side]
 
+    def overlaps(self, other: "Wording") -> bool:
+        return self.side == other.side and bool({*self.phrase.split()} & {*other.phrase.split()})
+
+    def distance(self, context: Context) -> float:
+        """How many words stand between it and the mention. Infinite if it is not there."""
+        words = _sides(context)[self.side]
+        if self._needle not in words:
+            return math.inf
+        if self.side == BEFORE:
+            return len(words.rpartition(self._needle)[2].split())
+        return len(words.partition(self._needle)[0].split())
+
 
 def shared_wordings(
-    some: Sequence[Context], among: Sequence[Context]
+    some: Sequence[Context],
+    among: Sequence[Context],
+    *,
+    out_of: Sequence[Context] = (),
+    besides: Sequence[Wording] = (),
 ) -> Iterator[tuple[Wording, list[int]]]:
     """The most telling wording first, each with those of `some` that no earlier one took.
 
-    Contexts hold one mention each, and `some` are part of `among`.
+    some: contexts of one mention each.
+    among: the contexts that have the same label, those of `some` included.
+    out_of: the contexts of every label. With them, a wording can count though it is a
+        common reason for a rare label, as "as needed" is for `hypothetical`.
+    besides: wordings to pass over, with any that has a word of theirs.
     """
     holders: dict[Wording, list[int]] = {}
     for index, context in enumerate(some):
         for wording in _wordings(context):
             holders.setdefault(wording, []).append(index)
     counts = Counter({wording: len(indices) for wording, indices in holders.items()})
-    texts = {side: "\n".join(_sides(c)[side] for c in among) for side in (BEFORE, ITSELF, AFTER)}
+    texts, all_texts = _joined_sides(among), _joined_sides(out_of or among)
     surprise = {}
     for wording, count in counts.most_common(_MOST_CANDIDATES):
-        if count > 1:
-            uses = max(count, texts[wording.side].count(wording._needle))
-            surprise[wording] = math.log(count / len(some) * len(among) / uses)
+        if count > 1 and not any(map(wording.overlaps, besides)):
+            share = count / len(some)
+            lift = share * len(among) / max(count, texts[wording.side].count(wording._needle))
+            if lift >= _LEAST_LIFT:
+                uses = max(count, all_texts[wording.side].count(wording._needle))
+                surprise[wording] = math.log(share * len(out_of or among) / uses)
+    if out_of:
+        surprise = {w: value for w, value in surprise.items() if value >= _LEAST_SURPRISE}
     left = set(range(len(some)))
 
     def evidence(wording: Wording) -> float:
@@ -64,6 +93,10 @@ def shared_wordings(
             return
         yield best, sorted(left.intersection(holders[best]))
         left.difference_update(holders[best])
+
+
+def _joined_sides(contexts: Sequence[Context]) -> dict[str, str]:
+    return {side: "\n".join(_sides(c)[side] for c in contexts) for side in (BEFORE, ITSELF, AFTER)}
 
 
 @lru_cache(maxsize=20_000)

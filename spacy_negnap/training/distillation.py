@@ -33,8 +33,8 @@ _SHAPE = {
 }
 _HEAD_WIDTH, _ATTENTION_WIDTH = 48, 32
 _LEARN_RATE = 1.5e-3
-# Log-odds are divided by this, so that the student also learns how sure a sure teacher is.
-_SOFTNESS = 2.0
+#: Log-odds are divided by this, so that the student also learns how sure a sure teacher is.
+SOFTNESS = 2.0
 _STATES_WEIGHT = 1.0
 _CONTEXTS_AT_ONCE, _CONTEXTS_TO_COUNT = 1024, 5000
 
@@ -76,7 +76,7 @@ def distil(
         wanted = states.new_tensor(np.concatenate([their_states[item.context] for item in batch]))
         alike = torch.cosine_similarity(widening(_mention_means(states, encoded)), wanted)
         return {
-            "logits": student.loss(tables, batch, softness=_SOFTNESS),
+            "logits": student.loss(tables, batch, softness=SOFTNESS),
             "states": _STATES_WEIGHT * (1 - alike).mean(),
         }
 
@@ -112,7 +112,7 @@ def _read_by(
         encoded = teacher.encode(batch)
         states = teacher.states(encoded)
         judged = teacher.judge_states(states, encoded)
-        judged[..., 0] /= _SOFTNESS
+        judged[..., 0] /= SOFTNESS
         scores, places = teacher.calibrated(judged, attributes)
         columns = np.where(scores > 0.5, places + 1, -1)
         targets = (
@@ -152,7 +152,7 @@ def _new_student(teacher: OnePassNetwork) -> OnePassNetwork:
     encoder.replace_tensors(encoder.tensors | projected)
     # While it trains its scores are as soft as its targets, so that the two can be compared.
     changes = {"head_width": _HEAD_WIDTH, "new_layer_boost": 1.0}
-    return OnePassNetwork(teacher.settings | changes | _temperatures(teacher, _SOFTNESS), encoder)
+    return OnePassNetwork(teacher.settings | changes | _temperatures(teacher, SOFTNESS), encoder)
 
 
 def _temperatures(network: OnePassNetwork, value: float) -> dict[str, float]:

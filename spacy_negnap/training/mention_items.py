@@ -40,13 +40,13 @@ def item_length(item: Item) -> int:
 
 
 def fine_tune(
-    network: MentionNetwork, items: Sequence[Item], **settings: Any
+    network: MentionNetwork, items: Sequence[Item], *, softness: float = 1.0, **settings: Any
 ) -> list[dict[str, float]]:
-    """`settings` are those of `fit`."""
+    """`softness` is as for the network's `loss`, and `settings` are those of `fit`."""
 
     def losses(batch: tuple[Encoded, list[Item]]) -> dict[str, Any]:
         encoded, its_items = batch
-        return {"labels": network.loss(network.score(encoded)[0], its_items)}
+        return {"labels": network.loss(network.score(encoded)[0], its_items, softness)}
 
     prepare = partial(_encoded, network)
     return fit(network, items, losses, length=item_length, prepare=prepare, **settings)

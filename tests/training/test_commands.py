@@ -67,6 +67,9 @@ def write_assets(assets, root):
     (assets / "styles/triage.txt").write_text("".join(notes), "utf8")
     (assets / "labels").mkdir()
     (assets / "labels/notes.tsv").write_text(f"{key_of(NOTE)}\t11-16:N 35-40:P 59-63:F\n")
+    (assets / "mends").mkdir()
+    (assets / "mends/kinds.txt").write_text("planned\tOffered {I|hemispherectomy}.\n")
+    (assets / "mends/real.tsv").write_text(f"{key_of(NOTE)}\t46-52:F\n")
     (assets / "terms.txt").write_text("fever\ncough\nrash\n")
 
 
@@ -109,6 +112,12 @@ def test_prepare_writes_each_source_and_nothing_that_is_kept_for_evaluation(corp
     assert "limb 4" in trained and not [words for words in kept_out if words in trained]
     assert [row["text"][:5] for row in corpus["dev"] if row["kind"] == "triage"] == ["Bed 5"]
     assert any("rash in dev" in row["text"] for row in corpus["dev"])
+
+
+def test_the_mends_are_a_source_of_their_own(corpus):
+    mended = {("hemispherectomy", False), ("mother", False)}
+    assert mended <= mentions(corpus["mends"])
+    assert not mended & mentions(corpus["notes"] + corpus["assertions"] + corpus["dev"])
 
 
 def test_chia_is_split_by_trial(folder, negnap):

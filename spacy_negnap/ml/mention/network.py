@@ -5,7 +5,7 @@ from itertools import accumulate, chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from spacy.util import minibatch
+from spacy.training.batchers import minibatch_by_words
 
 from ...errors import training_libraries
 from ...lang import DEFAULT_LANGUAGE, load_language
@@ -20,8 +20,8 @@ from .cue_head import Candidates, Pairs, build_head, head_loss, head_tables, sta
 from .features import FIRST_FEATURES, Features, Reading, crop, feature_names
 from .items import Item, NoteBatch, candidates_of
 
-# Bounds the hidden states that are held at once.
-_CONTEXTS_AT_ONCE = 1024
+# Bounds what is held at once, as `_load` counts it. This is about a thousand sentences.
+_LOAD_AT_ONCE = 12_000
 # Templates make notes repeat, so the answers for this many recent contexts are kept.
 _CONTEXTS_REMEMBERED = 8192
 
@@ -214,7 +214,7 @@ class MentionNetwork(Network):
         known = {key: self._remembered.get(key) for key in keys}
         new = [key for key, found in known.items() if found is None]
         new.sort(key=lambda key: len(key[0].text))
-        for batch in minibatch(new, _CONTEXTS_AT_ONCE):
+        for batch in minibatch_by_words(new, _LOAD_AT_ONCE, get_length=lambda key: _load(key[0])):
             judged = yield from self.judge_contexts([context for context, _ in batch], attributes)
             bounds = accumulate((len(context.mentions) for context, _ in batch), initial=0)
             known.update(zip(batch, (judged[a:b] for a, b in pairwise(bounds)), strict=True))
@@ -232,6 +232,11 @@ class MentionNetwork(Network):
         """Decide on a component's batch. `model` is the Thinc model that holds this network."""
         contexts = [placed.context for note in batch.contexts for placed in note]
         return self._deciding(contexts, attributes)
+
+
+def _load(context: Context) -> int:
+    """Roughly the memory that a context takes: for each pair of mention and cue, and its states."""
+    return len(context.mentions) * (1 + len(context.cues)) + len(context.text) // 16
 
 
 def own(attribute: str, name: str) -> str:
