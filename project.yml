@@ -268,12 +268,15 @@ commands:
     outputs: ["training/classifier/trained"]
 
   - name: calibrate
-    help: "Calibrate and compress it"
+    help: "Average the two rounds, and calibrate and compress the result"
     script:
       - >-
-        python -m spacy_negnap calibrate training/classifier/trained corpus/dev.jsonl --int8
+        python -m spacy_negnap model blend training/classifier/first training/classifier/trained
+        --share 0.75 --output training/classifier/blended
+      - >-
+        python -m spacy_negnap calibrate training/classifier/blended corpus/dev.jsonl --int8
         --output training/classifier/calibrated
-    deps: ["training/classifier/trained", "corpus/dev.jsonl"]
+    deps: ["training/classifier/first", "training/classifier/trained", "corpus/dev.jsonl"]
     outputs: ["training/classifier/calibrated"]
 
   - name: distil

@@ -43,6 +43,13 @@ def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
     step.add_argument("--learn-rate", type=float, default=2e-4, help="the highest learning rate")
     step.set_defaults(run=train)
 
+    step = steps.add_parser("blend", help="average the weights of two rounds of training")
+    step.add_argument("earlier", type=Path, help="a pipeline")
+    step.add_argument("later", type=Path, help="a pipeline that was trained from it")
+    step.add_argument("--share", type=float, default=0.75, help="how much the later one counts")
+    step.add_argument("--output", type=Path, required=True, help="the new pipeline's folder")
+    step.set_defaults(run=blend)
+
     step = steps.add_parser("distil", parents=[common], help="put a fast student before a model")
     step.add_argument("model", type=Path, help="a calibrated pipeline")
     step.add_argument("corpora", type=Path, nargs="+", help="mentions, which need no labels")
@@ -87,6 +94,18 @@ def train(args: argparse.Namespace) -> None:
     )
     save_for_sharing(nlp, args.output)
     checkpoint.remove()
+    print(f"Saved to {args.output}")
+
+
+def blend(args: argparse.Namespace) -> None:
+    from ..pipeline.export import save_for_sharing
+    from ..pipeline.loader import classifier_of, load_pipeline
+    from ..training import blending
+
+    nlp = load_pipeline(args.later)
+    earlier, later = classifier_of(load_pipeline(args.earlier)), classifier_of(nlp)
+    later.network = blending.blend(earlier.network, later.network, args.share)
+    save_for_sharing(nlp, args.output)
     print(f"Saved to {args.output}")
 
 

@@ -238,6 +238,19 @@ def test_train_learns_and_calibrate_changes_scores_but_no_label(folder, calibrat
     assert classifier.network.temperature() != 1 and before != after
 
 
+def test_blend_gives_the_weights_between_two_models(folder, negnap, calibrated, capsys):
+    negnap("model train toy.jsonl --output later --encoder trained/assertion_classifier")
+    negnap("model blend trained later --share 0.25 --output between")
+    earlier, later, between = (
+        load_classifier(folder / name).network.tensors["head.output.weight"]
+        for name in ("trained", "later", "between")
+    )
+    assert (earlier != later).any()
+    assert between == pytest.approx(0.75 * earlier + 0.25 * later, abs=1e-6)
+    assert main(["model", "blend", "bundled", str(calibrated), "--output", str(folder / "no")]) == 1
+    assert "differ in shape" in capsys.readouterr().err
+
+
 @pytest.fixture
 def shared_words(folder, calibrated, monkeypatch):
     """As if the package's shared word embeddings were the tiny model's."""

@@ -82,14 +82,3 @@ def self_train(
 
     loop = loop_settings(settings, seed, "Self-training")
     return network, fine_tune(network, items, before_epoch=freeze_head_at_first, **loop)
-
-
-def blend(source: MentionNetwork, adapted: MentionNetwork, share: float) -> MentionNetwork:
-    """The weights that lie `share` of the way from the source to the adapted model."""
-    network = source.clone()
-    targets = adapted.parameters()
-    with torch.no_grad():
-        for name, parameter in network.parameters().items():
-            parameter.lerp_(targets[name], share)
-    network.mark_updated()
-    return network

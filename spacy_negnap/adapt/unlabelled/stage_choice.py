@@ -14,6 +14,7 @@ from ...ml.mention.network import MentionNetwork
 from ...pipeline.classifier import MentionClassifier
 from ...scoring.mentions import MentionScore, score_labels
 from ...text.rule import rule_cue
+from ...training.blending import blend
 from ...training.calibration import calibrate
 from ...training.mention_items import placed_contexts
 from ...types import ATTRIBUTES, NEGATED, Row
@@ -24,7 +25,6 @@ from ..lesson import Model
 from ..run import Run, Summary
 from .defence import Defence
 from .material import Material
-from .self_training import blend
 
 SOURCE, PRETRAINED, SELF_TRAINED = "source", "pre-trained", "self-trained"
 CHECK, CHECK_OTHERS = "Check set", "Check set, other attributes"
