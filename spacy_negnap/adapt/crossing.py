@@ -6,7 +6,7 @@ from itertools import compress
 
 from .lesson import Lesson
 from .mentions import Mention, mentions_of
-from .wordings import AFTER, BEFORE, ITSELF
+from .wordings import AFTER, BEFORE, ITSELF, Wording
 
 _BEFORE, _MENTION, _AFTER = _PARTS = range(3)
 # The parts that can be swapped while a wording on each side stays.
@@ -15,7 +15,8 @@ _SWAPS: dict[str, list[tuple[int, ...]]] = {
     ITSELF: [(_BEFORE, _AFTER)],
     AFTER: [(_MENTION,), (_BEFORE, _MENTION)],
 }
-_PER_WORDING, _MOST_WITH_WORDINGS = 100, 300
+_PER_WORDING, _MOST_WITH_WORDINGS = 200, 450
+_INSERTED_SHARE = 0.6
 _PER_CHANGE, _MOST_CHANGED = 20, 1000
 
 
@@ -30,8 +31,12 @@ def with_corrected_wordings(lesson: Lesson, rng: random.Random) -> list[Mention]
         for wording in wordings:
             having = [mention for mention in changed if wording.is_in(mention.context)]
             for _ in range(min(_PER_WORDING, _MOST_WITH_WORDINGS // count)):
-                taken = rng.choice(_SWAPS[wording.side])
-                made += _cross(rng.choice(having), rng.choice(lesson.pool.mentions), taken, lesson)
+                other = rng.choice(lesson.pool.mentions)
+                if wording.side != ITSELF and rng.random() < _INSERTED_SHARE:
+                    made += _with_wording(other, wording, lesson)
+                else:
+                    taken = rng.choice(_SWAPS[wording.side])
+                    made += _cross(rng.choice(having), other, taken, lesson)
     return made
 
 
@@ -50,8 +55,23 @@ def _cross(
 ) -> Iterator[Mention]:
     """The sentence of `one`, with the parts that are `taken` from that of `other`."""
     before, words, after = ((other if part in taken else one).parts[part] for part in _PARTS)
+    return _made(before, words, after, (other if _BEFORE in taken else one).context.section, lesson)
+
+
+def _with_wording(mention: Mention, wording: Wording, lesson: Lesson) -> Iterator[Mention]:
+    """The mention's own sentence, with the wording put right beside it."""
+    before, words, after = mention.parts
+    if wording.side == BEFORE:
+        before = f"{before}{wording.phrase} "
+    else:
+        after = f" {wording.phrase}{after}"
+    return _made(before, words, after, mention.context.section, lesson)
+
+
+def _made(
+    before: str, words: str, after: str, section: str | None, lesson: Lesson
+) -> Iterator[Mention]:
     span = {"start": len(before), "end": len(before) + len(words)}
-    section = (other if _BEFORE in taken else one).context.section
     row = {"text": before + words + after, "spans": [span]}
     for mention in mentions_of([row], lesson.notes.lexicon):
         yield mention._replace(context=mention.context._replace(section=section))

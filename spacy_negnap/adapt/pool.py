@@ -62,7 +62,7 @@ class Pool:
                 write_whole(cache, safetensors.numpy.save(readings._asdict()))
         #: The source's log-odds, with a column for each of its attributes.
         self.log_odds = readings.log_odds
-        self.similarity = Similarity(network.encoder.wordpieces, contexts, readings.summaries)
+        self.similarity = Similarity(network.encoder, contexts, readings.summaries)
 
     def __len__(self) -> int:
         return len(self.mentions)

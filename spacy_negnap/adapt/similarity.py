@@ -1,7 +1,7 @@
 """How far an answer about one mention bears on another: the quick learner's kernel.
 
-It is the sum of three likenesses: of what the network made of the two mentions, of their own
-words, and of the words around them. A policy can turn on any of these.
+It is the sum of four likenesses: of what the network made of the two mentions, of their own
+words, of the words around them, and of what those words mean. A policy can turn on any of these.
 """
 
 from collections import Counter
@@ -10,17 +10,18 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..ml.encoder.wordpieces import Wordpieces
+from ..ml.encoder.backbone import Encoder
 from ..text.contexts import Context
 
 # Each is the variance, in log-odds, that a site's policy may add by that likeness.
-_BY_SUMMARY, _BY_OWN_WORDS, _BY_WORDS_AROUND = 25.0, 15.0, 25.0
+_BY_SUMMARY, _BY_OWN_WORDS, _BY_WORDS_AROUND, _BY_MEANING = 25.0, 15.0, 25.0, 20.0
 #: The likeness of a mention to itself.
-MOST_ALIKE = _BY_SUMMARY + _BY_OWN_WORDS + _BY_WORDS_AROUND
+MOST_ALIKE = _BY_SUMMARY + _BY_OWN_WORDS + _BY_WORDS_AROUND + _BY_MEANING
 
 _BEFORE, _INSIDE, _AFTER = _SIDES = range(3)
 _PIECES_BEFORE, _PIECES_INSIDE, _PIECES_AFTER = 24, 8, 16
 _BAG_SIZE = _PIECES_BEFORE + _PIECES_INSIDE + _PIECES_AFTER
+_PIECES_OF_MEANING = 8
 _FADING = 0.75
 
 Places = Sequence[int] | np.ndarray
@@ -29,28 +30,36 @@ Places = Sequence[int] | np.ndarray
 class Similarity:
     """The first mentions set the average summary and the rarity of each word.
 
-    wordpieces: the source's tokenizer.
+    encoder: the source's, for its tokenizer and its word embeddings.
     contexts: one mention each.
     summaries: what the source's heads read of each.
     """
 
     def __init__(
-        self, wordpieces: Wordpieces, contexts: Sequence[Context], summaries: np.ndarray
+        self, encoder: Encoder, contexts: Sequence[Context], summaries: np.ndarray
     ) -> None:
-        self._pieces_of = lru_cache(maxsize=256)(wordpieces)
+        self._pieces_of = lru_cache(maxsize=256)(encoder.wordpieces)
         self._centre = summaries.mean(axis=0, dtype=np.float32)
         words = [self._words(context) for context in contexts]
         uses = Counter(piece for sides in words for piece in {*sides[0], *sides[1], *sides[2]})
-        counts = np.zeros(len(wordpieces))
+        counts = np.zeros(len(encoder.wordpieces))
         counts[list(uses)] = list(uses.values())
         self._rarity = np.sqrt(np.log((len(contexts) + 2) / (counts + 1))).tolist()
-        self._summaries = self._directions(summaries)
+        self._summaries = _directions(summaries - self._centre)
+        embeddings = encoder.word_embeddings
+        self._embeddings = _directions(embeddings - embeddings.mean(axis=0))
+        meanings = self._meanings_of(words)
+        self._usual_meaning = meanings.mean(axis=0)
+        self._meanings = _directions(meanings - self._usual_meaning)
         self._features, self._weights = self._bags(words)
 
     def add(self, contexts: Sequence[Context], summaries: np.ndarray) -> None:
         """Give more mentions the next places."""
-        features, weights = self._bags([self._words(context) for context in contexts])
-        self._summaries = np.concatenate([self._summaries, self._directions(summaries)])
+        words = [self._words(context) for context in contexts]
+        features, weights = self._bags(words)
+        meanings = _directions(self._meanings_of(words) - self._usual_meaning)
+        self._summaries = np.concatenate([self._summaries, _directions(summaries - self._centre)])
+        self._meanings = np.concatenate([self._meanings, meanings])
         self._features = np.concatenate([self._features, features])
         self._weights = np.concatenate([self._weights, weights])
 
@@ -58,6 +67,7 @@ class Similarity:
         """The likeness of each mention of `rows` to each of `columns`."""
         cosines = self._summaries[rows] @ self._summaries[columns].T
         likeness = _BY_SUMMARY * np.exp(2 * (cosines - 1))
+        likeness += _BY_MEANING * (self._meanings[rows] @ self._meanings[columns].T)
         # The columns' bags as a table, with a last row of zeros for the words that they lack.
         known, slots = np.unique(self._features[columns], return_inverse=True)
         table = np.zeros((len(known) + 1, len(columns)), np.float32)
@@ -70,9 +80,22 @@ class Similarity:
             likeness[used] += weights[used, None] * table[row_of[features[used]]]
         return likeness
 
-    def _directions(self, summaries: np.ndarray) -> np.ndarray:
-        centred = summaries - self._centre
-        return centred / np.linalg.norm(centred, axis=1, keepdims=True).clip(min=1e-6)
+    def _meanings_of(self, words: Sequence[list[list[int]]]) -> np.ndarray:
+        """The sum of the embeddings on both sides, where near and rare words count most.
+
+        By this "stopped warfarin" is like "aspirin was discontinued".
+        """
+        meanings = np.zeros((len(words), self._embeddings.shape[1]), np.float32)
+        for row, sides in enumerate(words):
+            near = [
+                (piece, self._rarity[piece] ** 2 / distance**_FADING)
+                for side in (_BEFORE, _AFTER)
+                for distance, piece in enumerate(sides[side][:_PIECES_OF_MEANING], 1)
+            ]
+            if near:
+                pieces, weights = map(list, zip(*near, strict=True))
+                meanings[row] = np.array(weights, np.float32) @ self._embeddings[pieces]
+        return meanings
 
     def _words(self, context: Context) -> list[list[int]]:
         """The pieces before, inside and after a mention, the nearest first."""
@@ -105,3 +128,7 @@ class Similarity:
                 bag[feature] = bag.get(feature, 0) + self._rarity[piece] / distance**fading
         length = sum(weight * weight for weight in bag.values()) ** 0.5
         return {feature: weight * variance**0.5 / length for feature, weight in bag.items()}
+
+
+def _directions(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-6)
