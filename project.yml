@@ -287,9 +287,9 @@ commands:
         --evaluation corpus/dev.jsonl "${vars.evaluation}" --output corpus/real.jsonl
       - >-
         python -m spacy_negnap model distil training/classifier/calibrated
-        corpus/second/train.jsonl corpus/real.jsonl --dev corpus/dev.jsonl --seed ${vars.seed}
-        --gpu-id ${vars.gpu_id} --workers ${vars.workers} --output training/classifier/final
-        --bundle training/classifier/bundle
+        corpus/second/train.jsonl corpus/real.jsonl --dev corpus/dev.jsonl --tolerance 0.006
+        --seed ${vars.seed} --gpu-id ${vars.gpu_id} --workers ${vars.workers}
+        --output training/classifier/final --bundle training/classifier/bundle
     deps:
       - "training/classifier/calibrated"
       - "corpus/second/train.jsonl"

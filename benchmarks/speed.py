@@ -17,6 +17,7 @@ from systems import (
     SCOPE,
     TOKENIZER,
     TRANSFORMER,
+    WARM_UP_NOTES,
     ask,
     table,
 )
@@ -47,7 +48,7 @@ def token_count(texts: tuple[str, ...]) -> int:
 def timed(system: str, texts: list[str], terms: list[str], cores: int) -> dict[str, float]:
     texts = texts[::TRANSFORMER_SHARE] if system == TRANSFORMER else texts
     run = ask(system, texts=texts, terms=terms, cores=cores)
-    return run | {"speed": token_count(tuple(texts)) / run["seconds"]}
+    return run | {"speed": token_count(tuple(texts[WARM_UP_NOTES:])) / run["seconds"]}
 
 
 def sample_notes(data: Path, count: int) -> list[str]:

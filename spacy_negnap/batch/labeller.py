@@ -11,7 +11,7 @@ from typing import Any
 from ..errors import InputError
 from ..formats.term_files import Term
 from ..lang import DEFAULT_LANGUAGE
-from ..ml.jobs import Job, finish
+from ..ml.overlap import Pausable, finish
 from ..text.endings import has_ended
 from ..types import ATTRIBUTES, ENDED, NEGATED, Assertion, Decision, Row, span_field
 from .journal import digest_of
@@ -144,8 +144,8 @@ class Labeller:
     def label_mentions(self, rows: Sequence[Row]) -> list[Row]:
         return finish(self.labelling(rows))
 
-    def labelling(self, rows: Sequence[Row]) -> Job[list[Row]]:
-        """`label_mentions` as a job, which pauses while the network runs."""
+    def labelling(self, rows: Sequence[Row]) -> Pausable[list[Row]]:
+        """`label_mentions`, pausing while the network runs."""
         notes = ((r["text"], [(s["start"], s["end"]) for s in r.get("spans", ())]) for r in rows)
         results = yield from self._classifier.deciding(notes)
         return list(map(self._labelled, rows, results))

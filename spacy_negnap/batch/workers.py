@@ -1,5 +1,6 @@
 """Labelling batches in this process or in several, with the results in order."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -9,11 +10,12 @@ from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import ExitStack, contextmanager
 from functools import cache
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from ..errors import NegnapError, NegnapWarning
-from ..ml.jobs import Job, overlapped
+from ..ml.overlap import Pausable, overlapped
 from ..types import Row
 from .labeller import Labeller, LabelSettings, shared_labeller
 
@@ -42,7 +44,8 @@ def label_batches(
 ) -> Generator[tuple[list[Row], Context], None, None]:
     """Label each batch. Its context stays in this process and comes back beside it."""
     if workers == 1:
-        yield from overlapped(_in_this_process(batches, settings))
+        with ExitStack() as stack:
+            yield from overlapped(_in_this_process(batches, settings, stack))
         return
     # Forking is unsafe once PyTorch or Arrow has started threads.
     pool = ProcessPoolExecutor(
@@ -67,15 +70,31 @@ def label_batches(
 
 
 def _in_this_process(
-    batches: Iterable[tuple[list[Row], Context]], settings: LabelSettings
-) -> Iterator[Job[tuple[list[Row], Context]]]:
-    def job(labeller: Labeller, rows: list[Row], context: Context) -> Job[Any]:
-        return (yield from labeller.labelling(labeller.find_mentions(rows))), context
-
+    batches: Iterable[tuple[list[Row], Context]], settings: LabelSettings, stack: ExitStack
+) -> Iterator[Pausable[tuple[list[Row], Context]]]:
     labeller = None
     for rows, context in batches:
-        labeller = labeller or shared_labeller(settings)
-        yield job(labeller, rows, context)
+        if labeller is None:
+            labeller = shared_labeller(settings)
+            stack.enter_context(_loaded_objects_set_aside())
+        yield _labelling(labeller, rows, context)
+
+
+def _labelling(
+    labeller: Labeller, rows: list[Row], context: Context
+) -> Pausable[tuple[list[Row], Context]]:
+    labelled = yield from labeller.labelling(labeller.find_mentions(rows))
+    return labelled, context
+
+
+@contextmanager
+def _loaded_objects_set_aside() -> Iterator[None]:
+    """The garbage collector would spend a tenth of a run on going over spaCy and the lexicon."""
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()
 
 
 def _received(future: Future[_Result], warned: set[str]) -> list[Row]:

@@ -2,9 +2,11 @@
 
 import multiprocessing
 import os
+from contextlib import AbstractContextManager
 from functools import cache
 
 from thinc.compat import has_torch, torch
+from threadpoolctl import ThreadpoolController
 
 from ..errors import NegnapError
 
@@ -34,6 +36,16 @@ def available_threads() -> int:
     limit = os.environ.get("OMP_NUM_THREADS", "")
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return _chosen_by_process.get(os.getpid()) or (int(limit) if limit.isdigit() else cores) or 1
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """After each product, NumPy's other threads would spin on the cores that the encoder needs."""
+    return _thread_pools().limit(limits=1, user_api="blas")
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 @cache

@@ -15,9 +15,9 @@ from ..errors import NegnapError
 from ..extensions.mentions import CUES_KEY, MentionExtensions
 from ..lang import DEFAULT_LANGUAGE
 from ..lexicon import Cue, Lexicon
-from ..ml.jobs import Job, finish, overlapped
 from ..ml.mention.items import NoteBatch, labelled_item
 from ..ml.network_files import Files
+from ..ml.overlap import Pausable, finish, overlapped
 from ..ml.shim import shim_of
 from ..ml.threads import set_threads
 from ..text.contexts import PlacedContext, find_contexts
@@ -25,7 +25,7 @@ from ..types import ATTRIBUTES, NEGATED, Assertion, Assessment, LexiconSetting, 
 from .assessments import collect
 from .base import NetworkPipe
 from .cues import NegationCues, cues_of
-from .doc_text import text_of
+from .doc_text import texts_of
 from .gold import gold_spans
 from .language_fit import NoteCheck
 from .selection import MentionSelector
@@ -116,8 +116,8 @@ class MentionClassifier(NetworkPipe):
         """Decide on mentions given as character offsets into texts."""
         return finish(self.deciding(notes))
 
-    def deciding(self, notes: Notes) -> Job[list[list[Assertion]]]:
-        """`decide` as a job, which pauses while the network runs."""
+    def deciding(self, notes: Notes) -> Pausable[list[list[Assertion]]]:
+        """`decide`, pausing while the network runs."""
         checked = [(text, _checked_ranges(text, ranges)) for text, ranges in notes]
         self._check_notes(text for text, _ in checked)
         contexts = [self._contexts(text, ranges) for text, ranges in checked]
@@ -146,7 +146,7 @@ class MentionClassifier(NetworkPipe):
         # The other attributes need no cue, so for them every mention is read.
         return find_contexts(text, mentions, cues, gate=self.gate and len(self.attributes) == 1)
 
-    def _decide(self, batch: NoteBatch) -> Job[list[list[Assertion]]]:
+    def _decide(self, batch: NoteBatch) -> Pausable[list[list[Assertion]]]:
         lacking = [name for name in self.attributes if name not in self.network.attributes]
         if lacking and self.network.settings["trained"]:
             raise NegnapError(
@@ -182,7 +182,7 @@ class MentionClassifier(NetworkPipe):
         if part:
             yield part
 
-    def _annotating(self, docs: list[Doc]) -> Job[list[Doc]]:
+    def _annotating(self, docs: list[Doc]) -> Pausable[list[Doc]]:
         """As in spaCy's own `pipe`, Docs that fail go to the error handler and are left out."""
         try:
             self.set_annotations(docs, (yield from self._predicting(docs)))
@@ -194,16 +194,15 @@ class MentionClassifier(NetworkPipe):
     def predict(self, docs: Iterable[Doc]) -> list[Prediction]:
         return finish(self._predicting(list(docs)))
 
-    def _predicting(self, docs: list[Doc]) -> Job[list[Prediction]]:
+    def _predicting(self, docs: list[Doc]) -> Pausable[list[Prediction]]:
         mentions = [self.selector.select(doc) for doc in docs]
-        # Building a text takes time, so one with no mentions is built only if the check reads it.
-        texts = [text_of(doc) if ranges else "" for doc, ranges in zip(docs, mentions, strict=True)]
-        self._check_notes(text or text_of(doc) for text, doc in zip(texts, docs, strict=True))
+        texts = texts_of(docs)
+        self._check_notes(texts)
         return self._predict(docs, texts, mentions)
 
     def _predict(
         self, docs: list[Doc], texts: list[str], mentions: list[list[Range]]
-    ) -> Job[list[Prediction]]:
+    ) -> Pausable[list[Prediction]]:
         batch = NoteBatch(docs, mentions, list(map(self._contexts, texts, mentions, docs)))
         assertions = yield from self._decide(batch)
         return list(zip(texts, mentions, assertions, strict=True))
@@ -239,7 +238,7 @@ class MentionClassifier(NetworkPipe):
 
     def _gold_batch(self, examples: list[Example]) -> NoteBatch:
         docs = [example.predicted for example in examples]
-        texts = list(map(text_of, docs))
+        texts = texts_of(docs)
         self._note_check.refuse_unspellable(texts, self.network)
         gold = [gold_spans(example, self.extensions.names) for example in examples]
         mentions = [[(span["start"], span["end"]) for span in spans] for spans in gold]

@@ -104,7 +104,9 @@ def _read_by(
     teacher: OnePassNetwork, contexts: list[Context]
 ) -> tuple[list[Item], dict[Context, np.ndarray]]:
     """Items with the teacher's softened scores and its cues, and each one's mentions' states."""
-    attributes, items, their_states = teacher.attributes, [], {}
+    attributes = teacher.attributes
+    items: list[Item] = []
+    their_states: dict[Context, np.ndarray] = {}
     by_length = sorted(contexts, key=lambda context: len(context.text))
     for batch in minibatch(
         tqdm(by_length, "Reading", unit="text", mininterval=2), _CONTEXTS_AT_ONCE

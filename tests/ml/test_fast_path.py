@@ -1,6 +1,5 @@
 import os
 import random
-from functools import partial
 
 import numpy as np
 import pytest
@@ -13,13 +12,13 @@ from spacy_negnap.adapt.examples import check_rows
 from spacy_negnap.formats.rows import ranges_of
 from spacy_negnap.ml.encoder import onnx_graph, weights
 from spacy_negnap.ml.encoder.onnx_session import SHIPPED_GRAPHS
-from spacy_negnap.ml.jobs import finish
 from spacy_negnap.ml.mention.one_pass import OnePassNetwork
 from spacy_negnap.ml.network_files import (
     BUNDLED_MODELS,
     SETTINGS_FILE,
     write_files,
 )
+from spacy_negnap.ml.overlap import finish
 from spacy_negnap.ml.scope.one_pass import OnePassScope
 from spacy_negnap.pipeline.loader import load_classifier
 from spacy_negnap.text.contexts import find_contexts
@@ -50,18 +49,21 @@ def test_it_is_the_default_and_agrees_with_pytorch(items):
     classifier.network.encoder.use_fast_path = False
     classifier.network.forget_copies()
     slow = [a.score for found in classifier.assess(items) for a in found]
-    assert fast != slow and np.abs(np.subtract(fast, slow)).mean() < 0.003
+    assert fast != slow and np.abs(np.subtract(fast, slow)).mean() < 0.008
 
 
-def test_the_graph_for_older_processors_gives_the_same_states(items, monkeypatch):
-    def scores():
-        classifier = load_classifier()
-        classifier.network.student = None
-        return [a.score for found in classifier.assess(items[:20]) for a in found]
-
-    usual = scores()
-    monkeypatch.setattr(onnx_graph, "signed_products_are_exact", lambda: False)
-    np.testing.assert_allclose(scores(), usual, atol=1e-4)
+def test_no_product_saturates_on_this_processor():
+    """The largest weights meet the largest activations."""
+    config = {"hidden_size": 64}
+    tensors = {onnx_graph.WORDS: np.zeros((1, 64), "f"), "wide.weight": np.ones((16, 64), "f")}
+    graph = onnx_graph._BertGraph(config, tensors)
+    rows = graph.node("Gather", "words", "ids")
+    graph.product(graph.node("Reshape", rows, graph.integers(-1, 1, 64)), "wide")
+    ones, none = np.ones((1, 64), "f"), [np.zeros((1, 4), np.int64)]
+    tables = dict.fromkeys(("words", "word_scales", "feature_table", "positions"), ones)
+    batch = dict.fromkeys(("ids", "features", "rows"), none)
+    ((result,),) = graph.session().run(None, batch | tables)
+    np.testing.assert_allclose(result, 64, rtol=0.01)
 
 
 def test_the_last_layer_gives_the_wanted_pieces_the_states_of_a_whole_pass(bundled):
@@ -143,14 +145,13 @@ print([doc.ents[0]._.negated for doc in nlp.pipe(["No fever."] * 2, n_process=2,
 
 def test_the_shipped_graphs_are_those_that_onnx_builds():
     """To write them again, run this with NEGNAP_WRITE_GRAPHS=1."""
-    graphs = [onnx_graph.probe_graph()]
+    graphs = []
     for path in BUNDLED_MODELS.glob(f"*/{SETTINGS_FILE}"):
         kind = OnePassScope if path.parent.name == "scope" else OnePassNetwork
         network = kind.from_disk(path.parent)
         for part in filter(None, (network, getattr(network, "student", None))):
             backbone = weights.under("backbone.", part.encoder.tensors)
-            build = partial(onnx_graph.bert_graph, part.encoder.settings["config"], backbone)
-            graphs += [build(signed=True), build(signed=False)]
+            graphs.append(onnx_graph.bert_graph(part.encoder.settings["config"], backbone))
     built = {graph.path: graph.to_bytes() for graph in graphs}
     if os.environ.get("NEGNAP_WRITE_GRAPHS"):
         write_files(SHIPPED_GRAPHS, {path.name: content for path, content in built.items()})

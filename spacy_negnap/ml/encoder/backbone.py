@@ -7,7 +7,7 @@ import numpy as np
 
 from ...errors import training_libraries
 from ..arrays import to_numpy
-from ..jobs import Job, finish
+from ..overlap import Pausable, finish
 from ..stored_module import StoredModule
 from . import int8_runtime, weights
 from .wordpieces import EncoderInput, Ints, Wordpieces
@@ -84,6 +84,14 @@ class Encoder(StoredModule):
     def features(self) -> np.ndarray:
         return weights.widened(self.tensors, _FEATURES)
 
+    @property
+    def word_embeddings(self) -> np.ndarray:
+        """A row for each piece. Architectures name the table differently."""
+        tables = [name for name, tensor in self.tensors.items() if tensor.ndim == 2]
+        size = self.settings["config"]["vocab_size"], self.settings["embedding_width"]
+        name = next(name for name in tables if self.tensors[name].shape == size)
+        return weights.widened(self.tensors, name)
+
     def grow_features(self, count: int) -> None:
         """Add features at the end, which change nothing until they are trained."""
         grown = np.pad(self.features, ((0, count - len(self.features)), (0, 0)))
@@ -124,8 +132,8 @@ class Encoder(StoredModule):
 
     def predicting(
         self, inputs: Sequence[EncoderInput], wanted: Ints | None = None
-    ) -> Job[np.ndarray]:
-        """`predict` as a job. With `wanted`, only the states of those pieces are sure to be set."""
+    ) -> Pausable[np.ndarray]:
+        """`predict`, pausing while it runs. If some pieces are `wanted`, others may be left 0."""
         if not self.runs_fast:
             return to_numpy(self.module.predict(inputs)[0])
         if self._fast is None:

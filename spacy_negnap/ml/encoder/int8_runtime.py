@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..jobs import Job, on_other_threads
+from ..overlap import Pausable, on_other_threads
 from ..threads import get_threads
 from . import onnx_graph
 from .onnx_graph import WORDS
@@ -47,8 +47,7 @@ class FastEncoder:
 
     def __init__(self, config: dict[str, Any], tensors: Tensors) -> None:
         backbone = under("backbone.", tensors)
-        signed = onnx_graph.signed_products_are_exact()
-        self._session = onnx_graph.bert_graph(config, backbone, signed=signed).session()
+        self._session = onnx_graph.bert_graph(config, backbone).session()
         unscaled = np.ones(len(backbone[WORDS]), np.float32)
         positions = widened(backbone, "embeddings.position_embeddings.weight")
         self._tables = {
@@ -63,7 +62,7 @@ class FastEncoder:
 
     def __call__(
         self, sequences: Sequence[EncoderInput], wanted: Ints | None = None
-    ) -> Job[NDArray[np.float32]]:
+    ) -> Pausable[NDArray[np.float32]]:
         """The hidden states of all the sequences, end to end. Those not `wanted` are 0."""
         count = sum(len(sequence.ids) for sequence in sequences)
         states = np.zeros((count, self._width), np.float32)

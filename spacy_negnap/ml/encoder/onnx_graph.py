@@ -4,7 +4,6 @@ Activations get a scale for each piece. ONNX Runtime's own dynamic quantization 
 for the batch, which would make a note's labels depend on the notes beside it.
 """
 
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,31 +15,17 @@ WORDS = "embeddings.word_embeddings.weight"
 _FLOAT = 1  # ONNX's number for float32.
 
 
-def probe_graph() -> Graph:
-    graph = Graph({"input": "uint8"}, {}, "int32")
-    graph.node("MatMulInteger", "input", graph.constant(np.full((64, 16), 127, np.int8)))
-    return graph
-
-
-@cache
-def signed_products_are_exact() -> bool:
-    """False on x86 processors without VNNI, where sums of uint8 by int8 products saturate."""
-    ((result,),) = probe_graph().session().run(None, {"input": [np.full((4, 64), 255, np.uint8)]})
-    return bool((result == 64 * 127 * 255).all())
-
-
-def bert_graph(config: dict[str, Any], tensors: Tensors, *, signed: bool) -> Graph:
+def bert_graph(config: dict[str, Any], tensors: Tensors) -> Graph:
     """A graph from batches of pieces to the hidden states of some of them.
 
     config: the backbone's, as transformers has it.
     tensors: the backbone's weights.
-    signed: what `signed_products_are_exact` says.
 
     Each batch has `ids` (sequence, piece), `features` (sequence, piece, column) and the wanted
     `rows`, counted through all its sequences. The embedding tables are given with each run, so
     that they are not copied, and so that models with other words or features share a graph.
     """
-    graph = _BertGraph(config, tensors, signed)
+    graph = _BertGraph(config, tensors)
     states = graph.embedded()
     last = config["num_hidden_layers"] - 1
     for index in range(last + 1):
@@ -57,11 +42,11 @@ class _Quantized(NamedTuple):
 class _BertGraph(Graph):
     """States have the shape (piece, 1, width), except in attention."""
 
-    def __init__(self, config: dict[str, Any], tensors: Tensors, signed: bool) -> None:
+    def __init__(self, config: dict[str, Any], tensors: Tensors) -> None:
         batch = dict.fromkeys(("ids", "features", "rows"), "int64")
         tables = dict.fromkeys(("word_scales", "feature_table", "positions"), "float32")
         super().__init__(batch, {"words": tensors[WORDS].dtype.name, **tables}, "float32")
-        self._config, self._tensors, self._signed = config, tensors, signed
+        self._config, self._tensors = config, tensors
         self._width = config["hidden_size"]
         self._middle = self.constant(np.array(128, np.uint8))
         self._one = self.constant(np.array(1, np.float32))
@@ -108,21 +93,23 @@ class _BertGraph(Graph):
 
     def product(self, states: str, *layers: str) -> str:
         """Linear layers side by side, without their biases."""
-        matrices, scales = zip(*map(self._in_int8, layers), strict=True)
-        values, zero = np.ascontiguousarray(np.concatenate(matrices).T), []
-        if not self._signed:
-            values, zero = values.view(np.uint8) ^ np.uint8(128), [self._middle]
-        weights = self.constant(values), self._one, self.constant(np.concatenate(scales))
+        matrices, scales = zip(*map(self._in_seven_bits, layers), strict=True)
+        values = self.constant(np.concatenate(matrices).T)
+        weights = values, self._one, self.constant(np.concatenate(scales))
         rows = self.quantized(states)
         product = self.node(
-            "MatMulIntegerToFloat", rows.values, *weights, self._middle, *zero, domain=CONTRIB
+            "MatMulIntegerToFloat", rows.values, *weights, self._middle, domain=CONTRIB
         )
         return self.node("Mul", product, rows.steps)
 
-    def _in_int8(self, layer: str) -> tuple[np.ndarray, np.ndarray]:
+    def _in_seven_bits(self, layer: str) -> tuple[np.ndarray, np.ndarray]:
+        """With eight, the quickest product saturates on x86 processors that lack VNNI."""
         matrix = self._tensors[f"{layer}.weight"]
         scale = self._tensors.get(f"{layer}.weight{SCALE_SUFFIX}")
-        return quantize(matrix) if scale is None else (matrix, scale)
+        if scale is None:
+            matrix, scale = quantize(matrix)
+        # Halves round to even, so that the errors cancel.
+        return np.rint(matrix * np.float32(0.5)).astype(np.int8), 2 * scale
 
     def attended(self, states: str, name: str) -> str:
         layers = [f"{name}.{part}" for part in ("query", "key", "value")]

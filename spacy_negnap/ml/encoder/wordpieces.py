@@ -3,7 +3,7 @@
 import json
 import re
 from array import array
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -65,6 +65,7 @@ class Wordpieces:
 
     def of_texts(self, texts: Sequence[str]) -> Pieces:
         """The pieces of several texts, with offsets into the texts as one space would join them."""
+        encode: Callable[[str], bytes]
         if self._splits_at_spaces:
             # The tokenizer is slow, and most words have been seen before.
             parts, encode = _plain(" ".join(texts)).split(" "), self._encode_word

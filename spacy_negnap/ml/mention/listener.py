@@ -12,7 +12,7 @@ from ...types import Range
 from ..devices import to_torch
 from ..encoder import weights
 from ..encoder.wordpieces import Pieces
-from ..jobs import Job, done
+from ..overlap import Pausable, done
 from ..shim import NetworkShim, shim_of
 from .items import NoteBatch, candidates_of
 from .network import Encoded, MentionNetwork, Verdicts
@@ -66,7 +66,9 @@ class ListenerNetwork(MentionNetwork):
         states = vectors + self.module.get_parameter(_CUE_LABELS)[encoded.inputs]
         return self.loss(self.tables(states, encoded), batch.items)
 
-    def predict(self, model: Any, batch: NoteBatch, attributes: Sequence[str]) -> Job[Verdicts]:
+    def predict(
+        self, model: Any, batch: NoteBatch, attributes: Sequence[str]
+    ) -> Pausable[Verdicts]:
         if not any(batch.contexts):
             return done(self.decide([], attributes))
         batch = batch._replace(docs=list(batch.docs))

@@ -10,7 +10,7 @@ from ...types import NEGATED, Range
 from ..arrays import to_numpy
 from ..encoder.backbone import Encoder
 from ..encoder.wordpieces import EncoderInput
-from ..jobs import Job, done
+from ..overlap import Pausable, done
 from .features import CUE_COLUMN, FIRST_FEATURES, GAP_COLUMN, MENTION_CLOSES, MENTION_OPENS, Reading
 from .network import Encoded, MentionNetwork
 
@@ -98,7 +98,7 @@ class MarkerNetwork(MentionNetwork):
     def _log_odds(self, inputs: list[EncoderInput]) -> np.ndarray:
         return to_numpy(self._table(self.encoder.module.predict(inputs)[1]))[:, 0]
 
-    def judge(self, encoded: Encoded) -> Job[np.ndarray]:
+    def judge(self, encoded: Encoded) -> Pausable[np.ndarray]:
         return done(self.judge_states(None, encoded))
 
     def judge_states(self, states: np.ndarray | None, encoded: Encoded) -> np.ndarray:

@@ -14,8 +14,9 @@ from ...types import NEGATED, Range
 from ..arrays import Array, Weights, rows_in
 from ..encoder import weights
 from ..encoder.wordpieces import Ints
-from ..jobs import Job, finish
 from ..network import Network
+from ..overlap import Pausable, finish
+from ..threads import one_blas_thread
 from .cue_head import Candidates, Pairs, build_head, head_loss, head_tables, stack_heads, summaries
 from .features import FIRST_FEATURES, Features, Reading, crop, feature_names
 from .items import Item, NoteBatch, candidates_of
@@ -177,7 +178,7 @@ class MentionNetwork(Network):
         encoded = self.encode((item.context for item in items), sorted(taught))
         return self.loss(self.score(encoded)[0], items)
 
-    def judge(self, encoded: Encoded) -> Job[np.ndarray]:
+    def judge(self, encoded: Encoded) -> Pausable[np.ndarray]:
         """As `best_of` gives it, for the encoded mentions."""
         states = yield from self.encoder.predicting(encoded.inputs, encoded.pieces_read())
         return self.judge_states(states, encoded)
@@ -187,7 +188,8 @@ class MentionNetwork(Network):
         return finish(self.encoder.predicting(encoded.inputs, encoded.pieces_read()))
 
     def judge_states(self, states: np.ndarray, encoded: Encoded) -> np.ndarray:
-        return best_of(self.tables(states, encoded))
+        with one_blas_thread():
+            return best_of(self.tables(states, encoded))
 
     def inspect(self, contexts: Sequence[Context]) -> tuple[np.ndarray, np.ndarray]:
         """For each mention, every attribute's calibrated log-odds, and what the heads read."""
@@ -199,7 +201,7 @@ class MentionNetwork(Network):
 
     def judge_contexts(
         self, contexts: Sequence[Context], attributes: Sequence[str]
-    ) -> Job[np.ndarray]:
+    ) -> Pausable[np.ndarray]:
         return self.judge(self.encode(contexts, attributes))
 
     def decide(
@@ -208,7 +210,9 @@ class MentionNetwork(Network):
         """Any number of contexts. One that is repeated, or was seen lately, is not run again."""
         return finish(self._deciding(contexts, attributes))
 
-    def _deciding(self, contexts: Sequence[Context], attributes: Sequence[str]) -> Job[Verdicts]:
+    def _deciding(
+        self, contexts: Sequence[Context], attributes: Sequence[str]
+    ) -> Pausable[Verdicts]:
         asked = tuple(attributes)
         keys = [(context, asked) for context in contexts]
         known = {key: self._remembered.get(key) for key in keys}
@@ -228,7 +232,9 @@ class MentionNetwork(Network):
         log_odds = judged[..., 0] / [self.temperature(attribute) for attribute in attributes]
         return Verdicts(np.exp(-np.logaddexp(0, -log_odds)), judged[..., 1].astype(int))
 
-    def predict(self, model: Any, batch: NoteBatch, attributes: Sequence[str]) -> Job[Verdicts]:
+    def predict(
+        self, model: Any, batch: NoteBatch, attributes: Sequence[str]
+    ) -> Pausable[Verdicts]:
         """Decide on a component's batch. `model` is the Thinc model that holds this network."""
         contexts = [placed.context for note in batch.contexts for placed in note]
         return self._deciding(contexts, attributes)

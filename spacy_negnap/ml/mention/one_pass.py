@@ -9,7 +9,7 @@ from ...text.contexts import Context
 from ..encoder import weights
 from ..encoder.backbone import Encoder
 from ..encoder.onnx_graph import WORDS
-from ..jobs import Job
+from ..overlap import Pausable
 from .features import FIRST_FEATURES, Reading
 from .network import MentionNetwork
 
@@ -45,7 +45,7 @@ class OnePassNetwork(MentionNetwork):
 
     def judge_contexts(
         self, contexts: Sequence[Context], attributes: Sequence[str]
-    ) -> Job[np.ndarray]:
+    ) -> Pausable[np.ndarray]:
         if self.student is None or not self.encoder.runs_fast:
             return (yield from super().judge_contexts(contexts, attributes))
         readings, settings = self.read(contexts), self.student.settings

@@ -12,52 +12,52 @@ from functools import cache
 from typing import Generic, TypeVar
 
 Result = TypeVar("Result")
-Job = Generator[None, None, Result]
+Pausable = Generator[None, None, Result]
 """A generator that yields when it has handed work to other threads, and returns its result."""
 
-# One job for each of a classifier's two networks.
-_JOBS_AT_ONCE = 2
+# One for each of a classifier's two networks.
+_RUNNING_AT_ONCE = 2
 
 
-def finish(job: Job[Result]) -> Result:
-    """Run a job to its end."""
-    return _Running(job).result()
+def finish(work: Pausable[Result]) -> Result:
+    """Run some work to its end."""
+    return _Running(work).result()
 
 
-def done(result: Result) -> Job[Result]:
-    """A job with nothing left to do."""
+def done(result: Result) -> Pausable[Result]:
+    """Work with nothing left to do."""
     yield from ()
     return result
 
 
-def overlapped(jobs: Iterable[Job[Result]]) -> Iterator[Result]:
-    """The results in order. Later jobs are made and begun while earlier ones are paused.
+def overlapped(stream: Iterable[Pausable[Result]]) -> Iterator[Result]:
+    """The results in order. Later work is made and begun while earlier work is paused.
 
-    If making a job fails, the results of those before it are given first.
+    If `stream` fails, the results of what it gave before are given first.
     """
     running: deque[_Running[Result]] = deque()
-    remaining = iter(jobs)
+    remaining = iter(stream)
     while True:
         try:
-            job = next(remaining, None)
+            work = next(remaining, None)
         except Exception:
             yield from (earlier.result() for earlier in running)
             raise
-        if job is None:
+        if work is None:
             break
-        running.append(_Running(job))
+        running.append(_Running(work))
         # The newest goes first, which gives the threads longer for what the others wait on.
         for begun in reversed(running):
             begun.go_on()
-        while running and (running[0].is_done or len(running) > _JOBS_AT_ONCE):
+        while running and (running[0].is_done or len(running) > _RUNNING_AT_ONCE):
             yield running.popleft().result()
     for begun in running:
         begun.go_on()
     yield from (begun.result() for begun in running)
 
 
-def on_other_threads(calls: Sequence[Callable[[], Result]], helpers: int) -> Job[list[Result]]:
-    """Hand calls to `helpers` threads. When the job goes on, it makes those that none has begun."""
+def on_other_threads(calls: Sequence[Callable[[], Result]], helpers: int) -> Pausable[list[Result]]:
+    """Hand calls to `helpers` threads. When it goes on, it makes those that none has begun."""
     if not helpers:
         return [call() for call in calls]
     futures = [_pool(os.getpid(), helpers).submit(call) for call in calls]
@@ -76,10 +76,10 @@ def _pool(process: int, threads: int) -> ThreadPoolExecutor:
 
 
 class _Running(Generic[Result]):
-    """A job and its outcome. An error is kept until the result is asked for, and so in order."""
+    """Work and its outcome. An error is kept until the result is asked for, and so in order."""
 
-    def __init__(self, job: Job[Result]) -> None:
-        self._job = job
+    def __init__(self, work: Pausable[Result]) -> None:
+        self._work = work
         self._error: Exception | None = None
         self.is_done = False
 
@@ -87,7 +87,7 @@ class _Running(Generic[Result]):
         if self.is_done:
             return
         try:
-            next(self._job)
+            next(self._work)
         except StopIteration as end:
             self._result: Result = end.value
             self.is_done = True
