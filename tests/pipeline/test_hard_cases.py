@@ -17,12 +17,8 @@ from spacy_negnap.lexicon.terms import TermMatcher
 from spacy_negnap.pipeline.loader import load_classifier
 
 CASES = Path(os.environ.get("NEGNAP_SHARED", Path(__file__).parents[3] / "shared")) / "cases"
-# The lines of open/faults.jsonl that the bundled model gets wrong.
-STILL_WRONG = {
-    1, 2, 3, 4, 8, 9, 13, 16, 24, 37, 38, 41, 43, 44, 45, 46, 50, 51, 75, 79, 80, 81, 82, 92,
-    96, 102, 112, 118, 129, 140, 141, 142, 143, 144, 145, 150, 151, 152, 153, 154, 155, 156,
-    157, 158, 159, 161,
-}  # fmt: skip
+# The lines of open/faults.jsonl that the bundled student gets wrong, and is sure of.
+STILL_WRONG = {81}
 
 
 @pytest.fixture(scope="module")
@@ -69,7 +65,7 @@ def test_reported_fault_or_note(assertions, row):
     assert decided == gold
 
 
-@pytest.mark.parametrize("name, least", [("assertion-notes", 0.94), ("assertion-kinds", 0.9)])
+@pytest.mark.parametrize("name, least", [("assertion-notes", 0.96), ("assertion-kinds", 0.94)])
 def test_all_five_attributes(assertions, shared, name, least):
     pairs = assertions(list(read_rows(shared(f"cases/{name}.jsonl"))))
     assert sum(gold == decided for gold, decided in pairs) >= least * len(pairs)
