@@ -14,7 +14,7 @@ from spacy_negnap.datasets.corpora import read_maccrobat, read_negex
 from spacy_negnap.formats import read_rows
 from spacy_negnap.pipeline.loader import load_classifier
 
-SOURCES = ("public", "generated", "written", "assertions", "styles", "notes", "unlabelled")
+SOURCES = ("public", "generated", "written", "assertions", "styles", "notes")
 MOST_EPOCHS, BATCH_SIZE = 2, 32
 
 
@@ -30,7 +30,7 @@ def main() -> None:
         "NegEx dev": list(read_negex(args.data, "dev")),
         "MACCROBAT dev": list(read_maccrobat(args.data, "dev")),
     }
-    examples, results = list(read_rows("corpus/taught.jsonl")), []
+    examples, results = list(read_rows("corpus/train.jsonl")), []
     for count, source in enumerate(SOURCES, 1):
         folder = Path("training/ablation", source)
         if not (folder / "finished").exists():
