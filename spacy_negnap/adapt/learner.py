@@ -81,11 +81,12 @@ class Learner:
         if not isinstance(self._network, MarkerNetwork):  # Its head is part of its encoder.
             self._network = as_packaged(self._network)
             self._settle_heads(rehearsal)
-        for _ in range(_LAST_ROUNDS):
+        for number in range(_LAST_ROUNDS):
             log_odds = self._log_odds(self._model().network, rehearsal.answers)
             if not (missed := rehearsal.unlearned(log_odds, margin=_LEARNED_IN_INT8)):
                 break
-            places = missed * _MISSED_COPIES + rehearsal.mixture(_OTHERS_IN_LAST_ROUNDS)
+            copies = _MISSED_COPIES * 2**number
+            places = missed * copies + rehearsal.mixture(_OTHERS_IN_LAST_ROUNDS)
             places += rehearsal.sample(rehearsal.answers, _OTHERS_IN_LAST_ROUNDS)
             rate = self._settings.learn_rate * _LATER_RATE
             self._tune(rehearsal, places, 2, rate, "Learning the hardest answers")

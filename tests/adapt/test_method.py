@@ -15,10 +15,11 @@ from spacy_negnap.adapt.unlabelled.marker_source import without_tags
 from spacy_negnap.adapt.unlabelled.masking import corrupt
 from spacy_negnap.adapt.unlabelled.pseudo import Sentence
 from spacy_negnap.adapt.unlabelled.search import Thresholds, first_local_minimum, search_thresholds
-from spacy_negnap.adapt.unlabelled.self_training import blend, pseudo_label, self_train
+from spacy_negnap.adapt.unlabelled.self_training import pseudo_label, self_train
 from spacy_negnap.lexicon import Lexicon
 from spacy_negnap.pipeline.loader import load_classifier
 from spacy_negnap.scoring.mentions import score_labels
+from spacy_negnap.training.blending import blend
 from spacy_negnap.training.mention_items import to_items
 
 LEXICON = Lexicon()

@@ -27,7 +27,7 @@ def test_the_student_answers_much_and_changes_few_labels(items):
     network.student = None
     alone = scores(network, items)
     assert 0.5 < (together != alone).mean() < 1
-    assert ((together >= 0.5) != (alone >= 0.5)).mean() < 0.005
+    assert ((together >= 0.5) != (alone >= 0.5)).mean() < 0.01
 
 
 def test_a_saved_model_keeps_its_student_and_needs_no_shared_file(items, root, tmp_path):

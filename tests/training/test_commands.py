@@ -171,9 +171,15 @@ def calibrated(folder, negnap, corpus, toy_rows, tiny_bert):
     return folder / "calibrated"
 
 
-def test_doubts_are_the_mentions_that_two_models_label_differently(folder, negnap, calibrated):
+def test_doubts_are_the_mentions_that_two_models_label_differently(folder, negnap):
+    other = load_pipeline(assertion=True)
+    network = classifier_of(other).network
+    network.student = None
+    always = {"family_head.output.bias": network.tensors["family_head.output.bias"] + 100}
+    network.replace_tensors(network.tensors | always)
+    other.to_disk(folder / "all-family")
     negnap("corpus doubts bundled bundled --output same.jsonl")
-    negnap("corpus doubts bundled calibrated --output different.jsonl")
+    negnap("corpus doubts bundled all-family --output different.jsonl")
 
     def disputed(name):
         rows = srsly.read_jsonl(folder / f"{name}.jsonl")

@@ -84,6 +84,9 @@ class _Variants:
         if chance() < 0.1:
             for mark in reversed(list(_PUNCTUATION.finditer(row["text"]))):
                 replace_text(row, mark.start(), mark.start(), " ")
+        for span in row["spans"]:  # The last stop of "p.d.c." may have been replaced.
+            words = row["text"][span["start"] : span["end"]]
+            span["end"] = span["start"] + len(words.rstrip(" \n,;"))
         if chance() < 0.06 and self._use_stand_ins(row):
             return row, DEFAULT_LANGUAGE
         return row, self._language
