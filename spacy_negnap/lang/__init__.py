@@ -20,6 +20,7 @@ class LanguageData:
 
     def __init__(self, code: str) -> None:
         self.code = code
+        self.is_built_in = (_HOME / code / "cues.txt").is_file()
         files = [*(_HOME / code / name for name in _LEXICON_FILES), _HOME / "symbols.txt"]
         self.lexicon_files = [path for path in files if path.is_file()]
         settings = ConfigParser(interpolation=None)

@@ -47,7 +47,7 @@ class NoteCheck:
         """Things to warn of. Notes that the model cannot spell are an error."""
         if self._is_new_to(network):
             self.refuse_unspellable(texts := list(texts), network)
-        if lexicon.language.code not in languages() and not lexicon.entries:
+        if not lexicon.language.is_built_in and not lexicon.entries:
             yield (
                 f"there is no built-in lexicon for {self._language!r}, so no word is known to "
                 'negate. Give your own, as in config={"lexicon": {"PREN": ["..."]}} or --lexicon.'
