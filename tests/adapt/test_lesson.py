@@ -81,6 +81,29 @@ def test_a_new_attribute_reopens_mentions_that_were_answered_without_it(new_less
     assert lesson.ask(50) == []
 
 
+def marked(*markups):
+    return [{**parse_markup(markup), "id": markup} for markup in markups]
+
+
+def test_a_verb_is_like_one_of_the_same_meaning_on_the_other_side(new_lesson):
+    rows = marked("We discontinued {+warfarin}.", "{+Aspirin} stopped.", "{+Aspirin} doubled.")
+    pool = new_lesson(rows + NOTES).pool
+    ((same, other),) = pool.similarity.between([0], [1, 2])
+    assert same > other + 2
+
+
+def test_a_wording_counts_most_as_near_as_the_corrections_have_it(new_lesson):
+    corrected = marked(*(f"She has chronic {{-{sign}}}." for sign in SIGNS[:5]))
+    unseen = marked(
+        "Seen for chronic {+itch}.", "Seen for chronic gout last week and today for {+itch}."
+    )
+    lesson = new_lesson(corrected + unseen + NOTES)
+    lesson.learn(lesson.pool.mentions[:5])
+    assert any("chronic" in wording.phrase for wording in lesson.wordings["negated"])
+    near, far = lesson.beliefs["negated"].log_odds[5:7]
+    assert near > far + 1
+
+
 def test_likeness_is_a_kernel(new_lesson):
     lesson = new_lesson(NOTES[:15])
     places = np.arange(len(lesson.pool))
