@@ -1,6 +1,7 @@
 """A Doc's text, quickly."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from spacy.tokens import Doc
 
@@ -15,7 +16,8 @@ def texts_of(docs: Sequence[Doc]) -> list[str]:
     words: dict[int, str] = {}
     texts = []
     for doc in docs:
-        keys, spaces = doc.to_array(["ORTH", "SPACY"]).reshape(-1, 2).T.tolist()
+        columns: Any = doc.to_array(["ORTH", "SPACY"]).reshape(-1, 2).T
+        keys, spaces = columns.tolist()
         words.update({key: doc.vocab.strings[key] for key in set(keys).difference(words)})
         parts = [""] * (2 * len(keys))
         parts[0::2] = map(words.__getitem__, keys)
