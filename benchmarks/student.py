@@ -7,6 +7,7 @@ from pathlib import Path
 from systems import ROOT, table
 
 from spacy_negnap.formats import read_rows
+from spacy_negnap.formats.markup import read_markup
 from spacy_negnap.formats.rows import gold_labels, ranges_of
 from spacy_negnap.pipeline.loader import load_classifier
 from spacy_negnap.training.mention_data.written import read_styles
@@ -34,6 +35,8 @@ def main() -> None:
     names = ("assertion-notes", "assertion-kinds", "kinds")
     sets = {f"{name}.jsonl": list(read_rows(args.cases / f"{name}.jsonl")) for name in names}
     sets["Held-out notes in eight styles"] = read_styles(ROOT / "assets/styles")[1]
+    held_out = sorted((ROOT / "assets/held-out").glob("*.txt"))
+    sets["Other wordings of the faults"] = [row for path in held_out for row in read_markup(path)]
     rows = [
         [name, *(f"{all_right(rows, args.model, student=has):.3f}" for has in (False, True))]
         for name, rows in sets.items()
