@@ -184,6 +184,20 @@ def read_nubes(data_dir: str | Path) -> Iterator[Row]:
             yield {"id": Path(name).stem, "text": document.text, "spans": spans}
 
 
+def read_ct_ebm_sp(data_dir: str | Path) -> Iterator[Row]:
+    """CT-EBM-SP's disorders, one Spanish trial report a row. It is not for training."""
+    with open_folder(_located(data_dir, "ct-ebm-sp")) as folder:
+        for name in (name for name in folder.names() if name.endswith(".ann")):
+            document = read_standoff(folder, name)
+            spans = []
+            for key, entity in document.in_order():
+                if entity.label == "DISO":
+                    negated = ("Assertion", "Negated") in document.attributes[key]
+                    uncertain = ("Assertion", "Speculated") in document.attributes[key]
+                    spans.append(span_of(entity, negated) | {"uncertain": uncertain})
+            yield {"id": Path(name).stem, "text": document.text, "spans": spans}
+
+
 def read_openi(data_dir: str | Path) -> Iterator[Row]:
     """Open-I's reports, reserved ones too, each with its index terms in `problems`.
 
