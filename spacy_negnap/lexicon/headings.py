@@ -11,6 +11,7 @@ from .entries import HEADING, SUBHEADING, Entry
 
 _WORD = re.compile(r"[^\W_]+")
 _ASIDE = re.compile(r"\([^()]*\)|'s\b")
+_STOP_BETWEEN_LETTERS = re.compile(r"(?<=\b[^\W\d_])\.(?=[^\W\d_]\b)")
 _NAMES_REMEMBERED = 4096
 
 
@@ -45,7 +46,8 @@ class Headings:
         self.meaning = lru_cache(_NAMES_REMEMBERED)(self._meaning)
 
     def _key(self, name: str) -> str:
-        words = _WORD.findall(_ASIDE.sub(" ", plain(name).text))
+        undotted = _STOP_BETWEEN_LETTERS.sub("", plain(name).text)
+        words = _WORD.findall(_ASIDE.sub(" ", undotted))
         return " ".join(word for word in words if word not in self._fillers)
 
     def _meaning(self, name: str, has_colon: bool) -> Meaning:

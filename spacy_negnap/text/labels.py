@@ -16,6 +16,10 @@ _BEFORE_COLON = re.compile(
     rf"(?:{_MARKS}|[^\S\n]){{0,6}}\.?(?P<name>(?:[\w/&'’()+-]|[^\S\n\t]){{0,80}}[^\W\d_])"
     r"(?P<lead>[^\n]{0,24})"
 )
+# The same for a name such as "A.P.R.".
+_DOTTED_BEFORE_COLON = re.compile(
+    r"[^\S\n]{0,2}\.?(?P<name>(?:[^\W\d_]\.){1,4}[^\W\d_])(?![\w/])(?P<lead>[^\n]{0,24})"
+)
 _LINE_LEAD = re.compile(
     rf"(?P<indent>\s*)(?:{_MARKS}{{2,}}\s*|[#\[<]\s*|(?P<bullet>{BULLET.pattern})\s*)?[*_]*"
 )
@@ -69,7 +73,7 @@ def find_labels(text: str, headings: Headings, rules: Rules) -> list[Label]:
 def _before_colons(text: str, headings: Headings, rules: Rules) -> Iterator[Label]:
     backwards = text[::-1]
     for colon in _COLON.finditer(text):
-        if not (found := _BEFORE_COLON.match(backwards, len(text) - colon.start())):
+        if not (found := _name_before(backwards, len(text) - colon.start(), headings)):
             continue
         name, lead, at = found["name"][::-1], found["lead"][::-1], len(text) - found.end("name")
         if number := _NUMBERED.match(name):
@@ -96,6 +100,14 @@ def _before_colons(text: str, headings: Headings, rules: Rules) -> Iterator[Labe
             yield tail
         elif label.place != INSIDE or name[0].isupper() and not lead.isupper():
             yield label
+
+
+def _name_before(backwards: str, position: int, headings: Headings) -> re.Match[str] | None:
+    """Dotted letters are one name only if it is a known heading."""
+    dotted = _DOTTED_BEFORE_COLON.match(backwards, position)
+    if dotted and headings.meaning(dotted["name"][::-1], True).kind:
+        return dotted
+    return _BEFORE_COLON.match(backwards, position)
 
 
 def _run_in(label: Label, headings: Headings, rules: Rules) -> Label | None:

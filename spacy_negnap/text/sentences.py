@@ -77,4 +77,6 @@ def _goes_on_after_letters(text: str, position: int, rules: Rules) -> bool:
         return True
     if word.islower() and text[position - 2].isupper():
         return True
-    return not word.istitle() and word.lower() in rules.after_letters
+    # One capital, such as the "Y" of a Spanish note in capitals, is no sign of a new sentence.
+    is_title = word.istitle() and len(word) > 1
+    return not is_title and word.lower() in rules.after_letters
