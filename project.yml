@@ -74,10 +74,13 @@ workflows:
     - distil
   train-languages:
     - fetch-corpora
-    - prepare-examples
+    - fetch-language-corpora
     - prepare-languages
-    - train-multilingual
-    - distil-multilingual
+    - train-languages-first-round
+    - prepare-languages-second-round
+    - train-languages-second-round
+    - calibrate-languages
+    - distil-languages
   compare-adaptation:
     - fetch-corpora
     - train-chia-source
@@ -306,45 +309,99 @@ commands:
     deps: ["training/classifier/final", "training/classifier/first"]
     outputs: ["corpus/doubts.jsonl"]
 
-  - name: prepare-languages
-    help: "Write two sets of rows in every language, and cut the multilingual encoder down for them"
+  - name: fetch-language-corpora
+    help: "Get the corpora that score the other languages, so that no training row repeats them"
     script:
-      - >-
-        python -m spacy_negnap corpus languages corpus/public.jsonl corpus/generated.jsonl
-        corpus/written.jsonl --seed ${vars.seed} --output corpus
-      - >-
-        python -m spacy_negnap corpus languages corpus/generated.jsonl corpus/public.jsonl
-        corpus/written.jsonl --copies 6 --english-count 5000 --seed 1${vars.seed} --output corpus/second
-      - python -m spacy_negnap model cut corpus/languages-train.jsonl --output training/multilingual/cut
-    deps: ["assets/languages", "corpus/public.jsonl", "corpus/generated.jsonl", "corpus/written.jsonl"]
-    outputs:
-      ["corpus/languages-train.jsonl", "corpus/languages-dev.jsonl", "corpus/second", "training/multilingual/cut"]
+      - python -m spacy_negnap fetch --from "${vars.data_from}" --only e3c nubes ct-ebm-sp
 
-  - name: train-multilingual
-    help: "Train the multilingual classifier in two rounds, and calibrate and compress it"
+  - name: prepare-languages
+    help: "Write rows in all seven languages, and cut the multilingual encoder down for them"
     script:
       - >-
-        python -m spacy_negnap model train corpus/languages-train.jsonl
-        --encoder training/multilingual/cut --candidates 2 --learn-rate 0.00015 --seed ${vars.seed}
-        --gpu-id ${vars.gpu_id} --output training/multilingual/first
+        python -m spacy_negnap corpus prepare --copies 2 --note-copies 2 --pairs 5000
+        --seed ${vars.seed} --workers ${vars.workers} --output corpus/languages/first
       - >-
-        python -m spacy_negnap model train corpus/second/languages-train.jsonl
-        --encoder training/multilingual/first/negation_classifier --learn-rate 0.0001 --seed ${vars.seed}
-        --gpu-id ${vars.gpu_id} --output training/multilingual/second
+        python -m spacy_negnap corpus languages --seed ${vars.seed}
+        --workers ${vars.workers} --output corpus/languages/first
       - >-
-        python -m spacy_negnap calibrate training/multilingual/second corpus/languages-dev.jsonl
-        --int8 --output training/multilingual/calibrated
-    deps: ["corpus/languages-train.jsonl", "corpus/languages-dev.jsonl", "corpus/second", "training/multilingual/cut"]
+        python -m spacy_negnap corpus mix corpus/languages/first/languages.jsonl
+        corpus/languages/first/notes.jsonl corpus/languages/first/assertions.jsonl
+        corpus/languages/first/generated-assertions.jsonl corpus/languages/first/generated.jsonl
+        corpus/languages/first/written.jsonl corpus/languages/first/public.jsonl
+        corpus/languages/first/styles.jsonl corpus/languages/first/mends.jsonl
+        --evaluation corpus/languages/first/dev.jsonl corpus/languages/first/languages-dev.jsonl
+        corpus/languages/first/languages-scored.jsonl "${vars.evaluation}"
+        --workers ${vars.workers} --output corpus/languages/first/train.jsonl
+      - >-
+        python -m spacy_negnap model cut corpus/languages/first/train.jsonl
+        --output training/multilingual/cut
+    deps: ["assets"]
+    outputs: ["corpus/languages/first", "training/multilingual/cut"]
+
+  - name: train-languages-first-round
+    help: "Train the multilingual classifier on the hardest third of the examples"
+    script:
+      - >-
+        python -m spacy_negnap model train corpus/languages/first/train.jsonl
+        --encoder training/multilingual/cut --candidates 3 --batch-size 48 --learn-rate 0.00025
+        --seed ${vars.seed} --gpu-id ${vars.gpu_id} --workers ${vars.workers}
+        --output training/multilingual/first
+    deps: ["corpus/languages/first", "training/multilingual/cut"]
+    outputs: ["training/multilingual/first"]
+
+  - name: prepare-languages-second-round
+    help: "Vary the examples afresh, and add those for the faults that the first round leaves"
+    script:
+      - >-
+        python -m spacy_negnap corpus prepare --copies 2 --note-copies 2 --pairs 5000
+        --seed 1${vars.seed} --workers ${vars.workers} --output corpus/languages/second
+      - >-
+        python -m spacy_negnap corpus languages --mends --seed 1${vars.seed}
+        --workers ${vars.workers} --output corpus/languages/second
+      - >-
+        python -m spacy_negnap corpus mix corpus/languages/second/languages.jsonl
+        corpus/languages/second/notes.jsonl corpus/languages/second/assertions.jsonl
+        corpus/languages/second/generated-assertions.jsonl corpus/languages/second/generated.jsonl
+        corpus/languages/second/written.jsonl corpus/languages/second/public.jsonl
+        corpus/languages/second/styles.jsonl corpus/languages/second/mends.jsonl
+        --evaluation corpus/languages/second/dev.jsonl corpus/languages/second/languages-dev.jsonl
+        corpus/languages/second/languages-scored.jsonl "${vars.evaluation}"
+        --workers ${vars.workers} --output corpus/languages/second/train.jsonl
+    deps: ["assets"]
+    outputs: ["corpus/languages/second"]
+
+  - name: train-languages-second-round
+    help: "Go on with the examples that the multilingual classifier still gets wrong"
+    script:
+      - >-
+        python -m spacy_negnap model train corpus/languages/second/train.jsonl
+        --encoder training/multilingual/first/assertion_classifier --candidates 4 --batch-size 48
+        --learn-rate 0.00015 --seed ${vars.seed} --gpu-id ${vars.gpu_id} --workers ${vars.workers}
+        --output training/multilingual/second
+    deps: ["training/multilingual/first", "corpus/languages/second"]
+    outputs: ["training/multilingual/second"]
+
+  - name: calibrate-languages
+    help: "Average the two rounds, and calibrate and compress the result"
+    script:
+      - >-
+        python -m spacy_negnap model blend training/multilingual/first training/multilingual/second
+        --share 0.75 --output training/multilingual/blended
+      - >-
+        python -m spacy_negnap calibrate training/multilingual/blended
+        corpus/languages/second/languages-dev.jsonl --int8 --output training/multilingual/calibrated
+    deps: ["training/multilingual/first", "training/multilingual/second", "corpus/languages/second"]
     outputs: ["training/multilingual/calibrated"]
 
-  - name: distil-multilingual
-    help: "Give it a student. training/multilingual/bundle is what the package ships"
+  - name: distil-languages
+    help: "Give it a student. training/multilingual/bundle is in the form that the package ships"
     script:
       - >-
         python -m spacy_negnap model distil training/multilingual/calibrated
-        corpus/languages-train.jsonl --dev corpus/languages-dev.jsonl --epochs 2 --seed ${vars.seed}
+        corpus/languages/second/train.jsonl --dev corpus/languages/second/languages-dev.jsonl
+        --seed ${vars.seed} --gpu-id ${vars.gpu_id} --workers ${vars.workers}
         --output training/multilingual/final --bundle training/multilingual/bundle
-    deps: ["training/multilingual/calibrated"]
+    deps: ["training/multilingual/calibrated", "corpus/languages/second"]
     outputs: ["training/multilingual/final", "training/multilingual/bundle"]
 
   - name: train-chia-source

@@ -36,7 +36,7 @@ def accuracy(data: Path) -> Iterator[list[object]]:
     yield from scores("NUBes, negated", "es", negated)
     disorders = [r | {"spans": [s for s in r["spans"] if s["label"] == "DISO"]} for r in negated]
     yield from scores("NUBes, negated disorders", "es", disorders)
-    for path in sorted((ROOT / "assets/languages/held-out").glob("*.txt")):
+    for path in sorted((ROOT / "assets/languages").glob("*/held-out.txt")):
         yield from scores("Hard cases", path.stem, list(read_markup(path)))
 
 

@@ -11,8 +11,9 @@ from ..types import Row
 @cache
 def written_rows(language: str) -> tuple[list[Row], list[Row]]:
     """The examples to rehearse, and the check set. A language may have neither."""
-    is_default = language == DEFAULT_LANGUAGE
-    names = ["written", "assertion"] if is_default else [f"languages/{language}.txt"]
+    names = ["written", "assertion"]
+    if language != DEFAULT_LANGUAGE:
+        names = [f"languages/{language}/{name}.txt" for name in ("negation", "assertion")]
     paths = [project_template() / "assets" / name for name in names]
     splits = [read_written(path) for path in paths if path.exists()]
     return [row for kept, _ in splits for row in kept], [row for _, held in splits for row in held]

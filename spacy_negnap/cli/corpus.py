@@ -4,6 +4,7 @@ import argparse
 import random
 from collections.abc import Iterable
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -35,10 +36,11 @@ def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
     step = steps.add_parser("chia", parents=[common], help="write Chia alone, for a weak source")
     step.set_defaults(run=chia)
 
-    step = steps.add_parser("languages", parents=[common], help="write the multilingual rows")
-    step.add_argument("english", type=Path, nargs="+", help="English rows from `corpus prepare`")
-    step.add_argument("--copies", type=int, default=10, help="variants of each written example")
-    step.add_argument("--english-count", type=int, default=12000, help="English rows to draw")
+    step = steps.add_parser(
+        "languages", parents=[common, parallel], help="write the rows of the other languages"
+    )
+    step.add_argument("--copies", type=int, default=6, help="variants of each written example")
+    step.add_argument("--mends", action="store_true", help="add each language's mends.txt")
     step.set_defaults(run=languages)
 
     step = steps.add_parser(
@@ -99,12 +101,23 @@ def chia(args: argparse.Namespace) -> None:
 
 
 def languages(args: argparse.Namespace) -> None:
-    from ..training.mention_data.multilingual import multilingual_rows
+    from ..training.mention_data.multilingual import LanguageSources, public_dev_rows
+    from ..training.processes import map_each
 
-    settings = {name: vars(args)[name] for name in ("copies", "english_count", "seed")}
-    train, dev = multilingual_rows(args.assets / "languages", args.english, **settings)
-    _write(args.output / "languages-train.jsonl", train)
-    _write(args.output / "languages-dev.jsonl", dev)
+    folders = sorted(path for path in (args.assets / "languages").iterdir() if path.is_dir())
+    train = map_each(partial(_language_rows, args), folders, args.workers)
+    _write(args.output / "languages.jsonl", chain.from_iterable(train))
+    sources = [LanguageSources(folder, args.seed) for folder in folders]
+    _write(args.output / "languages-dev.jsonl", (row for s in sources for row in s.dev()))
+    scored = chain(public_dev_rows(args.data), *(source.hard_cases() for source in sources))
+    _write(args.output / "languages-scored.jsonl", scored)
+
+
+def _language_rows(args: argparse.Namespace, folder: Path) -> list[Row]:
+    from ..training.mention_data.multilingual import LanguageSources
+
+    sources = LanguageSources(folder, args.seed)
+    return [*sources.train(args.copies), *(sources.mends(args.copies) if args.mends else ())]
 
 
 def teach(args: argparse.Namespace) -> None:

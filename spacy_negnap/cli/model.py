@@ -28,7 +28,7 @@ def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
         help="a Hugging Face name or folder",
     )
     step.add_argument("--layers", type=int, default=6, help="layers to keep")
-    step.add_argument("--pieces", type=int, default=40000, help="wordpieces to keep")
+    step.add_argument("--pieces", type=int, default=29000, help="wordpieces to keep")
     step.set_defaults(run=cut)
 
     step = steps.add_parser("train", parents=[common], help="train on the rows of `corpus mix`")

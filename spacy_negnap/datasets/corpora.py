@@ -30,7 +30,7 @@ _CHIA_EXEMPTION = re.compile(
     re.IGNORECASE,
 )
 _NEGEX_FILE = "negex/Annotations-1-120.txt"
-_E3C_LANGUAGES = ("es", "fr", "it")
+E3C_LANGUAGES = ("es", "fr", "it")
 _NUBES_LABELS = {"DISO", "PROC", "SUBS"}
 _NOTE_FILES = {
     "mtsamples": ("mtsamples/mtsamples.csv", ("transcription",)),
@@ -135,8 +135,8 @@ def read_e3c(data_dir: str | Path, language: str, *, findings: bool = False) -> 
     An event is a head word. With `findings`, the mentions are the clinical entities that hold
     events of one polarity.
     """
-    if language not in _E3C_LANGUAGES:
-        raise NegnapError(f"E3C has no {language!r}. Choose from {', '.join(_E3C_LANGUAGES)}.")
+    if language not in E3C_LANGUAGES:
+        raise NegnapError(f"E3C has no {language!r}. Choose from {', '.join(E3C_LANGUAGES)}.")
     for path in sorted(_located(data_dir, f"e3c/{language}").glob("*.xml")):
         root = read_xml(path)
         text = root.find("{*}Sofa").get("sofaString")

@@ -13,7 +13,6 @@ from thinc.api import Model, Optimizer, set_dropout_rate
 
 from ..errors import NegnapError
 from ..extensions.mentions import CUES_KEY, MentionExtensions
-from ..lang import DEFAULT_LANGUAGE
 from ..lexicon import Cue, Lexicon
 from ..ml.mention.items import NoteBatch, labelled_item
 from ..ml.network_files import Files
@@ -71,9 +70,6 @@ class MentionClassifier(NetworkPipe):
         self.selector = MentionSelector(span_keys, ent_types or [])
         self.user_lexicon = UserLexicon(lexicon, default_cues, nlp.lang)
         self._note_check = NoteCheck(nlp, name)
-        # Only the default language's bundled model has them all.
-        if self.fixed_attributes == ATTRIBUTES:
-            shim_of(model).language = DEFAULT_LANGUAGE
         self._prefix = extension_prefix
         is_renamed = extension_name != NEGATED
         self.extension_name = extension_name if is_renamed else extension_prefix + NEGATED

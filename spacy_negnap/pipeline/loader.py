@@ -9,7 +9,7 @@ from spacy.language import Language
 
 from .. import registry  # noqa: F401 (a worker may have the code without its entry points)
 from ..errors import InputError, NegnapWarning
-from ..lang import DEFAULT_LANGUAGE, lexicon_language
+from ..lang import DEFAULT_LANGUAGE
 from ..ml.network_files import SETTINGS_FILE
 from .classifier import MentionClassifier
 
@@ -32,10 +32,6 @@ def load_pipeline(
         if (folder / "config.cfg").is_file() or not folder.exists() and spacy.util.is_package(name):
             return _saved_pipeline(model, assertion, language, settings)
         settings = {"model": {"@architectures": _architecture(name), "encoder": name}, **settings}
-    elif assertion and lexicon_language(language) != DEFAULT_LANGUAGE:
-        problem = "the bundled assertion model is for English only"
-        fix = "Leave out --assertion, --by note and --omop to get negation alone, or give a model."
-        raise InputError(f"language {language!r}", None, problem, fix)
     try:
         nlp = spacy.blank(language or DEFAULT_LANGUAGE)
     except ImportError:

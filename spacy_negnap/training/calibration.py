@@ -9,7 +9,8 @@ from ..errors import NegnapError
 from ..formats.rows import ranges_of
 from ..ml.mention.network import own
 from ..pipeline.classifier import MentionClassifier
-from ..types import NEGATED, Row
+from ..pipeline.loader import load_classifier
+from ..types import ATTRIBUTES, NEGATED, Row
 
 _PROBE = 10.0
 _TEMPERATURES = np.geomspace(0.5, 5, 200)
@@ -24,8 +25,12 @@ def calibrate(classifier: MentionClassifier, rows: Sequence[Row]) -> float:
     before = {own(a, "temperature"): network.temperature(a) for a in attributes}
     # Scores are rounded, so read them at a high temperature, where none is 0 or 1.
     network.settings |= dict.fromkeys(before, _PROBE)
-    results = classifier.decide((row["text"], ranges_of(row)) for row in rows)
-    spans = [span for row in rows for span in row.get("spans", ())]
+    results, spans = [], []
+    known = network.settings.get("languages", ())
+    for language, own_rows in _by_language(rows, classifier.nlp.lang, known).items():
+        reader = _in_language(classifier, language)
+        results += reader.decide((row["text"], ranges_of(row)) for row in own_rows)
+        spans += [span for row in own_rows for span in row.get("spans", ())]
     network.settings |= before
     fitted = {}
     for attribute in attributes:
@@ -41,6 +46,25 @@ def calibrate(classifier: MentionClassifier, rows: Sequence[Row]) -> float:
         raise NegnapError("Calibration needs negated and affirmed mentions that are near a cue.")
     network.settings |= fitted
     return network.temperature(NEGATED)
+
+
+def _by_language(rows: Sequence[Row], default: str, known: Sequence[str]) -> dict[str, list[Row]]:
+    """A row for a multilingual network may name one of its `known` languages."""
+    groups: dict[str, list[Row]] = {}
+    for row in rows:
+        language = row["language"] if row.get("language") in known else default
+        groups.setdefault(language, []).append(row)
+    return groups
+
+
+def _in_language(classifier: MentionClassifier, language: str) -> MentionClassifier:
+    """A classifier with the same network, which reads with that language's lexicon."""
+    if language == classifier.nlp.lang:
+        return classifier
+    assertion = classifier.fixed_attributes == ATTRIBUTES
+    other = load_classifier(assertion=assertion, language=language, gate=classifier.gate)
+    other.network = classifier.network
+    return other
 
 
 def _best_temperature(scores: np.ndarray, labels: np.ndarray) -> float:

@@ -20,7 +20,7 @@ OTHERS = [code for code in languages() if code != DEFAULT_LANGUAGE]
 def examples(root, code):
     if code == DEFAULT_LANGUAGE:
         return list(read_markup(root / "assets/written/dictated-1.txt"))
-    return list(read_markup(root / f"assets/languages/{code}.txt"))
+    return list(read_markup(root / f"assets/languages/{code}/negation.txt"))
 
 
 @pytest.mark.parametrize("code", OTHERS)
@@ -38,7 +38,7 @@ def test_the_gate_lets_every_written_negation_through(root, code):
 
 @pytest.mark.parametrize("code", OTHERS)
 def test_no_hard_case_is_a_training_example(root, code):
-    held_out = {row["text"] for row in read_markup(root / f"assets/languages/held-out/{code}.txt")}
+    held_out = {row["text"] for row in read_markup(root / f"assets/languages/{code}/held-out.txt")}
     assert held_out and held_out.isdisjoint(row["text"] for row in examples(root, code))
 
 

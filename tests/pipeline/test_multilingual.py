@@ -47,7 +47,7 @@ def spanish():
 @pytest.mark.filterwarnings("error::spacy_negnap.NegnapWarning")
 @pytest.mark.parametrize("code", OTHERS)
 def test_hard_cases_that_were_never_trained_on(root, code):
-    rows = list(read_markup(root / f"assets/languages/held-out/{code}.txt"))
+    rows = list(read_markup(root / f"assets/languages/{code}/held-out.txt"))
     assert score(pipeline(code), rows).f1 >= 0.9
 
 

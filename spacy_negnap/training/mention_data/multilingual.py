@@ -1,136 +1,81 @@
-"""The multilingual classifier's rows: examples written in each language, and English ones."""
+"""The multilingual classifier's rows in the languages other than English."""
 
 import random
-import re
 from collections.abc import Iterable, Iterator
-from copy import deepcopy
+from itertools import chain
 from pathlib import Path
 
-from ...formats import read_rows
-from ...formats.rows import ranges_of
-from ...lang import DEFAULT_LANGUAGE, languages, load_language
+from ...datasets.corpora import E3C_LANGUAGES, read_ct_ebm_sp, read_e3c, read_nubes
+from ...formats.markup import read_markup
 from ...lexicon import default_lexicon
-from ...types import NEGATED, Row
-from .augmenter import Augmenter, replace_text
-from .context_rows import context_rows
-from .written import read_written
+from ...types import Row
+from .augmenter import Augmenter
+from .contrast.templates import read_rules
+from .negation_changes import NegationChanges
+from .variation import Variation
+from .written import read_styles, read_written
 
-# The mentions in these kinds of example are nouns, which can take one another's place.
-_KINDS_OF_NOUNS = ("list", "form", "header", "pseudo", "exception", "shorthand")
-_KINDS_OF_SENTENCES = ("plain", "list", "contrast", "postposed", "concord", "resolved", "report")
-_PUNCTUATION = re.compile(r"(?<=[^\W\d_])[,.:;](?=\s|\Z)")
 _SHARE_WITHOUT_CUE = 0.15
-_SHORTEST_CUE_WORD = 7
-_LONGEST_ENGLISH = 200
 
 
-def multilingual_rows(
-    folder: Path, english: Iterable[Path], *, copies: int, english_count: int, seed: int
-) -> tuple[list[Row], list[Row]]:
-    """Rows to train on and rows to calibrate on. `folder` has a file for each language."""
-    rng = random.Random(seed)
-    rows = [row for path in english for row in read_rows(path) if _is_short_negation(row)]
-    train = rng.sample(rows, min(english_count, len(rows)))
-    dev: list[Row] = []
-    for language in (code for code in languages() if code != DEFAULT_LANGUAGE):
-        written, held_out = read_written(folder / f"{language}.txt")
-        train += _Variants(written, language, rng).rows(copies)
-        dev += _Variants(held_out, language, rng).rows(copies // 2)
-    rng.shuffle(train)
-    return train, dev
+class LanguageSources:
+    """The examples that were written in one language, as rows of one context.
+
+    folder: holds the language's files, and is named by its code.
+    seed: for the changes.
+    """
+
+    def __init__(self, folder: Path, seed: int) -> None:
+        self._folder, self._language = folder, folder.name
+        self._rng = random.Random(f"{self._language} {seed}")
+        self._vary = self._variation(self._language)
+        types = read_rules(folder / "terms.txt").values()
+        groups = [[str(option[0]) for option in options] for options in types]
+        self._augment = Augmenter(self._rng.getrandbits(32), (), self._language, alike=groups)
+
+    def _variation(self, language: str) -> Variation:
+        return Variation(default_lexicon(language), self._rng, share_without_cue=_SHARE_WITHOUT_CUE)
+
+    def train(self, copies: int) -> Iterator[Row]:
+        """Every example that is not held out, `copies` times in all."""
+        examples = chain.from_iterable(
+            read_written(self._folder / name)[0] for name in ("assertion.txt", "prose.txt")
+        )
+        notes = read_styles(self._folder / "notes.txt")[0]
+        yield from self._negation(copies)
+        yield from self._named(self._vary.of_examples(list(examples), copies, self._augment))
+        yield from self._named(self._vary.of_notes(notes, copies, self._augment))
+
+    def mends(self, copies: int) -> Iterator[Row]:
+        """Examples of the kinds that a first round of training got wrong."""
+        rows = read_markup(self._folder / "mends.txt")
+        return self._named(self._vary.of_notes(rows, copies, self._augment))
+
+    def dev(self) -> Iterator[Row]:
+        """The held-out examples and notes, whole and unchanged."""
+        for name in ("negation.txt", "assertion.txt", "prose.txt"):
+            yield from self._named(read_written(self._folder / name)[1])
+        yield from self._named(read_styles(self._folder / "notes.txt")[1])
+
+    def hard_cases(self) -> Iterator[Row]:
+        """The cases that are only ever scored."""
+        return self._named(read_markup(self._folder / "held-out.txt"))
+
+    def _negation(self, copies: int) -> Iterator[Row]:
+        rows = read_written(self._folder / "negation.txt")[0]
+        yield from self._named(self._vary.contexts(rows))
+        change = NegationChanges(rows, self._language, self._rng)
+        for changed, language in map(change, rows * (copies - 1)):
+            for context in self._variation(language).contexts([changed]):
+                yield context | {"language": language}
+
+    def _named(self, rows: Iterable[Row]) -> Iterator[Row]:
+        return (row | {"language": self._language} for row in rows)
 
 
-def _is_short_negation(row: Row) -> bool:
-    labels = {name for span in row["spans"] for name, v in span.items() if isinstance(v, bool)}
-    return labels == {NEGATED} and len(row["text"]) <= _LONGEST_ENGLISH
-
-
-class _Variants:
-    def __init__(self, written: list[Row], language: str, rng: random.Random) -> None:
-        self._written, self._language, self._rng = written, language, rng
-        self._lexicon = default_lexicon(language)
-        self._augment = Augmenter(rng.getrandbits(32), (), language)
-        nouns = {
-            row["text"][span["start"] : span["end"]].lower()
-            for row in written
-            for span in row["spans"]
-            if row["kind"] in _KINDS_OF_NOUNS
-        }
-        self._nouns = sorted(noun for noun in nouns if not self._lexicon.find(noun))
-        self._clauses = [
-            row
-            for row in written
-            if row["kind"] in _KINDS_OF_SENTENCES and not self._lexicon.find(row["text"])
-        ]
-
-    def rows(self, copies: int) -> Iterator[Row]:
-        """The contexts of each example as it is, and then changed."""
-        for copy in range(copies):
-            for written in self._written:
-                row, language = self._changed(written) if copy else (written, self._language)
-                for context in context_rows(row, default_lexicon(language)):
-                    if context.pop("has_cue") or self._rng.random() < _SHARE_WITHOUT_CUE:
-                        yield context | {"language": language}
-
-    def _changed(self, row: Row) -> tuple[Row, str]:
-        row, chance = deepcopy(row), self._rng.random
-        self._swap_nouns(row)
-        if chance() < 0.3:
-            self._mark_cue_words(row)
-        is_sentence = row["kind"] in _KINDS_OF_SENTENCES and "\n" not in row["text"]
-        if is_sentence and chance() < 0.3 and self._clauses:
-            row = self._lengthened(row)
-        row = self._augment(row, swap_terms=False, neighbour=self._rng.choice(self._written))
-        if chance() < 0.1:
-            for mark in reversed(list(_PUNCTUATION.finditer(row["text"]))):
-                replace_text(row, mark.start(), mark.start(), " ")
-        for span in row["spans"]:  # The last stop of "p.d.c." may have been replaced.
-            words = row["text"][span["start"] : span["end"]]
-            span["end"] = span["start"] + len(words.rstrip(" \n,;"))
-        if chance() < 0.06 and self._use_stand_ins(row):
-            return row, DEFAULT_LANGUAGE
-        return row, self._language
-
-    def _swap_nouns(self, row: Row) -> None:
-        # Before "negative" it matters whether the noun is a test, or what was tested for.
-        if any(cue.label == "POSN" for cue in self._lexicon.find(row["text"])):
-            return
-        for span in row["spans"]:
-            old = row["text"][span["start"] : span["end"]]
-            if self._rng.random() < 0.45 and old.lower() in self._nouns:
-                new = self._rng.choice(self._nouns)
-                new = new.capitalize() if old.istitle() else new
-                replace_text(row, span["start"], span["end"], new)
-
-    def _mark_cue_words(self, row: Row) -> None:
-        """As a mention, "disappeared" or "excluded" is something that did happen."""
-        for cue in self._lexicon.find(row["text"]):
-            word = row["text"][cue.start : cue.end]
-            is_free = all(s["end"] <= cue.start or cue.end <= s["start"] for s in row["spans"])
-            if is_free and word.isalpha() and len(word) >= _SHORTEST_CUE_WORD:
-                row["spans"].append({"start": cue.start, "end": cue.end, NEGATED: False})
-
-    def _lengthened(self, row: Row) -> Row:
-        """Real sentences are longer than written ones, so add a clause that negates nothing."""
-        clause = deepcopy(self._rng.choice(self._clauses))
-        first, second = self._rng.sample([row, clause], 2)
-        joiner = "; " if first is row else self._rng.choice([", ", ", ", "; "])
-        second["text"] = second["text"][0].lower() + second["text"][1:]
-        replace_text(second, 0, 0, first["text"].removesuffix(".") + joiner)
-        return row | {"text": second["text"], "spans": first["spans"] + second["spans"]}
-
-    def _use_stand_ins(self, row: Row) -> bool:
-        """Make a row look as it does to the model when all its cues are a user's."""
-        stand_ins, cues = load_language().stand_ins, self._lexicon.find(row["text"])
-        if any(
-            (NEGATED, cue.label) not in stand_ins
-            or any(start < cue.end and cue.start < end for start, end in ranges_of(row))
-            for cue in cues
-        ):
-            return False
-        for span in row["spans"]:
-            span.pop("cue", None)
-        for cue in reversed(cues):
-            gap = " " * row["text"][cue.end : cue.end + 1].isalpha()
-            replace_text(row, cue.start, cue.end, stand_ins[NEGATED, cue.label] + gap)
-        return True
+def public_dev_rows(data: Path) -> Iterator[Row]:
+    """The texts that people labelled in these languages, which no training row may repeat."""
+    for language in E3C_LANGUAGES:
+        yield from read_e3c(data, language)
+    yield from read_nubes(data)
+    yield from read_ct_ebm_sp(data)

@@ -1,29 +1,27 @@
 """The sources of the bundled classifier, each as rows of one context."""
 
 import random
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
 from ...datasets.corpora import read_chia, read_maccrobat, read_notes, split_chia
 from ...formats.markup import read_markup
-from ...lexicon import SECTION_KINDS, Lexicon
+from ...lexicon import Lexicon
 from ...lexicon.terms import TermMatcher
 from ...text.lines import unwrap
 from ...text.segments import find_segments
 from ...types import Row
 from .augmenter import Augmenter
-from .context_rows import context_rows
 from .contrast import generate_pairs
 from .mention_terms import marked_terms, other_terms, read_terms, term_groups
 from .note_labels import labelled_notes, notes_by_key
+from .variation import Variation
 from .written import read_styles, read_written
 
-# The gate keeps contexts with no cue from the model. A few still teach it, for `gate = false`.
 _SHARE_WITHOUT_CUE = 0.06
 _CHIA_CONTEXTS = 1500
-_PLAIN_SECTIONS = ("present_illness", "assessment", "hospital_course", "results", "other")
 # Each file of labels for real notes, with the kind of its rows.
 _LABEL_FILES = {"notes": "note", "hard-mentions": "hard", "disputed-mentions": "disputed"}
 _MACCROBAT_OTHERS = {"Medication", "Therapeutic_procedure"}
@@ -36,6 +34,7 @@ class Sources:
         self._data, self._assets, self._seed = data, assets, seed
         self._rng, self._lexicon = random.Random(seed), Lexicon()
         self._augment = Augmenter(seed, read_terms(assets))
+        self._vary = Variation(self._lexicon, self._rng, share_without_cue=_SHARE_WITHOUT_CUE)
 
     @cached_property
     def typed_augmenter(self) -> Augmenter:
@@ -43,34 +42,8 @@ class Sources:
         marked = marked_terms(self._labelled_notes(held_out=False), least=3)
         return Augmenter(self._seed, (), alike=term_groups([*read_terms(self._assets), *marked]))
 
-    def contexts(self, rows: Iterable[Row]) -> Iterator[Row]:
-        for row in rows:
-            for context in context_rows(row, self._lexicon):
-                needed = any(span.get("negated") or "family" in span for span in context["spans"])
-                if context.pop("has_cue") or needed or self._rng.random() < _SHARE_WITHOUT_CUE:
-                    yield self._moved(context)
-
-    def _moved(self, row: Row) -> Row:
-        """Often put in another section that changes no label, so that none tells the source."""
-        kinds = _PLAIN_SECTIONS if _has_all_labels(row) else SECTION_KINDS
-        if (row["section"] is None or row["section"] in kinds) and self._rng.random() < 0.3:
-            return row | {"section": None if row["section"] else self._rng.choice(kinds)}
-        return row
-
-    def varied(
-        self, rows: list[Row], copies: int, *, swap_terms: bool, typed: bool = False
-    ) -> Iterator[Row]:
-        """Each row as it is, and then changed."""
-        augment = self.typed_augmenter if typed else self._augment
-        changed = (
-            augment(row, swap_terms=swap_terms, neighbour=self._rng.choice(rows))
-            for _ in range(copies - 1)
-            for row in rows
-        )
-        return self.contexts(chain(rows, changed))
-
     def public(self) -> Iterator[Row]:
-        reports = list(self.contexts(read_maccrobat(self._data, "train")))
+        reports = list(self._vary.contexts(read_maccrobat(self._data, "train")))
         for row in reports:
             # MACCROBAT calls "afebrile" an affirmed finding, and we call it negated.
             words = [cue for cue in self._lexicon.find(row["text"]) if cue.label == "SELF"]
@@ -79,61 +52,51 @@ class Sources:
                 for span in row["spans"]
                 if not any(cue.start < span["end"] and span["start"] < cue.end for cue in words)
             ]
-        criteria = [row for row in self.contexts(read_chia(self._data)) if _fits_policy(row)]
-        yield from self.varied(reports, 8, swap_terms=False)
+        criteria = [row for row in self._vary.contexts(read_chia(self._data)) if _fits_policy(row)]
+        yield from self._vary.of_examples(reports, 8, self._augment, swap_terms=False)
         yield from self._rng.sample(criteria, min(len(criteria), _CHIA_CONTEXTS))
 
     def chia_alone(self) -> tuple[list[Row], list[Row]]:
         """Training and dev rows for a source that knows no clinical notes, split by trial."""
         train, dev = split_chia(self._data)
-        return list(self.varied(list(self.contexts(train)), 2, swap_terms=False)), dev
+        contexts = list(self._vary.contexts(train))
+        return list(self._vary.of_examples(contexts, 2, self._augment, swap_terms=False)), dev
 
     def generated(self, pairs: int) -> Iterator[Row]:
         for pair in generate_pairs(pairs, seed=self._seed, surroundings=self._plain_sentences()):
-            yield from self.contexts(self._augment(row, swap_terms=False) for row in pair)
+            yield from self._vary.contexts(self._augment(row, swap_terms=False) for row in pair)
 
     def generated_assertions(self, pairs: int) -> Iterator[Row]:
         for first, second in generate_pairs(pairs, seed=self._seed, assertion=True):
             rows = [first] if first == second else [first, second]
-            contexts = self.contexts(self._augment(row, swap_terms=False) for row in rows)
+            contexts = self._vary.contexts(self._augment(row, swap_terms=False) for row in rows)
             yield from (row for row in contexts if any("family" in s for s in row["spans"]))
 
     def written(self, copies: int) -> Iterator[Row]:
-        return self.varied(read_written(self._assets / "written")[0], copies, swap_terms=True)
+        rows = read_written(self._assets / "written")[0]
+        return self._vary.of_examples(rows, copies, self._augment)
 
     def assertions(self, copies: int) -> Iterator[Row]:
         rows = read_written(self._assets / "assertion")[0]
-        return self.varied(rows, copies, swap_terms=True, typed=True)
+        return self._vary.of_examples(rows, copies, self.typed_augmenter)
 
     def styles(self, copies: int) -> Iterator[Row]:
         """Whole written notes, in styles that the corpora lack."""
-        return self._varied_notes(read_styles(self._assets / "styles")[0], copies)
+        notes = read_styles(self._assets / "styles")[0]
+        return self._vary.of_notes(notes, copies, self.typed_augmenter)
 
     def notes(self, copies: int) -> Iterator[Row]:
         """The real notes that have labels."""
-        return self._varied_notes(self._labelled_notes(held_out=False), copies)
+        notes = self._labelled_notes(held_out=False)
+        return self._vary.of_notes(notes, copies, self.typed_augmenter)
 
     def mends(self, copies: int) -> Iterator[Row]:
         """Examples and real mentions of the kinds that a first round of training got wrong."""
         folder = self._assets / "mends"
-        written = [row for path in sorted(folder.glob("*.txt")) for row in read_markup(path)]
-        for_negation = [row for row in written if not _has_all_labels(row)]
-        yield from self.varied(for_negation, copies, swap_terms=True)
-        notes = list(filter(_has_all_labels, written))
+        notes = [row for path in sorted(folder.glob("*.txt")) for row in read_markup(path)]
         for path in sorted(folder.glob("*.tsv")):
             notes += [n for n in labelled_notes(self._data, path) if not _is_held_out(n["id"])]
-        yield from self._varied_notes(notes, copies)
-
-    def _varied_notes(self, notes: Iterable[Row], copies: int) -> Iterator[Row]:
-        """Each distinct context as it is, and then changed."""
-        rows = self._distinct_contexts(notes)
-        augment = self.typed_augmenter
-        changed = (augment(row, swap_terms=True) for _ in range(copies - 1) for row in rows)
-        return self.contexts(chain(rows, changed))
-
-    def _distinct_contexts(self, notes: Iterable[Row]) -> list[Row]:
-        contexts = (context for note in notes for context in context_rows(note, self._lexicon))
-        return list({(c["text"], c["section"], str(c["spans"])): c for c in contexts}.values())
+        return self._vary.of_notes(notes, copies, self.typed_augmenter)
 
     def unlabelled(self) -> Iterator[Row]:
         """Real contexts for a teacher to label, each as it is and then changed."""
@@ -141,7 +104,7 @@ class Sources:
             row | {"spans": [{"start": s["start"], "end": s["end"]} for s in row["spans"]]}
             for row in read_maccrobat(self._data, "train", _MACCROBAT_OTHERS)
         )
-        for row in self._distinct_contexts(chain(self.real_notes(), reports)):
+        for row in self._vary.distinct_contexts(chain(self.real_notes(), reports)):
             row["kind"] = "real"
             yield row
             if (changed := self.typed_augmenter(row, swap_terms=True)) != row:
@@ -195,10 +158,6 @@ class Sources:
                 if fits and not self._lexicon.find(sentence):
                     sentences.append(sentence)
         return sentences
-
-
-def _has_all_labels(row: Row) -> bool:
-    return any("family" in span for span in row["spans"])
 
 
 def _is_held_out(key: str) -> bool:

@@ -10,8 +10,7 @@ from ...types import Row
 
 def read_written(folder: Path) -> tuple[list[Row], list[Row]]:
     """The examples to train on, and the tenth held out. New ones move none between them."""
-    files = [folder] if folder.is_file() else sorted(folder.glob("*.txt"))
-    rows = [row for path in files for row in read_markup(path)]
+    rows = [row for path in _files(folder) for row in read_markup(path)]
     if not rows:
         raise InputError(folder, None, "it holds no examples", "Name the project's assets/written.")
     kept, held_out = [], []
@@ -24,12 +23,16 @@ def read_written(folder: Path) -> tuple[list[Row], list[Row]]:
 
 
 def read_styles(folder: Path) -> tuple[list[Row], list[Row]]:
-    """Whole notes to train on, and every fifth of each style's file, which is held out."""
+    """Whole notes to train on, and every fifth of each file, which is held out."""
     kept, held_out = [], []
-    for path in sorted(folder.glob("*.txt")):
+    for path in _files(folder):
         for number, row in enumerate(read_markup(path), 1):
             if number % 5 == 0:
                 held_out.append(row)
             else:
                 kept.append(row)
     return kept, held_out
+
+
+def _files(path: Path) -> list[Path]:
+    return [path] if path.is_file() else sorted(path.glob("*.txt"))
