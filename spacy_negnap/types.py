@@ -18,6 +18,8 @@ NEGATED = "negated"
 ATTRIBUTES = (NEGATED, "uncertain", "hypothetical", "historical", "family")
 #: An attribute that a model can be taught: the words are not the condition ("ST depression").
 OTHER_SENSE = "other_sense"
+#: The field of a row that names the language that it was read in, where that was not the run's.
+READ_AS = "read_as"
 #: The field of a negated span that says that the finding was there, and has ended.
 ENDED = "ended"
 # The first attribute that holds gives a mention its one word.

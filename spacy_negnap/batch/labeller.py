@@ -9,14 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
+from ..formats.rows import ranges_of
 from ..formats.term_files import Term
 from ..lang import DEFAULT_LANGUAGE
 from ..ml.overlap import Pausable, finish
 from ..text.endings import has_ended
-from ..types import ATTRIBUTES, ENDED, NEGATED, Assertion, Decision, Row, span_field
+from ..types import ATTRIBUTES, ENDED, NEGATED, READ_AS, Assertion, Decision, Row, span_field
 from .journal import digest_of
 from .mentions import MentionFinder, sets_entities
 from .own_attributes import own_attributes
+from .readers import Reader, Readers
 from .relabelling import with_labels
 from .sentences import sentence_ranges
 
@@ -95,14 +97,14 @@ class Labeller:
     With `assertion` they also get `assertion`, `section`, `ended` where it holds, and for each
     other attribute `NAME`, `NAME_score` and `NAME_cue`. A taught model's own attributes always give
     those three fields. With `sentences` they get `sentence`.
+
+    Unless a model or a language is chosen, a row that is plainly in another language is read in
+    that one, and gets its code as `read_as`.
     """
 
     def __init__(self, settings: LabelSettings) -> None:
-        from ..pipeline.loader import load_classifier
-
         self._settings = settings
-        chosen = {"assertion": settings.assertion, "language": settings.language}
-        self._classifier = load_classifier(settings.model, **chosen, **settings.overrides)
+        self._classifier = self._load_classifier(settings.language)
         nlp = self._classifier.nlp
         self.language: str = nlp.lang
         self.threshold: float = self._classifier.threshold
@@ -111,11 +113,28 @@ class Labeller:
             fix = "--assertion, --by and --omop need the bundled model or one made from it."
             raise InputError(settings.model, None, problem, fix)
         self.finds_mentions = settings.finds_mentions or sets_entities(nlp)
-        self._finder = MentionFinder(
-            settings.terms, settings.ner, settings.ner_labels, lexicon=self._classifier.lexicon
-        )
         if self.finds_mentions and not settings.finds_mentions:
             self._finder = MentionFinder(None, nlp, settings.ner_labels, is_model=True)
+        else:
+            self._finder = self._new_finder(self._classifier, settings.ner)
+        is_chosen = settings.model or settings.language
+        main = Reader(self._classifier, self._finder)
+        self._readers = Readers(main, None if is_chosen else self._load_reader)
+
+    def _load_classifier(self, language: str | None) -> Any:
+        from ..pipeline.loader import load_classifier
+
+        settings = self._settings
+        chosen = {"assertion": settings.assertion, "language": language}
+        return load_classifier(settings.model, **chosen, **settings.overrides)
+
+    def _new_finder(self, classifier: Any, ner: Any) -> MentionFinder:
+        settings = self._settings
+        return MentionFinder(settings.terms, ner, settings.ner_labels, lexicon=classifier.lexicon)
+
+    def _load_reader(self, language: str) -> Reader:
+        classifier = self._load_classifier(language)
+        return Reader(classifier, self._new_finder(classifier, self._finder.ner))
 
     def __call__(self, rows: Sequence[Row]) -> list[Row]:
         return self.label_mentions(self.find_mentions(rows))
@@ -139,34 +158,45 @@ class Labeller:
         return bool(encoder and encoder.runs_fast) and not self._finder.ner
 
     def find_mentions(self, rows: Sequence[Row]) -> list[Row]:
-        return list(self._finder(rows))
+        found: dict[int, Row] = {}
+        for reader, positions in self._readers.share_out(rows):
+            found.update(zip(positions, reader.finder(rows[i] for i in positions), strict=True))
+        return [found[position] for position in range(len(rows))]
 
     def label_mentions(self, rows: Sequence[Row]) -> list[Row]:
         return finish(self.labelling(rows))
 
     def labelling(self, rows: Sequence[Row]) -> Pausable[list[Row]]:
         """`label_mentions`, pausing while the network runs."""
-        notes = ((r["text"], [(s["start"], s["end"]) for s in r.get("spans", ())]) for r in rows)
-        results = yield from self._classifier.deciding(notes)
-        return list(map(self._labelled, rows, results))
+        labelled: dict[int, Row] = {}
+        for reader, positions in self._readers.share_out(rows):
+            notes = ((rows[i]["text"], ranges_of(rows[i])) for i in positions)
+            results = yield from reader.classifier.deciding(notes)
+            for position, result in zip(positions, results, strict=True):
+                labelled[position] = self._labelled(rows[position], result, reader.language)
+        return [labelled[position] for position in range(len(rows))]
 
-    def _labelled(self, row: Row, results: list[Assertion]) -> Row:
+    def _labelled(self, row: Row, results: list[Assertion], language: str) -> Row:
         text, spans = row["text"], row.get("spans", [])
-        labels = [self._labels(text, *pair) for pair in zip(spans, results, strict=True)]
+        labels = [self._labels(text, *pair, language) for pair in zip(spans, results, strict=True)]
         if self._settings.sentences and spans:
-            sentences = sentence_ranges(text, spans, self.language)
+            sentences = sentence_ranges(text, spans, language)
             for fields, (start, end) in zip(labels, sentences, strict=True):
                 fields["sentence"] = text[start:end]
-        return {**row, "spans": [with_labels(*pair) for pair in zip(spans, labels, strict=True)]}
+        labelled = {**row, "spans": list(map(with_labels, spans, labels))}
+        labelled.pop(READ_AS, None)  # An earlier run may have set it.
+        if language != self.language:
+            labelled[READ_AS] = language
+        return labelled
 
-    def _labels(self, text: str, span: Row, result: Assertion) -> Row:
+    def _labels(self, text: str, span: Row, result: Assertion, language: str) -> Row:
         labels: Row = {}
         for name in self.attributes:
             labels.update(_fields(name, result.decisions[name], text))
         if self._settings.assertion:
             labels.update(assertion=result.word, section=result.section_kind)
             negation, mention = result.decisions[NEGATED], (span["start"], span["end"])
-            if negation.holds and has_ended(text, mention, negation.cue, self.language):
+            if negation.holds and has_ended(text, mention, negation.cue, language):
                 labels[ENDED] = True
         return labels
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..lexicon.terms import term_key
-from ..types import OTHER_SENSE, STATUSES, Row
+from ..types import OTHER_SENSE, READ_AS, STATUSES, Row
 from .batches import Note
 from .plan import Plan, known_labels
 from .tables.base import is_counted
@@ -24,6 +24,8 @@ class Summary:
         #: are also `mentions`, `negated`, `characters`, `converted`, `resumed` for notes that are
         #: taken from a journal, and `passed_over` for those that a database holds already.
         self.totals = Counter[str]()
+        #: The notes that were read in another language than the run's, by its code.
+        self.other_languages = Counter[str]()
         self._statuses = STATUSES if labelling.assertion else _NEGATION_STATUSES
         self._own_attributes = labelling.own_attributes()
         #: What each label's mentions are counted by: status, and then the model's own attributes.
@@ -52,7 +54,9 @@ class Summary:
                 for span in row["spans"]
             )
         matched = [key for key in map(term_key, texts) if key in self._unmatched]
-        return {"totals": totals, "found": list(found.items()), "matched": matched}
+        languages = Counter(code for note in notes for code in _other_languages(note))
+        found_counts = list(found.items())
+        return {"totals": totals, "found": found_counts, "matched": matched, "read_as": languages}
 
     def _under(self, span: Row) -> list[str]:
         """The headings that count a mention. Words in another sense have no status."""
@@ -65,6 +69,7 @@ class Summary:
 
     def add(self, tally: Tally) -> None:
         self.totals.update(tally["totals"])
+        self.other_languages.update(tally.get("read_as", {}))
         for (label, status), count in tally["found"]:
             self._labels.setdefault(label, Counter())[status] += count
         for key in tally["matched"]:
@@ -90,4 +95,13 @@ class Summary:
     def to_dict(self) -> dict[str, Any]:
         names = ("notes", "with_mentions", "without_mentions", "empty", "rejected", "mentions")
         totals = {name: self.totals[name] for name in (*names, "negated", "passed_over")}
-        return {**totals, "labels": self.by_label, "unmatched_terms": self.unmatched_terms}
+        return {
+            **totals,
+            "other_languages": dict(self.other_languages.most_common()),
+            "labels": self.by_label,
+            "unmatched_terms": self.unmatched_terms,
+        }
+
+
+def _other_languages(note: Note) -> set[str]:
+    return {row[READ_AS] for row in note if READ_AS in row}

@@ -10,7 +10,6 @@ from typing import Any
 
 from ..formats.catalogue import FILE_FORMATS
 from ..formats.rows import QUOTINGS, ReadOptions
-from ..lang import DEFAULT_LANGUAGE
 
 
 def add_reading_options(parser: argparse.ArgumentParser) -> None:
@@ -74,7 +73,7 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
         metavar="PIPELINE",
         help="an installed or saved pipeline (default: the bundled model)",
     )
-    language = f"such as es, fr or it (default: the model's, or {DEFAULT_LANGUAGE})"
+    language = "such as es, fr or it (default: the model's, or else each note's own)"
     group.add_argument("--language", metavar="CODE", help=language)
     group.add_argument(
         "--lexicon", action="append", metavar="FILE", help="more cues; may be given several times"

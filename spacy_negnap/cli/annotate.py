@@ -176,7 +176,7 @@ def run(args: argparse.Namespace) -> None:
     if args.summary:
         write_whole(args.summary, json.dumps(summary.to_dict(), indent=2) + "\n")
     details = [] if args.quiet else _details(summary)
-    print(*details, _closing_line(summary.totals, job), sep="\n", file=sys.stderr)
+    print(*details, _closing_line(summary, job), sep="\n", file=sys.stderr)
 
 
 def _job(args: argparse.Namespace) -> Job:
@@ -272,7 +272,8 @@ def _details(summary: Summary) -> list[str]:
     return lines
 
 
-def _closing_line(totals: Mapping[str, int], job: Job) -> str:
+def _closing_line(summary: Summary, job: Job) -> str:
+    totals = summary.totals
     line = (
         f"{_counted(totals['notes'], 'note')}: {totals['with_mentions']:,} with mentions, "
         f"{totals['without_mentions']:,} without, {totals['empty']:,} empty, "
@@ -281,6 +282,9 @@ def _closing_line(totals: Mapping[str, int], job: Job) -> str:
     if totals["rejected"]:
         line += f" (see {job.rejects})"
     line += f". {_counted(totals['mentions'], 'mention')}, {totals['negated']:,} negated."
+    if languages := summary.other_languages.most_common():
+        counts = ", ".join(f"{_counted(count, 'note')} as {code}" for code, count in languages)
+        line += f" Read {counts}."
     if totals["resumed"]:
         line += f" Resumed after {_counted(totals['resumed'], 'note')}."
     if totals["passed_over"]:

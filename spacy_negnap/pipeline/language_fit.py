@@ -9,7 +9,7 @@ from spacy.language import Language
 from ..errors import NegnapError
 from ..lang import DEFAULT_LANGUAGE, NO_LANGUAGE, languages, lexicon_language
 from ..lexicon import Lexicon
-from ..text.language_count import UNKNOWN, LanguageCount
+from ..text.language_count import UNKNOWN, LanguageCount, LanguageGuesser
 
 _CHARACTERS_SPELLED = 400
 
@@ -30,8 +30,8 @@ def model_misfit(settings: dict[str, Any], language: str) -> str | None:
     )
     if settings["language"] == DEFAULT_LANGUAGE:
         message += (
-            " The bundled models of assertion_classifier and negation_scope are for English only."
-            " negation_classifier also has one for other languages."
+            " The bundled model of negation_scope is for English only. The classifiers have one"
+            " for other languages, which a new pipeline in that language gets."
         )
     return message
 
@@ -41,7 +41,7 @@ class NoteCheck:
 
     def __init__(self, nlp: Language, name: str) -> None:
         self._name, self._code, self._language = name, nlp.lang, lexicon_language(nlp.lang)
-        self._count = LanguageCount(self._language, nlp.Defaults.stop_words)
+        self._count = LanguageCount(LanguageGuesser(self._language, nlp.Defaults.stop_words))
 
     def misfits(self, texts: Iterable[str], network: Any, lexicon: Lexicon) -> Iterator[str]:
         """Things to warn of. Notes that the model cannot spell are an error."""
@@ -60,7 +60,7 @@ class NoteCheck:
                 f"most of the notes are not in the pipeline's language, {self._language!r}"
                 + ("" if other == UNKNOWN else f", and look like {other!r}")
                 + f', so their labels will be wrong. Start from spacy.blank("{code}"), or give '
-                f"--language {code}. negation_classifier knows {', '.join(languages())}."
+                f"--language {code}. The classifiers know {', '.join(languages())}."
             )
 
     def _is_new_to(self, network: Any) -> bool:

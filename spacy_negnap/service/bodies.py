@@ -47,6 +47,9 @@ class Note(BaseModel):
     converted: bool | None = Field(
         None, description="In a reply: markup was removed, and offsets index the reply's `text`."
     )
+    read_as: str | None = Field(
+        None, description="In a reply: the note's language, if it is not the service's."
+    )
 
 
 class Health(BaseModel):

@@ -13,38 +13,60 @@ UNKNOWN = ""
 _WORD = re.compile(r"[^\W\d_]+")
 # No language that has a folder is written with these.
 _ALIEN_LETTER = re.compile(r"[^\W\x00-\xffœŒαβγδμ]")
-_NOTES_COUNTED, _CHARACTERS_READ = 256, 400
+_NOTES_COUNTED, _CHARACTERS_READ = 256, 800
 _FEWEST_WORDS, _FEWEST_LETTERS, _LEAST_ALIEN_SHARE = 2, 4, 0.025
 
 
-class LanguageCount:
-    """Counts the first notes of a run. A language with no folder is known by its `stop_words`."""
+class LanguageGuesser:
+    """Gives the language of a note. Where that is not plain, it is the one that is expected.
 
-    def __init__(self, language: str, stop_words: Iterable[str] = ()) -> None:
-        self._language, self._counts = language, Counter[str]()
-        self._most_notes = _NOTES_COUNTED
+    expected: a language's code.
+    stop_words: by these a language with no folder is known.
+    """
+
+    def __init__(self, expected: str, stop_words: Iterable[str] = ()) -> None:
+        self.expected = expected
         self._common = {code: set(load_language(code).words("common")) for code in languages()}
-        self._has_folder = language in self._common
-        self._own = self._common.pop(language, set()) or {plain(word).text for word in stop_words}
+        self._has_folder = expected in self._common
+        self._own = self._common.pop(expected, set()) or {plain(word).text for word in stop_words}
 
-    def other_language(self, texts: Iterable[str]) -> str | None:
-        """Count more notes. The first time that most are in other languages, give the commonest."""
-        if not self._own or (room := self._most_notes - self._counts.total()) <= 0:
-            return None
-        self._counts.update(map(self._language_of, islice(filter(str.strip, texts), room)))
-        if 2 * self._counts[self._language] >= self._counts.total():
-            return None
-        self._most_notes = 0
-        return next(code for code, _ in self._counts.most_common() if code != self._language)
-
-    def _language_of(self, text: str) -> str:
-        text = text[:_CHARACTERS_READ]
-        aliens = len(_ALIEN_LETTER.findall(text)) if self._has_folder else 0
-        if aliens >= max(_FEWEST_LETTERS, _LEAST_ALIEN_SHARE * len(text)):
-            return UNKNOWN
+    def __call__(self, text: str) -> str:
+        """A code, or `UNKNOWN` for letters that no language with a folder has."""
+        if not self._own:
+            return self.expected
+        text = _sample(text)
+        if self._has_folder and not text.isascii():
+            aliens = len(_ALIEN_LETTER.findall(text))
+            if aliens >= max(_FEWEST_LETTERS, _LEAST_ALIEN_SHARE * len(text)):
+                return UNKNOWN
         words = set(_WORD.findall(plain(text).text))
         code = max(self._common, key=lambda code: len(words & self._common[code]))
         theirs, ours = words & self._common[code], words & self._own
         # A single letter may be an initial or a unit.
         evidence = sum(len(word) > 1 for word in theirs - ours)
-        return code if evidence >= _FEWEST_WORDS + 2 * len(ours - theirs) else self._language
+        return code if evidence >= _FEWEST_WORDS + 2 * len(ours - theirs) else self.expected
+
+
+def _sample(text: str) -> str:
+    """The middle of a long note, since a template may put another language at its ends."""
+    start = max(0, (len(text) - _CHARACTERS_READ) // 2)
+    return text[start : start + _CHARACTERS_READ]
+
+
+class LanguageCount:
+    """Counts the languages of the first notes of a run, as `guess` gives them."""
+
+    def __init__(self, guess: LanguageGuesser) -> None:
+        self._guess, self._counts = guess, Counter[str]()
+        self._most_notes = _NOTES_COUNTED
+
+    def other_language(self, texts: Iterable[str]) -> str | None:
+        """Count more notes. The first time that most are in other languages, give the commonest."""
+        if (room := self._most_notes - self._counts.total()) <= 0:
+            return None
+        self._counts.update(map(self._guess, islice(filter(str.strip, texts), room)))
+        expected = self._guess.expected
+        if 2 * self._counts[expected] >= self._counts.total():
+            return None
+        self._most_notes = 0
+        return next(code for code, _ in self._counts.most_common() if code != expected)

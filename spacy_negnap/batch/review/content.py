@@ -4,7 +4,15 @@ from collections.abc import Sequence
 from itertools import product
 
 from ...lang import DEFAULT_LANGUAGE
-from ...types import ATTRIBUTES, DEFAULT_LABEL, Row, assertion_word, scored_attributes, span_field
+from ...types import (
+    ATTRIBUTES,
+    DEFAULT_LABEL,
+    READ_AS,
+    Row,
+    assertion_word,
+    scored_attributes,
+    span_field,
+)
 from ..journal import digest_of
 from ..sentences import sentence_ranges
 
@@ -25,7 +33,7 @@ def note_json(row: Row, language: str = DEFAULT_LANGUAGE) -> Row:
     It has only what a page shows or hands back, so that other patient fields stay out of it.
     """
     kept = row["kept"] if isinstance(row.get("kept"), dict) else {}
-    sentences = sentence_ranges(row["text"], row["spans"], language)
+    sentences = sentence_ranges(row["text"], row["spans"], row.get(READ_AS, language))
     spans = zip(row["spans"], sentences, strict=True)
     return {
         **_identity(row),
