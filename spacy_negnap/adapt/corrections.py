@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from ..ml.mention.one_pass import OnePassNetwork
 from ..types import Row
 from .answers import answered_attributes, split_by_note
-from .crossing import with_corrected_wordings
+from .crossing import with_corrected_wordings, with_nearest_words
 from .examples import written_rows
 from .learner import Learner
 from .lesson import Lesson, Model
@@ -65,6 +65,7 @@ def _teach(run: Run, lesson: Lesson, answers: list[Row]) -> tuple[Model, dict[st
         lesson.read_more(_MORE_FROM_NOTES)
         lesson.read_more(_MORE_FROM_EXAMPLES, examples)
         lesson.pool.add(with_corrected_wordings(lesson, random.Random(run.seed)))
+        lesson.pool.add(with_nearest_words(lesson, random.Random(run.seed)))
 
     held = _held_back(run, lesson.source, answers)
     study([row for row in answers if row not in held])

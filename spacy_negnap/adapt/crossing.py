@@ -1,6 +1,7 @@
 """New sentences made from parts of two, since the notes hold few of a wording that is taught."""
 
 import random
+import re
 from collections.abc import Container, Iterator
 from itertools import compress
 
@@ -17,6 +18,10 @@ _SWAPS: dict[str, list[tuple[int, ...]]] = {
 }
 _PER_WORDING, _MOST_WITH_WORDINGS = 200, 450
 _INSERTED_SHARE = 0.6
+_PER_CORRECTION, _MOST_WITH_NEAREST = 25, 300
+# The fewest and the most that are kept on each side.
+_NEAREST_WORDS = 1, 4
+_WORD_BEFORE, _WORD_AFTER = re.compile(r"\S+\s*"), re.compile(r"\s*\S+")
 _PER_CHANGE, _MOST_CHANGED = 20, 1000
 
 
@@ -37,6 +42,24 @@ def with_corrected_wordings(lesson: Lesson, rng: random.Random) -> list[Mention]
                 else:
                     taken = rng.choice(_SWAPS[wording.side])
                     made += _cross(rng.choice(having), other, taken, lesson)
+    return made
+
+
+def with_nearest_words(lesson: Lesson, rng: random.Random) -> list[Mention]:
+    """Each correction of a new attribute, with its nearest words alone, in other sentences.
+
+    A new head has only a few true mentions to go by, and would learn their whole sentences.
+    """
+    new = [name for name in lesson.attributes if name not in lesson.source.network.attributes]
+    corrected = [lesson.pool.mentions[place] for name in new for place in lesson.corrections(name)]
+    made: list[Mention] = []
+    for _ in range(min(_MOST_WITH_NEAREST, _PER_CORRECTION * len(corrected))):
+        before, words, after = rng.choice(corrected).parts
+        near_before = "".join(_WORD_BEFORE.findall(before)[-rng.randint(*_NEAREST_WORDS) :])
+        near_after = "".join(_WORD_AFTER.findall(after)[: rng.randint(*_NEAREST_WORDS)])
+        other = rng.choice(lesson.pool.mentions)
+        before, after = other.parts[_BEFORE] + near_before, near_after + other.parts[_AFTER]
+        made += _made(before, words, after, other.context.section, lesson)
     return made
 
 

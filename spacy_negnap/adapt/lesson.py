@@ -9,7 +9,7 @@ import numpy as np
 
 from ..formats.rows import gold_labels
 from ..ml.mention.network import MentionNetwork
-from ..types import NEGATED
+from ..types import NEGATED, OTHER_SENSE
 from .changes import Change, group_changes
 from .mentions import Mention
 from .notes import Notes
@@ -29,6 +29,7 @@ _FOUND_PER_WORDING = 75
 # what it adds again if both have it near.
 _BY_WORDING, _BY_NEAR_WORDING = 20.0, 50.0
 _RIVAL_WORDINGS = 2
+_STEM_LENGTH = 6
 # An attribute that the source lacks gets questions as if it had been corrected this often.
 _NEW_ATTRIBUTE_SHARE = 10
 # With this many corrections that share no wording, and this share of all, a policy is a loose one.
@@ -161,10 +162,21 @@ class Lesson:
         corrections, columns = self.corrections(attribute), []
         for wording in self.wordings.get(attribute, []):
             distances = np.array([wording.distance(m.context) for m in self.pool.mentions])
+            if attribute == OTHER_SENSE:
+                holders = [place for place in corrections if np.isfinite(distances[place])]
+                distances[~self._have_term_of(holders)] = np.inf
             has_it = np.isfinite(distances)
             reach = np.max(distances[corrections], where=has_it[corrections], initial=0)
             columns += [has_it * _BY_WORDING**0.5, (distances <= reach) * _BY_NEAR_WORDING**0.5]
         return np.array(columns, np.float32).reshape(-1, len(self.pool)).T
+
+    def _have_term_of(self, places: Sequence[int]) -> np.ndarray:
+        """For each mention, whether it starts as one at these places does.
+
+        A sense belongs to a term: "ST" gives "depression" another, and leaves "MI" as it is.
+        """
+        stems = [mention.parts[1].lower()[:_STEM_LENGTH] for mention in self.pool.mentions]
+        return np.isin(stems, [stems[place] for place in places])
 
     def expected(self, attribute: str) -> np.ndarray:
         """The quick learner's label for each mention. Only one near a correction can change."""

@@ -6,7 +6,6 @@ words, of the words around them, and of what those words mean. A policy can turn
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
 
 import numpy as np
 
@@ -38,9 +37,9 @@ class Similarity:
     def __init__(
         self, encoder: Encoder, contexts: Sequence[Context], summaries: np.ndarray
     ) -> None:
-        self._pieces_of = lru_cache(maxsize=256)(encoder.wordpieces)
+        self._wordpieces = encoder.wordpieces
         self._centre = summaries.mean(axis=0, dtype=np.float32)
-        words = [self._words(context) for context in contexts]
+        words = self._words(contexts)
         uses = Counter(piece for sides in words for piece in {*sides[0], *sides[1], *sides[2]})
         counts = np.zeros(len(encoder.wordpieces))
         counts[list(uses)] = list(uses.values())
@@ -55,7 +54,7 @@ class Similarity:
 
     def add(self, contexts: Sequence[Context], summaries: np.ndarray) -> None:
         """Give more mentions the next places."""
-        words = [self._words(context) for context in contexts]
+        words = self._words(contexts)
         features, weights = self._bags(words)
         meanings = _directions(self._meanings_of(words) - self._usual_meaning)
         self._summaries = np.concatenate([self._summaries, _directions(summaries - self._centre)])
@@ -97,16 +96,19 @@ class Similarity:
                 meanings[row] = np.array(weights, np.float32) @ self._embeddings[pieces]
         return meanings
 
-    def _words(self, context: Context) -> list[list[int]]:
-        """The pieces before, inside and after a mention, the nearest first."""
-        pieces = self._pieces_of(context.text)
-        first, last = pieces.covering(*context.mentions[0])
-        ids = pieces.ids.tolist()
-        return [
-            ids[:first][::-1][:_PIECES_BEFORE],
-            ids[first:last][-_PIECES_INSIDE:],
-            ids[last:][:_PIECES_AFTER],
-        ]
+    def _words(self, contexts: Sequence[Context]) -> list[list[list[int]]]:
+        """For each mention, the pieces before, inside and after it, the nearest first."""
+        pieces = self._wordpieces.of_texts([context.text for context in contexts])
+        ids, words, shift = pieces.ids.tolist(), [], 0
+        for context in contexts:
+            start, end = context.mentions[0]
+            first, last = pieces.covering(shift + start, shift + end)
+            own_first, own_last = pieces.covering(shift, shift + len(context.text))
+            before = ids[max(own_first, first - _PIECES_BEFORE) : first]
+            after = ids[last : min(own_last, last + _PIECES_AFTER)]
+            words.append([before[::-1], ids[first:last][-_PIECES_INSIDE:], after])
+            shift += len(context.text) + 1
+        return words
 
     def _bags(self, words: Sequence[list[list[int]]]) -> tuple[np.ndarray, np.ndarray]:
         """Each mention's features, which are a piece on one side of it, and their weights."""

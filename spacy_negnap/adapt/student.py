@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,9 @@ from .quick_learner import probability
 
 _EPOCHS, _BATCH_SIZE, _LEARN_RATE = 3, 64, 1e-3
 _ANSWER_COPIES = 3
+_MOST_REVISIONS, _MISSED_COPIES, _OTHERS_IN_A_REVISION, _REVISION_RATE = 2, 12, 800, 3e-4
+# How far inside a band the student's slip on an answer must be.
+_MARGIN = 0.5
 _HELD_OUT_SHARE = 0.1
 # A band is no narrower than the source's, or for a new attribute than the first of these.
 _NEW_BAND, _WIDEST_BAND, _BAND_STEP = 3.0, 8.0, 0.25
@@ -38,23 +42,26 @@ def add_student(network: OnePassNetwork, lesson: Lesson) -> None:
     log_odds = read_mentions(network, contexts).log_odds
 
     items: list[Item] = []
+    answered: dict[int, Item] = {}
     held_out: list[int] = []
     for context, places in by_sentence(contexts):
-        is_answered = any(place in lesson.answers for place in places)
-        if not is_answered and rng.random() < _HELD_OUT_SHARE:
+        its_answers = [place for place in places if place in lesson.answers]
+        if not its_answers and rng.random() < _HELD_OUT_SHARE:
             held_out += places
             continue
         rows = probability(log_odds[places] / SOFTNESS).tolist()
         targets = tuple(dict(zip(attributes, map(Target, row), strict=True)) for row in rows)
-        items += [Item(context, targets)] * (_ANSWER_COPIES if is_answered else 1)
+        items += [Item(context, targets)] * (_ANSWER_COPIES if its_answers else 1)
+        answered |= dict.fromkeys(its_answers, items[-1])
 
     student = source.student.clone().to(network.device)
     student.add_attributes(attributes)
     student.encoder.module.switch_off_dropout()
-    loop: dict[str, Any] = {"epochs": _EPOCHS, "batch_size": _BATCH_SIZE, "learn_rate": _LEARN_RATE}
-    loop |= {"seed": lesson.seed, "title": "Teaching the student"}
-    fine_tune(student, items, softness=SOFTNESS, **loop)
-    student.to("cpu")
+
+    def train(chosen: list[Item], epochs: int, learn_rate: float) -> None:
+        loop: dict[str, Any] = {"epochs": epochs, "learn_rate": learn_rate, "seed": lesson.seed}
+        loop |= {"batch_size": _BATCH_SIZE, "title": "Teaching the student"}
+        fine_tune(student, chosen, softness=SOFTNESS, **loop)
 
     def slips(places: Sequence[int]) -> np.ndarray:
         """How sure the student is wherever it differs from the network, and elsewhere 0."""
@@ -62,7 +69,19 @@ def add_student(network: OnePassNetwork, lesson: Lesson) -> None:
         return np.abs(said) * ((said > 0) != (log_odds[list(places)] > 0))
 
     narrowest = [source.student.settings["band"].get(name, _NEW_BAND) for name in attributes]
-    bands = map(_band, narrowest, slips(held_out).T, slips(list(lesson.answers)).T)
+    is_given = np.array([[a in lesson.answers[place] for a in attributes] for place in answered])
+    train(items, _EPOCHS, _LEARN_RATE)
+    # One slip on an answer would widen a band for every note, so it is cheaper to go over it.
+    for _ in range(_MOST_REVISIONS):
+        is_missed = (slips(list(answered)) * is_given + _MARGIN > narrowest).any(axis=1)
+        if not is_missed.any():
+            break
+        missed = list(compress(answered.values(), is_missed)) * _MISSED_COPIES
+        others = rng.sample(items, min(len(items), _OTHERS_IN_A_REVISION))
+        train(missed + others, 1, _REVISION_RATE)
+    student.to("cpu")
+
+    bands = map(_band, narrowest, slips(held_out).T, (slips(list(answered)) * is_given).T)
     student.settings["band"] = dict(zip(attributes, bands, strict=True))
     student.settings["scale"] = {name: network.temperature(name) for name in attributes}
     network.student, network.projection = student, source.projection
@@ -74,4 +93,4 @@ def _band(band: float, held_out: np.ndarray, answers: np.ndarray) -> float:
     allowed = _SLIPS * len(held_out)
     while band < _WIDEST_BAND and (held_out >= band).sum() > allowed:
         band += _BAND_STEP
-    return round(float(max(band, answers.max(initial=0) + 0.5)), 2)
+    return round(float(max(band, answers.max(initial=0) + _MARGIN)), 2)

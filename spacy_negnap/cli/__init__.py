@@ -1,6 +1,8 @@
 """The `negnap` command. Each module here parses one command's arguments and prints its results."""
 
 import argparse
+import atexit
+import gc
 import sys
 import warnings
 from collections.abc import Sequence
@@ -15,6 +17,8 @@ from ._project_values import as_typed
 # The modules, in the order of `negnap --help`: users' commands, then those that rebuild models.
 _COMMANDS = "annotate evaluate adapt teach serve resolve lexicon init package".split()
 _COMMANDS += "fetch corpus model calibrate scope_workflows".split()
+
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def explained(action: argparse.Action) -> str:
@@ -64,6 +68,8 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if arguments is None:
+        _collect_garbage_seldom()
     args = build_parser().parse_args(as_typed(sys.argv[1:] if arguments is None else arguments))
     try:
         with warnings.catch_warnings(), training_libraries():
@@ -76,6 +82,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print("negnap: interrupted", file=sys.stderr)
         return 130
     return 0
+
+
+def _collect_garbage_seldom() -> None:
+    """Going over spaCy's and PyTorch's objects takes a second as they load and as Python exits."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
