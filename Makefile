@@ -66,6 +66,11 @@ benchmark: .venv/.run .venv-negspacy/.ready .venv-medspacy/.ready .venv-inferenc
 	.venv-edsnlp/bin/python $(PIP) edsnlp==0.23.0 spacy==3.8.21
 	touch $@
 
+.venv-clinlp/.ready:
+	$(PYTHON) -m venv .venv-clinlp
+	.venv-clinlp/bin/python $(PIP) clinlp==0.10.0 spacy==3.8.21
+	touch $@
+
 .venv-medspacy/.ready:
 	$(PYTHON) -m venv .venv-medspacy
 	.venv-medspacy/bin/python $(PIP) medspacy==1.3.1 spacy==3.7.5

@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,7 @@ OURS, ASSERTION, SCOPE = "negation_classifier", "assertion_classifier", "negatio
 COMMAND, TOKENIZER = "negnap annotate --terms", "tokenizer and terms alone"
 NEGSPACY, MEDSPACY, EDSNLP = "negspacy", "medspaCy, sentencizer", "EDS-NLP"
 MEDSPACY_LOAD, MEDSPACY_SECTIONS = "medspacy.load()", "medspaCy, sections"
-TRANSFORMER = "roberta-base with markers"
+CLINLP, TRANSFORMER = "clinlp", "roberta-base with markers"
 WARM_UP_NOTES = 10
 ATTRIBUTES = ("negated", "uncertain", "hypothetical", "historical", "family")
 
@@ -33,7 +34,7 @@ def ask(system: str, **job: Any) -> Any:
     Ours are timed in the environment that has no PyTorch.
     """
     python = Path(sys.executable)
-    if rival := re.search("negspacy|medspacy|edsnlp", system.lower().replace("-", "")):
+    if rival := re.search("negspacy|medspacy|edsnlp|clinlp", system.lower().replace("-", "")):
         python = ROOT / f".venv-{rival[0]}/bin/python"
     elif "texts" in job and system != TRANSFORMER:
         python = ROOT / ".venv-inference/bin/python"
@@ -60,7 +61,9 @@ def build(system: str, language: str = "en") -> Any:
         if system == MEDSPACY_SECTIONS:
             nlp.add_pipe("medspacy_sectionizer")
         return nlp
-    nlp = spacy.blank("eds" if system == EDSNLP else language)
+    if system in (EDSNLP, CLINLP):
+        return _edsnlp() if system == EDSNLP else _clinlp()
+    nlp = spacy.blank(language)
     if system == NEGSPACY:
         import negspacy.negation  # noqa: F401 (registers the factory)
         from negspacy.termsets import termset
@@ -68,10 +71,6 @@ def build(system: str, language: str = "en") -> Any:
         nlp.add_pipe("sentencizer")
         cues = {"neg_termset": termset(f"{language}_clinical").get_patterns()}
         nlp.add_pipe("negex", config={"extension_name": "is_negated", **cues})
-    elif system == EDSNLP:
-        for name in ("eds.normalizer", "eds.sentences", "eds.negation"):
-            nlp.add_pipe(name)
-        spacy.tokens.Span.set_extension("is_negated", getter=lambda span: span._.negation)
     elif system == MEDSPACY:
         import medspacy  # noqa: F811 (registers the factory)
 
@@ -88,6 +87,43 @@ def build(system: str, language: str = "en") -> Any:
     elif system != TOKENIZER:
         names = {OURS: {"extension_name": "is_negated"}, ASSERTION: {"extension_prefix": "is_"}}
         nlp.add_pipe(system, config=names.get(system, {}))
+    return nlp
+
+
+def _edsnlp() -> Any:
+    """Its one qualifier for doubts and conditions is taken as `uncertain`."""
+    import spacy
+
+    nlp = spacy.blank("eds")
+    for name in ("normalizer", "sentences", "sections", "negation", "hypothesis"):
+        nlp.add_pipe(f"eds.{name}")
+    for name in ("family", "history"):
+        nlp.add_pipe(f"eds.{name}", config={"use_sections": True})
+    names = {"negated": "negation", "uncertain": "hypothesis", "historical": "history"}
+    for ours, theirs in (names | {"family": "family"}).items():
+        spacy.tokens.Span.set_extension(f"is_{ours}", getter=attrgetter(f"_.{theirs}"))
+    return nlp
+
+
+def _clinlp() -> Any:
+    import clinlp.ie  # noqa: F401 (registers the factories)
+    import spacy
+
+    nlp = spacy.blank("clinlp")
+    for name in ("normalizer", "sentencizer"):
+        nlp.add_pipe(f"clinlp_{name}")
+    nlp.add_pipe("clinlp_context_algorithm", config={"phrase_matcher_attr": "NORM"})
+    qualifiers = {
+        "negated": {"Presence.Absent"},
+        "uncertain": {"Presence.Uncertain"},
+        "hypothetical": {"Temporality.Future"},
+        "historical": {"Temporality.Historical"},
+        "family": {"Experiencer.Family", "Experiencer.Other"},
+    }
+    for ours, theirs in qualifiers.items():
+        spacy.tokens.Span.set_extension(
+            f"is_{ours}", getter=lambda span, theirs=theirs: theirs & span._.qualifiers_str
+        )
     return nlp
 
 
@@ -113,6 +149,8 @@ def label_rows(
                     taken.update(tokens)
                     chosen[span.start] = index, span
             doc.ents = [span for _, span in chosen.values()]
+            if system == CLINLP:  # It reads a span group.
+                doc.spans["ents"] = doc.ents
             for entity in nlp(doc).ents:
                 found = {a: bool(getattr(entity._, f"is_{a}", False)) for a in ATTRIBUTES}
                 labels[chosen[entity.start][0]] = found

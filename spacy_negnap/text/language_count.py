@@ -11,9 +11,11 @@ from ..lang.spelling import plain
 UNKNOWN = ""
 
 _WORD = re.compile(r"[^\W\d_]+")
+_CUT_WORD = re.compile(r"\A[a-zA-Z]+|(?<![a-zA-Z])[a-zA-Z]+\Z")
 # No language that has a folder is written with these.
 _ALIEN_LETTER = re.compile(r"[^\W\x00-\xffœŒαβγδμ]")
-_NOTES_COUNTED, _CHARACTERS_READ = 256, 800
+_NOTES_COUNTED = 256
+_STRETCHES, _STRETCH_LENGTH = 5, 160
 _FEWEST_WORDS, _FEWEST_LETTERS, _LEAST_ALIEN_SHARE = 2, 4, 0.025
 
 
@@ -34,12 +36,12 @@ class LanguageGuesser:
         """A code, or `UNKNOWN` for letters that no language with a folder has."""
         if not self._own:
             return self.expected
-        text = _sample(text)
-        if self._has_folder and not text.isascii():
-            aliens = len(_ALIEN_LETTER.findall(text))
-            if aliens >= max(_FEWEST_LETTERS, _LEAST_ALIEN_SHARE * len(text)):
+        sample = _sample(text)
+        if self._has_folder and not sample.isascii():
+            aliens = len(_ALIEN_LETTER.findall(sample))
+            if aliens >= max(_FEWEST_LETTERS, _LEAST_ALIEN_SHARE * len(sample)):
                 return UNKNOWN
-        words = set(_WORD.findall(plain(text).text))
+        words = set(_WORD.findall(plain(sample).text))
         code = max(self._common, key=lambda code: len(words & self._common[code]))
         theirs, ours = words & self._common[code], words & self._own
         # A single letter may be an initial or a unit.
@@ -48,9 +50,12 @@ class LanguageGuesser:
 
 
 def _sample(text: str) -> str:
-    """The middle of a long note, since a template may put another language at its ends."""
-    start = max(0, (len(text) - _CHARACTERS_READ) // 2)
-    return text[start : start + _CHARACTERS_READ]
+    """Stretches from all over a long note, since one part may be in another language."""
+    if len(text) <= _STRETCHES * _STRETCH_LENGTH:
+        return text
+    step = (len(text) - _STRETCH_LENGTH) // (_STRETCHES - 1)
+    stretches = (text[n * step : n * step + _STRETCH_LENGTH] for n in range(_STRETCHES))
+    return " ".join(_CUT_WORD.sub("", stretch) for stretch in stretches)
 
 
 class LanguageCount:

@@ -64,6 +64,14 @@ def test_two_executors_give_the_commands_table(spark, negnap):
     assert rows == expected
 
 
+@pytest.mark.parametrize("language", [None, "es"])
+def test_a_cohort_in_another_language(spark, language):
+    notes = [("1", "Su madre tiene asma."), ("2", "La paciente tiene asma desde hace un mes.")]
+    df = spark.createDataFrame(notes, "id string, text string").coalesce(1)
+    table = annotate(df, terms=["asma"], by="note", language=language)
+    assert {row.note_id: row.asma for row in table.collect()} == {"1": "family", "2": "present"}
+
+
 @pytest.mark.parametrize(
     ("flags", "options"),
     [

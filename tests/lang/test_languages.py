@@ -11,10 +11,16 @@ from spacy_negnap.lang import DEFAULT_LANGUAGE, languages, load_language
 from spacy_negnap.lexicon import LABELS, default_lexicon
 from spacy_negnap.lexicon.matching import default_entries
 from spacy_negnap.text.contexts import find_contexts
-from spacy_negnap.text.language_count import UNKNOWN, LanguageCount
+from spacy_negnap.text.language_count import UNKNOWN, LanguageCount, LanguageGuesser
+from spacy_negnap.text.sections import find_sections
 from spacy_negnap.text.segments import find_segments
+from spacy_negnap.training.mention_data.written import read_styles
 
 OTHERS = [code for code in languages() if code != DEFAULT_LANGUAGE]
+
+
+def count_for(code):
+    return LanguageCount(LanguageGuesser(code))
 
 
 def examples(root, code):
@@ -86,14 +92,47 @@ def test_notes_are_told_from_those_of_every_other_language(root, code):
     texts = [row["text"] for row in examples(root, code)]
     notes = [" ".join(texts[start::20]) for start in range(20)]
     for pipeline in languages():
-        assert LanguageCount(pipeline).other_language(notes) == (None if pipeline == code else code)
-    assert [text for text in texts if LanguageCount(code).other_language([text])] == []
+        assert count_for(pipeline).other_language(notes) == (None if pipeline == code else code)
+    assert [text for text in texts if count_for(code).other_language([text])] == []
 
 
 def test_the_count_speaks_once_and_only_for_most_notes(root):
     english = [json.loads(line)["text"] for line in (root / "assets/notes.jsonl").open()][:3]
-    spanish, count = "No tiene fiebre ni dolor.", LanguageCount("en")
+    spanish, count = "No tiene fiebre ni dolor.", count_for("en")
     assert count.other_language([*english, "", *[spanish] * 3]) is None
     assert [count.other_language([spanish]) for _ in range(2)] == ["es", None]
-    assert LanguageCount("en").other_language(["Пациент отрицает боль."]) == UNKNOWN
-    assert LanguageCount("en").other_language(["TNF-α, IFN-γ, β-hCG, γ-GT; de novo"]) is None
+    assert count_for("en").other_language(["Пациент отрицает боль."]) == UNKNOWN
+    assert count_for("en").other_language(["TNF-α, IFN-γ, β-hCG, γ-GT; de novo"]) is None
+
+
+@pytest.mark.parametrize("code", OTHERS)
+def test_a_held_out_note_is_told_from_english(root, code):
+    notes = read_styles(root / f"assets/languages/{code}/notes.txt")[1]
+    guess = LanguageGuesser("en")
+    assert sum(guess(note["text"]) == code for note in notes) >= 0.98 * len(notes)
+
+
+@pytest.mark.parametrize("place", range(3))
+def test_a_passage_in_another_language_leaves_a_note_english(root, place):
+    english = " ".join(row["text"] for row in examples(root, "en")[:16])
+    parts = [english, english]
+    parts.insert(place, " ".join(row["text"] for row in examples(root, "es")[:30]))
+    assert LanguageGuesser("en")("\n".join(parts)) == "en"
+
+
+@pytest.mark.parametrize(
+    "code, heading, kind",
+    [
+        ("it", "A.P.R.:", "past_history"),
+        ("es", "A.F.:", "family_history"),
+        ("en", "P.M.H.:", "past_history"),
+        ("en", "D.V.T.:", None),
+    ],
+)
+def test_a_heading_may_have_stops_between_its_letters(code, heading, kind):
+    sections = find_sections(f"{heading} asma", default_lexicon(code))
+    assert next((section.kind for section in sections), None) == kind
+
+
+def test_one_capital_after_dotted_letters_starts_no_sentence():
+    assert len(find_segments("NIEGA H.T.A. Y DIABETES", "es")) == 1

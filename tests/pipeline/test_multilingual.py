@@ -8,14 +8,16 @@ import warnings
 import pytest
 import spacy
 
-from spacy_negnap import InputError, NegnapError, NegnapWarning, cli
-from spacy_negnap.datasets.corpora import read_e3c
+from spacy_negnap import NegnapError, NegnapWarning, cli
+from spacy_negnap.datasets.corpora import read_ct_ebm_sp, read_e3c
+from spacy_negnap.formats import read_rows
 from spacy_negnap.formats.markup import parse_markup, read_markup
+from spacy_negnap.formats.rows import gold_labels, ranges_of
 from spacy_negnap.lang import DEFAULT_LANGUAGE, languages
 from spacy_negnap.ml.network_files import BUNDLED_MODELS
-from spacy_negnap.pipeline.loader import load_pipeline
 from spacy_negnap.scoring.mentions import score_labels
 from spacy_negnap.training.mention_data.reader import row_to_example
+from spacy_negnap.training.mention_data.written import read_styles
 
 OTHERS = [code for code in languages() if code != DEFAULT_LANGUAGE]
 SPANISH = "La paciente niega {-náuseas}, pero tiene {+tos} desde el lunes."
@@ -53,6 +55,32 @@ def test_hard_cases_that_were_never_trained_on(root, code):
 
 def test_case_reports(shared, spanish):
     assert score(spanish, list(read_e3c(shared("data"), "es"))).f1 >= 0.85
+
+
+def test_trial_reports(shared, spanish):
+    assert score(spanish, list(read_ct_ebm_sp(shared("data")))).f1 >= 0.65
+
+
+@pytest.mark.parametrize("code", OTHERS)
+def test_faults_that_were_reported(shared, code):
+    rows = read_rows(shared("cases") / "open/language-faults.jsonl")
+    rows = [row for row in rows if row["lang"] == code]
+    gold = [span["negated"] for row in rows for span in row["spans"]]
+    assert [result.negated for result in assessed(pipeline(code), rows)] == gold
+
+
+@pytest.mark.filterwarnings("error::spacy_negnap.NegnapWarning")
+@pytest.mark.parametrize("code", OTHERS)
+def test_all_five_attributes_of_notes_that_were_never_trained_on(root, code):
+    notes = read_styles(root / f"assets/languages/{code}/notes.txt")[1]
+    classifier = pipeline(code, "assertion_classifier").get_pipe("assertion_classifier")
+    results = classifier.assess((note["text"], ranges_of(note)) for note in notes)
+    is_right = [
+        gold_labels(span) == {name: made.holds for name, made in result.decisions.items()}
+        for note, found in zip(notes, results, strict=True)
+        for span, result in zip(note["spans"], found, strict=True)
+    ]
+    assert sum(is_right) / len(is_right) >= 0.86
 
 
 def test_accents_and_capitals_change_nothing(spanish, marked_doc):
@@ -110,16 +138,10 @@ def test_notes_in_another_language_warn_once(marked_doc):
     assert len(caught) == 1 and "paciente" not in str(caught[0].message)
 
 
-@pytest.mark.parametrize("factory", ["assertion_classifier", "negation_scope"])
-def test_the_other_components_say_that_they_are_english(factory, marked_doc):
-    nlp = pipeline("es", factory)
+def test_scopes_say_that_they_are_english(marked_doc):
+    nlp = pipeline("es", "negation_scope")
     with pytest.warns(NegnapWarning, match="English only"):
         nlp(marked_doc(nlp, SPANISH))
-
-
-def test_the_command_refuses_assertion_in_another_language():
-    with pytest.raises(InputError, match="English only"):
-        load_pipeline(assertion=True, language="fr")
 
 
 def test_the_command_follows_the_language(tmp_path):

@@ -42,6 +42,14 @@ def test_eight_clients_get_the_commands_labels(service, folder, root, assertion)
     compare_with_the_command(service, ["--terms", folder / "terms.txt"], folder, root, assertion)
 
 
+def test_a_note_in_another_language_is_read_in_it(service):
+    span = {"start": 15, "end": 19}
+    notes = [{"text": "Su madre tiene asma.", "spans": [span]}, NOTE]
+    spanish, english = service.post("/annotate?assertion=true", json=notes).json()
+    assert (spanish["read_as"], spanish["spans"][0]["assertion"]) == ("es", "family")
+    assert "read_as" not in english and english["spans"][0]["assertion"] == "absent"
+
+
 def test_a_models_own_entities_are_the_mentions_as_for_the_command(serve, folder, root):
     nlp = spacy.blank("en")
     labels = {"fever": "SIGN", "cough": "SIGN", "pain": "SIGN", "the": "OTHER", "No": "SIGN"}

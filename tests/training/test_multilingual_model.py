@@ -7,11 +7,11 @@ from tokenizers import Tokenizer, models, pre_tokenizers, processors
 from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
 
 from spacy_negnap import NegnapError, cli
-from spacy_negnap.formats import read_rows
 from spacy_negnap.formats.jsonl import save_jsonl
 from spacy_negnap.lang import languages
 from spacy_negnap.ml.encoder.onnx_graph import WORDS
 from spacy_negnap.ml.mention.one_pass import OnePassNetwork
+from spacy_negnap.training.mention_data.multilingual import LanguageSources
 from spacy_negnap.training.multilingual_encoder import cut_network
 
 PIECES = {"▁nó": -3, "▁no": -5, "▁No": -6, "▁Não": -7, "▁боль": -2, "▁zebra": -20, "▁kissa": -6}
@@ -55,17 +55,18 @@ def test_only_a_unigram_tokenizer_can_be_cut(tiny_bert):
 
 
 # One example in 25 leaves some languages with no affirmed sentence to lengthen another with.
-@pytest.mark.parametrize("step", [6, 25])
-def test_rows_have_every_language_and_sound_offsets(root, toy_rows, tmp_path, step):
-    (tmp_path / "languages").mkdir()
-    for path in (root / "assets/languages").glob("*.txt"):
+@pytest.mark.parametrize("step", [12, 25])
+def test_rows_have_every_language_and_sound_offsets(root, tmp_path, step):
+    for path in (root / "assets/languages").glob("*/*.txt"):
         lines = path.read_text("utf8").splitlines(keepends=True)
-        (tmp_path / "languages" / path.name).write_text("".join(lines[::step]), "utf8")
-    save_jsonl(tmp_path / "english.jsonl", toy_rows)
-    settings = [f"--assets={tmp_path}", "--copies=3", "--english-count=9", f"--output={tmp_path}"]
-    assert not cli.main(["corpus", "languages", str(tmp_path / "english.jsonl"), *settings])
-    rows = list(read_rows(tmp_path / "languages-train.jsonl"))
-    assert {row.get("language", "en") for row in rows} == set(languages())
+        copy = tmp_path / path.parent.name / path.name
+        copy.parent.mkdir(exist_ok=True)
+        copy.write_text("".join(lines if path.stem == "terms" else lines[1::step]), "utf8")
+    sources = [LanguageSources(folder, seed=0) for folder in sorted(tmp_path.iterdir())]
+    rows = [row for source in sources for row in (*source.train(2), *source.mends(2))]
+    # A row whose cues were replaced by English words is read with the English lexicon.
+    assert {row["language"] for row in rows} | {"en"} == set(languages())
+    assert any(span.get("family") for row in rows for span in row["spans"])
     for row in rows:
         for span in row["spans"]:
             mention = row["text"][span["start"] : span["end"]]

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from ...lang import languages, load_language
+from ...lang.spelling import plain
 from ...types import DEFAULT_LABEL, ENDED, Row, patient_has_or_had, scored_attributes, status_of
 from ..batches import Note
 from .base import ColumnTypes, Records, Table, is_counted, with_text_columns
@@ -46,7 +48,8 @@ _LARGEST_CONCEPT_ID = 2**31 - 1
 _WHOLE_NUMBER = re.compile(r"-?[0-9]{1,18}")
 _SNIPPET_MARGIN = 100
 _WORD_START = re.compile(r"\b\w")
-_RULE_OUT = re.compile(r"(?i)\b(rul(e[ds]?|ing)|r/?o|exclu\w+)\b")
+_RULING_OUT = "|".join(load_language(code).any_of("ruling_out") for code in languages())
+_RULE_OUT = re.compile(rf"\b(?:{_RULING_OUT})\b")
 
 
 @dataclass(frozen=True)
@@ -116,7 +119,7 @@ def _cdm_modifiers(span: Row) -> dict[str, str]:
         # By its rule a negation means that the term does not exist, and what has ended did exist.
         "negation": span["negated"] and not span.get(ENDED),
         "conditional": span["hypothetical"],
-        "rule_out": span["uncertain"] and _RULE_OUT.search(cue.get("text", "")),
+        "rule_out": span["uncertain"] and _RULE_OUT.search(plain(cue.get("text", "")).text),
     }
     words = {name: "true" if holds else "false" for name, holds in flags.items()}
     return words | {"subject": "family" if span["family"] else "patient"}
