@@ -17,7 +17,7 @@ from systems import table
 from spacy_negnap.formats.starsem import read_starsem_files
 from spacy_negnap.ml.arrays import linear
 from spacy_negnap.ml.encoder import weights
-from spacy_negnap.ml.scope.transformer import ScopeEnsemble, ScopeTransformer
+from spacy_negnap.ml.scope.transformer import ScopeTransformer, ensemble
 from spacy_negnap.scoring.starsem import score_sentences
 from spacy_negnap.training.scope_models import train_transformer
 from spacy_negnap.types import Sentence
@@ -80,7 +80,7 @@ def models(train: list[Sentence], work: Path) -> Iterator[tuple[str, object]]:
     yield "One seed", first
     yield "Another seed", second
     yield "Their weights averaged", averaged(first, second)
-    yield "Their scores averaged", ScopeEnsemble([first, second])
+    yield "Their scores averaged", ensemble([first, second])
     yield "One seed, taught phrases too", trained(WithPhrases, train, 0, work / "phrases")
     usual = dict(first.settings)
     for changes in DECODINGS:

@@ -18,6 +18,7 @@ from ..formats.sources import format_suffix, open_source
 from ..formats.starsem import format_starsem, looks_like_starsem, parse_starsem
 from ..formats.whole_files import replacing
 from ..lang import DEFAULT_LANGUAGE
+from ..ml.scope.candidates import SEM
 from ..pipeline.scope import GIVEN_CUES, OWN_CUES, NegationScope
 from ..pipeline.scope_docs import DocSentences, only_cues, sentence_to_doc
 from ..types import LexiconSetting, Row, Sentence
@@ -26,9 +27,12 @@ _NOTES_AT_ONCE = 64
 
 
 def load_resolver(
-    model: str | None, *, gold_cues: bool, use_sents: bool, lexicon: LexiconSetting = None
+    model: str | None, *, gold_cues: bool, is_sem: bool, lexicon: LexiconSetting = None
 ) -> Language:
-    """The pipeline `model`, or the bundled model. It finds cues its own way unless `gold_cues`."""
+    """The pipeline `model`, or the bundled model. It finds cues its own way unless `gold_cues`.
+
+    With `is_sem` it is set for *SEM files: it takes their sentences, and follows their convention.
+    """
     if model is None:
         nlp = spacy.blank(DEFAULT_LANGUAGE)
         nlp.add_pipe("negation_scope")
@@ -39,7 +43,8 @@ def load_resolver(
         fix = "Name a pipeline that has one, or leave out --model."
         raise InputError(str(model), None, "the pipeline has no negation_scope component", fix)
     for pipe in pipes:
-        pipe.use_sents = pipe.use_sents or use_sents
+        if is_sem:
+            pipe.use_sents, pipe.convention = True, SEM
         if lexicon:
             pipe.user_lexicon.use(pipe.lexicon.entries)
             pipe.user_lexicon.extend(lexicon)
@@ -90,7 +95,7 @@ def resolve_files(
         problem = "this is plain text, which marks no cues" if gold_cues else "this is not *SEM"
         fix = "Give only *SEM columns, or give only notes and leave out --gold-cues."
         raise InputError(inputs[columns.index([])], None, problem, fix)
-    nlp = load_resolver(model, gold_cues=gold_cues, use_sents=all(columns), lexicon=lexicon)
+    nlp = load_resolver(model, gold_cues=gold_cues, is_sem=all(columns), lexicon=lexicon)
     if given := [sentence for sentences in columns for sentence in sentences]:
         resolved = resolve_sentences(nlp, given, gold_cues=gold_cues)
         groups: Iterable[Sequence[Sentence]] = [resolved]

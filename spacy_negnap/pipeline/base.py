@@ -1,21 +1,25 @@
-"""What the components share: storage, and for those with a network, warnings given once."""
+"""What the components share: storage, and for those with a network, batches and warnings."""
 
 import warnings
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 import srsly
 from spacy.pipeline import TrainablePipe
+from spacy.tokens import Doc
 
 from ..errors import NegnapWarning
 from ..ml.network_files import Files, damaged, read_files, write_files
+from ..ml.overlap import Pausable, finish, overlapped
 from ..ml.shim import shim_of
 from ..ml.threads import guard_forks
 from .language_fit import model_misfit
 from .user_lexicon import UserLexicon
 
 _LAYERS_FILE = "layers.msgpack"
+_TOKENS_IN_A_PART = 12_000
 
 
 class StoredAsFiles:
@@ -70,6 +74,44 @@ class NetworkPipe(StoredAsFiles, TrainablePipe):
     @network.setter
     def network(self, network: Any) -> None:
         shim_of(self.model).network = network
+
+    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
+        """Within a batch, the network works on some Docs while the next are being made."""
+        remaining = iter(stream)
+        for first in remaining:
+            batch = chain([first], islice(remaining, batch_size - 1))
+            for docs in overlapped(map(self._annotating, self._in_parts(batch))):
+                yield from docs
+
+    def _in_parts(self, docs: Iterable[Doc]) -> Iterator[list[Doc]]:
+        """Only the int8 runtime works beside this thread. Any other is given the whole batch."""
+        is_beside = self.network.encoder is not None and self.network.encoder.runs_fast
+        part: list[Doc] = []
+        tokens = 0
+        for doc in docs:
+            part.append(doc)
+            tokens += len(doc)
+            if is_beside and tokens >= _TOKENS_IN_A_PART:
+                yield part
+                part, tokens = [], 0
+        if part:
+            yield part
+
+    def _annotating(self, docs: list[Doc]) -> Pausable[list[Doc]]:
+        """As in spaCy's own `pipe`, Docs that fail go to the error handler and are left out."""
+        try:
+            self.set_annotations(docs, (yield from self._predicting(docs)))
+        except Exception as error:
+            self.get_error_handler()(self.name, self, docs, error)
+            return []
+        return docs
+
+    def predict(self, docs: Iterable[Doc]) -> Any:
+        return finish(self._predicting(list(docs)))
+
+    def _predicting(self, docs: list[Doc]) -> Pausable[Any]:
+        """`predict`, pausing while the network runs."""
+        raise NotImplementedError
 
     def adopt_language(self) -> None:
         """Record, as training starts, the language that the model will then know."""

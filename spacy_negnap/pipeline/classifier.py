@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from itertools import chain, islice, takewhile
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ from ..extensions.mentions import CUES_KEY, MentionExtensions
 from ..lexicon import Cue, Lexicon
 from ..ml.mention.items import NoteBatch, labelled_item
 from ..ml.network_files import Files
-from ..ml.overlap import Pausable, finish, overlapped
+from ..ml.overlap import Pausable, finish
 from ..ml.shim import shim_of
 from ..ml.threads import set_threads
 from ..text.contexts import PlacedContext, find_contexts
@@ -31,7 +31,6 @@ from .selection import MentionSelector
 from .user_lexicon import UserLexicon
 
 _EXAMPLES_TO_CHECK = 1000
-_TOKENS_IN_A_PART = 12_000
 
 Notes = Iterable[tuple[str, Iterable[Sequence[int]]]]
 """Texts, each with the character offsets of its mentions."""
@@ -155,40 +154,9 @@ class MentionClassifier(NetworkPipe):
         return collect(batch, verdicts, self.attributes, self.threshold, self.gate)
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
-        """Within a batch, the network works on some Docs while the next are being made."""
-        remaining = iter(stream)
-        for first in remaining:
-            batch = chain([first], islice(remaining, batch_size - 1))
-            for docs in overlapped(map(self._annotating, self._in_parts(batch))):
-                yield from docs
+        yield from super().pipe(stream, batch_size=batch_size)
         for message in self.selector.absences(finished=True):
             self.warn_once(message)
-
-    def _in_parts(self, docs: Iterable[Doc]) -> Iterator[list[Doc]]:
-        """Only the int8 runtime works beside this thread. Any other is given the whole batch."""
-        is_beside = self.network.encoder is not None and self.network.encoder.runs_fast
-        part: list[Doc] = []
-        tokens = 0
-        for doc in docs:
-            part.append(doc)
-            tokens += len(doc)
-            if is_beside and tokens >= _TOKENS_IN_A_PART:
-                yield part
-                part, tokens = [], 0
-        if part:
-            yield part
-
-    def _annotating(self, docs: list[Doc]) -> Pausable[list[Doc]]:
-        """As in spaCy's own `pipe`, Docs that fail go to the error handler and are left out."""
-        try:
-            self.set_annotations(docs, (yield from self._predicting(docs)))
-        except Exception as error:
-            self.get_error_handler()(self.name, self, docs, error)
-            return []
-        return docs
-
-    def predict(self, docs: Iterable[Doc]) -> list[Prediction]:
-        return finish(self._predicting(list(docs)))
 
     def _predicting(self, docs: list[Doc]) -> Pausable[list[Prediction]]:
         mentions = [self.selector.select(doc) for doc in docs]

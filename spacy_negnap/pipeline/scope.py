@@ -15,6 +15,8 @@ from ..extensions.mentions import CUES_KEY
 from ..extensions.negations import Negation, exact_span, register_scope_extensions
 from ..lang import DEFAULT_LANGUAGE, languages
 from ..lexicon import Lexicon
+from ..ml.overlap import Pausable
+from ..ml.scope.candidates import CONVENTIONS, NOTES
 from ..ml.scope.one_pass import OnePassScope
 from ..scoring.starsem import score_sentences
 from ..types import LexiconSetting, Sentence
@@ -68,6 +70,7 @@ class NegationScope(NetworkPipe):
 
     `cues` is "model" to find them, "given" to keep those in `doc._.negations`, or the key of a
     group in `doc.spans`. With `use_sents`, a Doc's own sentence boundaries are used if it has any.
+    `convention` is "notes", or "sem" for the guidelines of the *SEM 2012 task.
     """
 
     def __init__(
@@ -78,12 +81,17 @@ class NegationScope(NetworkPipe):
         *,
         cues: str = OWN_CUES,
         use_sents: bool = False,
+        convention: str = NOTES,
         lexicon: LexiconSetting = None,
         default_cues: bool = True,
         nlp: Language | None = None,
         scorer: Callable[..., dict[str, Any]] | None = score_negations,
     ) -> None:
+        if convention not in CONVENTIONS:
+            choices = " or ".join(map(repr, CONVENTIONS))
+            raise NegnapError(f"{name}: `convention` is {convention!r}. Give {choices}.")
         super().__init__(vocab, model, name, scorer)
+        self.convention = convention
         self.cues, self.use_sents, self.nlp = cues, use_sents, nlp
         language = vocab.lang if vocab.lang in languages() else DEFAULT_LANGUAGE
         self.user_lexicon = UserLexicon(lexicon, default_cues, language)
@@ -101,10 +109,12 @@ class NegationScope(NetworkPipe):
     ) -> DocSentences | DocPassages:
         """The Doc as the network reads it."""
         if isinstance(self.network, OnePassScope):
-            return DocPassages(doc, negations, self.lexicon, use_sents=use_sents)
+            return DocPassages(
+                doc, negations, self.lexicon, use_sents=use_sents, convention=self.convention
+            )
         return DocSentences(doc, negations, use_sents=use_sents)
 
-    def predict(self, docs: Iterable[Doc]) -> list[list[Negation]]:
+    def _predicting(self, docs: list[Doc]) -> Pausable[list[list[Negation]]]:
         self._check_cue_source()
         self.network.use_vocab(self.vocab)
         self.warn_if_unfit()
@@ -116,7 +126,8 @@ class NegationScope(NetworkPipe):
         views = [self.view(doc, self._given(doc), use_sents=self.use_sents) for doc in docs]
         by_doc = [view.sentences() for view in views]
         sentences = [sentence for group in by_doc for sentence in group]
-        resolved = iter(self.network.predict(sentences, own_cues=self.cues == OWN_CUES))
+        own_cues = self.cues == OWN_CUES
+        resolved = iter((yield from self.network.predicting(sentences, own_cues=own_cues)))
         return [
             view.to_negations(list(islice(resolved, len(group))))
             for view, group in zip(views, by_doc, strict=True)

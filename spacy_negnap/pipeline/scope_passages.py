@@ -10,7 +10,7 @@ from spacy.tokens import Doc
 
 from ..extensions.negations import Negation
 from ..lexicon import NEGATING_LABELS, Cue, Lexicon
-from ..ml.scope.candidates import Passage
+from ..ml.scope.candidates import NOTES, Passage
 from ..text.candidates import is_separator
 from ..text.lines import WRAP
 from ..text.note import Note
@@ -34,8 +34,15 @@ class DocPassages(DocWords):
     """
 
     def __init__(
-        self, doc: Doc, negations: Sequence[Negation], lexicon: Lexicon, *, use_sents: bool
+        self,
+        doc: Doc,
+        negations: Sequence[Negation],
+        lexicon: Lexicon,
+        *,
+        use_sents: bool,
+        convention: str = NOTES,
     ) -> None:
+        self._convention = convention
         self.negations, self._default_cues = negations, lexicon.default_cues
         note = Note(text_of(doc), lexicon)
         self.text = text = note.text
@@ -100,7 +107,10 @@ class DocPassages(DocWords):
         for row, ranges in zip(self.rows, self._parts, strict=True):
             gaps = [gap for part in ranges for gap in self._gaps_of(part)]
             passage = Passage(
-                [self.words[i] for i in row], gaps=gaps, default_cues=self._default_cues
+                [self.words[i] for i in row],
+                gaps=gaps,
+                default_cues=self._default_cues,
+                convention=self._convention,
             )
             has_plus = any("+" in word for word in passage.words)
             for place, i in enumerate(row):

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..ml.mention.items import Item
-from ..ml.mention.one_pass import DOUBTS_ALL, OnePassNetwork
+from ..ml.mention.one_pass import OnePassNetwork
+from ..ml.student import DOUBTS_ALL
 from ..scoring.mentions import score_labels
 
 _WIDEST_BAND, _BAND_STEP = 10, 0.25

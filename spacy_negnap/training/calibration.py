@@ -27,7 +27,7 @@ def calibrate(classifier: MentionClassifier, rows: Sequence[Row]) -> float:
     network.settings |= dict.fromkeys(before, _PROBE)
     results, spans = [], []
     known = network.settings.get("languages", ())
-    for language, own_rows in _by_language(rows, classifier.nlp.lang, known).items():
+    for language, own_rows in _by_language(rows, str(classifier.nlp.lang), known).items():
         reader = _in_language(classifier, language)
         results += reader.decide((row["text"], ranges_of(row)) for row in own_rows)
         spans += [span for row in own_rows for span in row.get("spans", ())]

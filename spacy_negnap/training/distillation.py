@@ -9,30 +9,18 @@ import torch
 from spacy.util import minibatch
 from tqdm import tqdm
 
-from ..errors import NegnapError
 from ..ml.arrays import range_means
-from ..ml.encoder import weights
-from ..ml.encoder.backbone import Encoder
-from ..ml.encoder.onnx_graph import WORDS
 from ..ml.mention.cue_head import Target
 from ..ml.mention.items import Item
 from ..ml.mention.network import Encoded, own
-from ..ml.mention.one_pass import DOUBTS_ALL, OnePassNetwork
+from ..ml.mention.one_pass import OnePassNetwork
+from ..ml.student import DOUBTS_ALL
 from ..text.contexts import Context
 from .hard_examples import HardExamples, piece_count
 from .loop import fit
+from .students import LEARN_RATE, drop_student, new_student
 
-_WIDTH = 160
-_SHAPE = {
-    "intermediate_size": 320,
-    "num_hidden_layers": 3,
-    "hidden_dropout_prob": 0.0,
-    "attention_probs_dropout_prob": 0.0,
-    # BERT's 0.02 is meant for wide layers. Attention this narrow is slow to start from it.
-    "initializer_range": 0.06,
-}
-_HEAD_WIDTH, _ATTENTION_WIDTH = 48, 32
-_LEARN_RATE = 1.5e-3
+_HEAD_WIDTH = 48
 #: Log-odds are divided by this, so that the student also learns how sure a sure teacher is.
 SOFTNESS = 2.0
 _STATES_WEIGHT = 1.0
@@ -57,15 +45,14 @@ def distil(
     device: where the student trains.
     settings: those of `fit`, such as `epochs`.
     """
-    if not isinstance(teacher, OnePassNetwork) or not teacher.encoder.runs_fast:
-        raise NegnapError("Only a one-pass model that runs in int8 on a CPU can have a student.")
-    teacher.student = None
-    teacher.forget_copies()
+    drop_student(teacher)
     contexts = list(dict.fromkeys(contexts))
     items, their_states = _read_by(teacher, contexts)
     torch.manual_seed(seed)
-    teacher.projection = _projection(teacher, contexts)
-    student = _new_student(teacher).to(device)
+    sample = teacher.read(contexts[:: len(contexts) // _CONTEXTS_TO_COUNT + 1])
+    # While it trains its scores are as soft as its targets, so that the two can be compared.
+    changes = {"head_width": _HEAD_WIDTH} | _temperatures(teacher, SOFTNESS)
+    student = new_student(teacher, (reading.ids for reading in sample), changes).to(device)
     widening = torch.nn.Linear(student.width, teacher.width).to(device)
     hardest = HardExamples(student, batch_size, seed)
 
@@ -86,10 +73,10 @@ def distil(
         losses,
         length=piece_count(student),
         batch_size=batch_size * candidates,
-        learn_rate=_LEARN_RATE,
+        learn_rate=LEARN_RATE,
         seed=seed,
         title="Distilling",
-        extra_groups=[{"params": list(widening.parameters()), "lr": _LEARN_RATE}],
+        extra_groups=[{"params": list(widening.parameters()), "lr": LEARN_RATE}],
         **settings,
     )
     student.to("cpu")
@@ -130,31 +117,6 @@ def _read_by(
 
 def _mention_means(states: Any, encoded: Encoded) -> Any:
     return range_means(states, *np.array(encoded.mentions).T)
-
-
-def _projection(teacher: OnePassNetwork, contexts: Sequence[Context]) -> np.ndarray:
-    """The main directions of the word embeddings, with frequent words counting for more."""
-    words = teacher.projected_words(np.eye(teacher.width, dtype=np.float32))
-    sample = teacher.read(contexts[:: len(contexts) // _CONTEXTS_TO_COUNT + 1])
-    counts = np.bincount(np.concatenate([reading.ids for reading in sample]), minlength=len(words))
-    _, directions = np.linalg.eigh(np.cov(words.T, aweights=np.sqrt(counts) + 0.01))
-    return np.ascontiguousarray(directions[:, ::-1][:, :_WIDTH], np.float32)
-
-
-def _new_student(teacher: OnePassNetwork) -> OnePassNetwork:
-    width = teacher.projection.shape[1]
-    widths = {"hidden_size": width, "num_attention_heads": max(1, width // _ATTENTION_WIDTH)}
-    shape = {"config": teacher.encoder.settings["config"] | _SHAPE | widths}
-    sizes = {"width": width, "embedding_width": width}
-    encoder = Encoder(teacher.encoder.settings | shape | sizes, teacher.encoder.wordpieces)
-    taught = weights.widen(teacher.encoder.tensors)
-    tables = [name for name in taught if name.endswith(("_embeddings.weight", "features.weight"))]
-    projected = {name: taught[name] @ teacher.projection for name in tables}
-    projected[f"backbone.{WORDS}"] = teacher.projected_words(teacher.projection)
-    encoder.replace_tensors(encoder.tensors | projected)
-    # While it trains its scores are as soft as its targets, so that the two can be compared.
-    changes = {"head_width": _HEAD_WIDTH, "new_layer_boost": 1.0}
-    return OnePassNetwork(teacher.settings | changes | _temperatures(teacher, SOFTNESS), encoder)
 
 
 def _temperatures(network: OnePassNetwork, value: float) -> dict[str, float]:

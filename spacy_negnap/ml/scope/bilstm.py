@@ -14,6 +14,7 @@ from torch.nn.utils.rnn import pad_sequence
 from ...errors import NegnapError
 from ...types import NegationCells, Sentence
 from ..devices import mixed_precision
+from ..overlap import Pausable, done
 from .cells import Instance, instances, scope_cells
 from .network import ScopeNetwork
 from .universal_tags import universal_tag
@@ -100,7 +101,7 @@ class BiLSTM(ScopeNetwork):
         return nn.functional.cross_entropy(logits.transpose(1, 2), truth)
 
     @torch.no_grad()
-    def _resolve(self, batch: Sequence[Instance]) -> list[NegationCells]:
+    def _resolving(self, batch: Sequence[Instance]) -> Pausable[list[NegationCells]]:
         resolved = []
         rows = self._logits(batch).argmax(-1).tolist()
         for (sentence, given), row in zip(batch, rows, strict=True):
@@ -108,7 +109,7 @@ class BiLSTM(ScopeNetwork):
             resolved.append(
                 NegationCells(given.cue, scope_cells(sentence.words, given.cue, inside))
             )
-        return resolved
+        return done(resolved)
 
     def _embed(self, batch: Sequence[Instance]) -> Tensor:
         cues = self._pad([1 + (i in n.cue) for i in range(len(s.words))] for s, n in batch)

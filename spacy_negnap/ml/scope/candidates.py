@@ -8,6 +8,8 @@ from ...lang import LanguageData
 from ...lexicon import Cue
 from ...types import Cells, Sentence
 
+#: What cues, scopes and events mean: as in clinical notes, or as in the *SEM 2012 task.
+CONVENTIONS = NOTES, SEM = "notes", "sem"
 _WORDS_REMEMBERED = 50_000
 
 
@@ -22,6 +24,7 @@ class Passage(Sentence):
     matches: list[Cue] = field(default_factory=list)
     possible: list[Cue] = field(default_factory=list)
     default_cues: bool = True
+    convention: str = NOTES
 
 
 class CandidateFinder:

@@ -7,9 +7,10 @@ from spacy.vocab import Vocab
 
 from ...types import Cells, NegationCells, Sentence
 from ..network import Network
+from ..overlap import Pausable, finish
 from .cells import Instance, instances, moved
 
-_BATCH_SIZE = 256
+_BATCH_SIZE = 512
 
 
 class ScopeNetwork(Network):
@@ -37,27 +38,34 @@ class ScopeNetwork(Network):
     def _find_cues(self, sentences: Sequence[Sentence]) -> list[list[Cells]]:
         raise NotImplementedError
 
-    def _resolve(self, batch: Sequence[Instance]) -> list[NegationCells]:
+    def _resolving(self, batch: Sequence[Instance]) -> Pausable[list[NegationCells]]:
         raise NotImplementedError
 
     def predict(self, sentences: Sequence[Sentence], *, own_cues: bool) -> list[Sentence]:
         """The sentences with new negations: for the cues that they have, or for its own."""
+        return finish(self.predicting(sentences, own_cues=own_cues))
+
+    def predicting(
+        self, sentences: Sequence[Sentence], *, own_cues: bool
+    ) -> Pausable[list[Sentence]]:
+        """`predict`, pausing while the encoder runs."""
         self.train(False)
         marked = self._with_own_cues(sentences) if own_cues else sentences
-        return self._resolve_all(marked, self._resolve)
+        return self._resolve_all(marked, self._resolving)
 
     def _resolve_all(
         self,
         sentences: Sequence[Sentence],
-        resolve: Callable[[Sequence[Instance]], list[NegationCells]],
-    ) -> list[Sentence]:
+        resolve: Callable[[Sequence[Instance]], Pausable[list[NegationCells]]],
+    ) -> Pausable[list[Sentence]]:
         todo = instances(sentences)
         order = sorted(range(len(todo)), key=lambda i: len(todo[i][0].words))
         answers = {}
         for first in range(0, len(order), _BATCH_SIZE):
             batch = order[first : first + _BATCH_SIZE]
             starts, windows = zip(*(self._around_cue(todo[i]) for i in batch), strict=True)
-            for i, start, found in zip(batch, starts, resolve(windows), strict=True):
+            resolved = yield from resolve(windows)
+            for i, start, found in zip(batch, starts, resolved, strict=True):
                 # A given cue may reach beyond its window.
                 beyond = {k: c for k, c in todo[i][1].cue.items() if k >= start + self.max_words}
                 cue, scope, event = (moved(cells, start) for cells in vars(found).values())

@@ -20,16 +20,24 @@ from ...types import NEGATED, Cells, NegationCells, Sentence
 from ..arrays import linear
 from ..encoder.wordpieces import EncoderInput
 from ..mention.features import FIRST_FEATURES, Features
-from .candidates import CandidateFinder, Passage, normal
+from ..overlap import Pausable
+from ..student import WithStudent
+from .candidates import CONVENTIONS, NOTES, SEM, CandidateFinder, Passage, normal
 from .cells import Instance, instances
-from .transformer import MARKS, ScopeTransformer, cue_marks, pad, spell
+from .transformer import IS_INSIDE, MARKS, ScopeTransformer, WordScores, cue_marks, pad, spell
 
 # Elsewhere words are set apart, as a corpus of tokens has them.
 _TIGHT = frozenset("-−–—+/")
+# Every piece of a passage has this feature if it is to be read by the *SEM convention.
+_SEM_FEATURE = len(FIRST_FEATURES) + len(MARKS)
 
 
-class OnePassScope(ScopeTransformer):
-    """Its sentences are `Passage`s. An instance's cue is the candidate that is marked."""
+class OnePassScope(WithStudent, ScopeTransformer):
+    """Its sentences are `Passage`s. An instance's cue is the candidate that is marked.
+
+    One that was trained on both conventions is told which to follow. A student's settings have
+    the `band` of log-odds within which it doubts a word.
+    """
 
     kind = "scope_one_pass"
     feature_count = len(FIRST_FEATURES) + len(MARKS)
@@ -56,8 +64,14 @@ class OnePassScope(ScopeTransformer):
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "candidates"}
 
-    def prepared(self, sentences: Sequence[Sentence], vocab: Vocab) -> "OnePassScope":
+    @property
+    def knows_both_conventions(self) -> bool:
+        return self.encoder.settings["feature_count"] > _SEM_FEATURE
+
+    def prepared(self, sentences: Sequence[Any], vocab: Vocab) -> "OnePassScope":
         self.learn_cues(sentences)
+        if {passage.convention for passage in sentences} == set(CONVENTIONS):
+            self.encoder.grow_features(_SEM_FEATURE + 1)
         return self
 
     def learn_cues(self, sentences: Sequence[Sentence]) -> None:
@@ -103,25 +117,55 @@ class OnePassScope(ScopeTransformer):
             loss += self._scope_loss(own, states[true], [gold[i] for i in true], real[true])
         return loss / len(batch)
 
-    def predict(self, sentences: Sequence[Sentence], *, own_cues: bool) -> list[Sentence]:
+    def predicting(
+        self, sentences: Sequence[Sentence], *, own_cues: bool
+    ) -> Pausable[list[Sentence]]:
         if not own_cues:
-            return super().predict(sentences, own_cues=False)
+            return (yield from super().predicting(sentences, own_cues=False))
         marked = [[NegationCells(cue) for cue in self.candidates(s)] for s in sentences]
         asked = [replace(s, negations=n) for s, n in zip(sentences, marked, strict=True) if n]
-        answers = iter(self._resolve_all(asked, self._judge))
+        answers = iter((yield from self._resolve_all(asked, self.judging)))
         found = [_distinct(next(answers).negations) if n else [] for n in marked]
         return [replace(s, negations=n) for s, n in zip(sentences, found, strict=True)]
 
-    def _judge(self, batch: Sequence[Instance]) -> list[NegationCells]:
-        """A candidate that is no cue gives a negation with none."""
-        inputs, words, _ = self._inputs(batch)
-        states = self.encoder.predict(inputs)
-        in_cue = (linear(self.arrays, "cue_head", states)[words, 0] > 0).tolist()
+    def judging(self, batch: Sequence[Any]) -> Pausable[list[NegationCells]]:
+        """The negation of each marked candidate. One that is no cue gives a negation with none."""
+        if self.student is None or self.others or not self.encoder.runs_fast:
+            return self.judge(batch, (yield from self.scoring(batch)))
+        scores = yield from self.student.scoring(batch)
+        found = self.student.judge(batch, scores)
+        is_doubted = self.student.sureness(batch, scores, found) < self.student.settings["band"]
+        # The student learns from notes alone.
+        is_doubted |= [passage.convention != NOTES for passage, _ in batch]
+        if doubted := np.flatnonzero(is_doubted).tolist():
+            again = [batch[row] for row in doubted]
+            full = self.judge(again, (yield from self.scoring(again)))
+            for row, negation in zip(doubted, full, strict=True):
+                found[row] = negation
+        return found
+
+    def judge(self, batch: Sequence[Instance], scores: WordScores) -> list[NegationCells]:
+        """As `judging`, from the batch's scores."""
+        in_cue = (scores.cue > 0).tolist()
         cues = [_cue(s, n.cue, row) for (s, n), row in zip(batch, in_cue, strict=True)]
         kept = [i for i, cue in enumerate(cues) if cue]
         accepted = [(batch[i][0], NegationCells(cues[i])) for i in kept]
-        resolved = iter(self.decode(accepted, *self._scores(states, words[kept])) if kept else ())
+        resolved = iter(self.decode(accepted, scores.of(kept)) if kept else ())
         return [next(resolved) if cue else NegationCells({}) for cue in cues]
+
+    def sureness(
+        self, batch: Sequence[Instance], scores: WordScores, found: Sequence[NegationCells]
+    ) -> np.ndarray:
+        """For each instance, the log-odds of the least sure decision behind what was `found`."""
+        inside = scores.tags[..., IS_INSIDE].max(-1) - scores.tags[..., ~IS_INSIDE].max(-1)
+        least = []
+        for row, ((passage, _), negation) in enumerate(zip(batch, found, strict=True)):
+            margins = [scores.cue[row, : len(passage.words)]]
+            if negation.cue:
+                words = [i for i, word in enumerate(passage.words) if word[0].isalnum()]
+                margins += [inside[row, words], scores.event[row, list(negation.scope)]]
+            least.append(np.abs(np.concatenate(margins)).min())
+        return np.array(least)
 
     def _window(self, sentence: Any, negations: list[NegationCells], start: int) -> Passage:
         end, cut = start + self.max_words, super()._window(sentence, negations, start)
@@ -130,23 +174,35 @@ class OnePassScope(ScopeTransformer):
             for cue in sentence.matches
             if start <= cue.start and cue.end <= end
         ]
-        return Passage(cut.words, cut.negations, gaps=sentence.gaps[start:end], matches=matches)
+        own = {"gaps": sentence.gaps[start:end], "convention": sentence.convention}
+        return Passage(cut.words, cut.negations, matches=matches, **own)
 
-    def _encode(self, passage: Any, cue: Cells) -> tuple[EncoderInput, np.ndarray]:
-        text, ranges = "", []
-        for gap, word in zip(passage.gaps, spell(passage.words), strict=True):
-            is_tight = word[0] in _TIGHT or text[-1:] in _TIGHT
-            text += (gap or " " * (not is_tight)) * bool(text) + word
-            ranges.append((len(text) - len(word), len(text)))
-        cues = [Cue(ranges[m.start][0], ranges[m.end - 1][1], *m[2:]) for m in passage.matches]
-        context = Context(text, tuple(cues), tuple(ranges), ())
-        stand_ins = load_language().stand_ins
-        (reading,) = self._features.read([context], self.encoder.wordpieces, stand_ins)
-        firsts = np.array([first for first, _ in reading.mentions])
-        owners = (firsts.searchsorted(np.arange(len(reading.ids)), side="right") - 1).clip(min=0)
-        marks = np.array(cue_marks(passage.words, cue))[owners] + len(FIRST_FEATURES)
-        features = np.column_stack([reading.features, marks])
-        return self._fitted(reading.ids, features, owners, len(ranges))
+    def _encode_all(self, batch: Sequence[Any]) -> list[tuple[EncoderInput, np.ndarray]]:
+        contexts = [_context(passage) for passage, _ in batch]
+        readings = self._features.read(contexts, self.encoder.wordpieces, load_language().stand_ins)
+        encoded = []
+        for (passage, negation), reading in zip(batch, readings, strict=True):
+            firsts = np.array([first for first, _ in reading.mentions])
+            pieces = np.arange(len(reading.ids))
+            owners = (firsts.searchsorted(pieces, side="right") - 1).clip(min=0)
+            marks = np.array(cue_marks(passage.words, negation.cue))[owners] + len(FIRST_FEATURES)
+            columns = [reading.features, marks]
+            if self.knows_both_conventions:
+                columns.append(np.full_like(marks, _SEM_FEATURE * (passage.convention == SEM)))
+            features = np.column_stack(columns)
+            encoded.append(self._fitted(reading.ids, features, owners, len(passage.words)))
+        return encoded
+
+
+def _context(passage: Passage) -> Context:
+    """A passage as the classifier's features read it, with each word as a mention."""
+    text, ranges = "", []
+    for gap, word in zip(passage.gaps, spell(passage.words), strict=True):
+        is_tight = word[0] in _TIGHT or text[-1:] in _TIGHT
+        text += (gap or " " * (not is_tight)) * bool(text) + word
+        ranges.append((len(text) - len(word), len(text)))
+    cues = [Cue(ranges[m.start][0], ranges[m.end - 1][1], *m[2:]) for m in passage.matches]
+    return Context(text, tuple(cues), tuple(ranges), ())
 
 
 def _cue(passage: Any, marked: Cells, in_cue: list[bool]) -> Cells:

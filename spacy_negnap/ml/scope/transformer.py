@@ -4,9 +4,10 @@ A first pass over a sentence finds its cues. Then one pass for each cue, with th
 the input, finds its scope and event.
 """
 
+import copy
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from spacy.vocab import Vocab
@@ -16,6 +17,8 @@ from ...types import Cells, NegationCells, Sentence
 from ..arrays import Array, Weights, linear
 from ..encoder.backbone import Encoder
 from ..encoder.wordpieces import EncoderInput, Ints
+from ..overlap import Pausable
+from ..threads import one_blas_thread
 from .cells import Instance, instances, scope_cells, stem, to_cells
 from .cues import CUE_TAGS, PREFIX, SUFFIX, Affixes, cue_tags, cues_from_tags
 from .network import ScopeNetwork
@@ -29,13 +32,31 @@ _QUOTES = str.maketrans("‘’“”", "''\"\"")
 _LONGEST_WORD = 40
 _MOST_PIECES_A_WORD = 8
 _IMPOSSIBLE = -1e4
-_IS_INSIDE = np.array([tag >= FIRST for tag in SCOPE_TAGS])
+#: For each scope tag, whether a word that has it is in the scope.
+IS_INSIDE = np.array([tag >= FIRST for tag in SCOPE_TAGS])
+
+
+class WordScores(NamedTuple):
+    """A row for each instance and a column for each word, padded on the right."""
+
+    #: The log-odds that the word is part of the marked cue. Only `OnePassScope` learns these.
+    cue: np.ndarray
+    #: A score for each of the scope tags.
+    tags: np.ndarray
+    #: The log-odds that the word is part of the event.
+    event: np.ndarray
+
+    def of(self, rows: Sequence[int]) -> "WordScores":
+        """The scores of some of the instances."""
+        return WordScores(*(table[list(rows)] for table in self))
 
 
 class ScopeTransformer(ScopeNetwork):
     kind = "scope_transformer"
     feature_count = len(MARKS)
     cue_outputs = len(CUE_TAGS)
+    #: In an `ensemble`, the networks whose scores are averaged with its own.
+    others: Sequence["ScopeTransformer"] = ()
 
     def __init__(self, settings: dict[str, Any], encoder: Encoder) -> None:
         super().__init__(settings, encoder)
@@ -109,7 +130,7 @@ class ScopeTransformer(ScopeNetwork):
             logits = linear(own, head, states)[..., 0]
             loss += binary_cross_entropy_with_logits(logits, truth, real, reduction="sum")
         if self.settings["decoder"] == "crf":
-            emissions = self._emissions(own, states, states.new_tensor(_IS_INSIDE))
+            emissions = self._emissions(own, states, states.new_tensor(IS_INSIDE))
             loss += self.crf.loss(own["crf.transitions"], emissions, tags.long(), real > 0).sum()
         return loss
 
@@ -131,25 +152,30 @@ class ScopeTransformer(ScopeNetwork):
             found.append(cues_from_tags(sentence.words, logits.argmax(1).tolist(), affixes))
         return found
 
-    def _resolve(self, batch: Sequence[Instance]) -> list[NegationCells]:
-        return self.decode(batch, *self.scores(batch))
+    def _resolving(self, batch: Sequence[Instance]) -> Pausable[list[NegationCells]]:
+        return self.decode(batch, (yield from self.scoring(batch)))
 
-    def scores(self, batch: Sequence[Instance]) -> tuple[np.ndarray, np.ndarray]:
-        """For each word, the score of each scope tag and the probability that it is the event."""
-        inputs, words, _ = self._inputs(batch)
-        return self._scores(self.encoder.predict(inputs), words)
+    def scoring(self, batch: Sequence[Instance]) -> Pausable[WordScores]:
+        """What it makes of each word of each instance, pausing while the encoder runs."""
+        scores = [(yield from self._own_scoring(batch))]
+        for other in self.others:
+            scores.append((yield from other.scoring(batch)))
+        return WordScores(*(np.mean(part, axis=0) for part in zip(*scores, strict=True)))
 
-    def _scores(self, states: np.ndarray, words: Ints) -> tuple[np.ndarray, np.ndarray]:
-        lean = self.settings["inside_bias"] * _IS_INSIDE
-        emissions = self._emissions(self.arrays, states, _IS_INSIDE) + lean
-        events = np.exp(-np.logaddexp(0, -linear(self.arrays, "event_head", states)[:, 0]))
-        return emissions[words], events[words]
+    def _own_scoring(self, batch: Sequence[Instance]) -> Pausable[WordScores]:
+        inputs, words, real = self._inputs(batch)
+        states = yield from self.encoder.predicting(inputs, words[real])
+        with one_blas_thread():
+            cue, event = (linear(self.arrays, f"{name}_head", states) for name in ("cue", "event"))
+            tags = self._emissions(self.arrays, states, IS_INSIDE)
+        tags += self.settings["inside_bias"] * IS_INSIDE
+        return WordScores(cue[words, 0], tags[words], event[words, 0])
 
-    def decode(
-        self, batch: Sequence[Instance], emissions: np.ndarray, events: np.ndarray
-    ) -> list[NegationCells]:
-        is_event = (events > self.settings["event_threshold"]).tolist()
-        paths = self._paths(batch, emissions)
+    def decode(self, batch: Sequence[Instance], scores: WordScores) -> list[NegationCells]:
+        """Each instance's scope and event, for the cue that it has."""
+        event_chances = np.exp(-np.logaddexp(0, -scores.event))
+        is_event = (event_chances > self.settings["event_threshold"]).tolist()
+        paths = self._paths(batch, scores.tags)
         resolved = []
         for (sentence, given), path, event in zip(batch, paths, is_event, strict=True):
             words, cue = sentence.words, given.cue
@@ -163,20 +189,23 @@ class ScopeTransformer(ScopeNetwork):
         if self.settings["decoder"] == "tokens":
             return emissions.argmax(-1).tolist()
         is_cue = np.array([[i in n.cue for i in range(emissions.shape[1])] for _, n in batch])
-        emissions = emissions + _IMPOSSIBLE * (is_cue[..., None] & ~_IS_INSIDE)
+        emissions = emissions + _IMPOSSIBLE * (is_cue[..., None] & ~IS_INSIDE)
         lengths = [len(sentence.words) for sentence, _ in batch]
         return self.crf.decode(self.arrays["crf.transitions"], emissions, lengths)
 
     def _inputs(self, batch: Sequence[Instance]) -> tuple[list[EncoderInput], Ints, np.ndarray]:
         """The encoder's inputs, a padded table of each word's first piece, and which are real."""
         inputs, firsts, offset = [], [], 0
-        for sentence, negation in batch:
-            encoded, first = self._encode(sentence, negation.cue)
+        for encoded, first in self._encode_all(batch):
             inputs.append(encoded)
             firsts.append(first + offset)
             offset += len(encoded.ids)
         lengths = np.array([len(first) for first in firsts])
         return inputs, pad(firsts, lengths.max()), np.arange(lengths.max()) < lengths[:, None]
+
+    def _encode_all(self, batch: Sequence[Instance]) -> list[tuple[EncoderInput, np.ndarray]]:
+        """Each instance's input, and the first piece of each of its words."""
+        return [self._encode(sentence, negation.cue) for sentence, negation in batch]
 
     def _encode(self, sentence: Sentence, cue: Cells) -> tuple[EncoderInput, np.ndarray]:
         words, spelled = sentence.words, spell(sentence.words)
@@ -210,20 +239,11 @@ class ScopeTransformer(ScopeNetwork):
         return marks
 
 
-class ScopeEnsemble(ScopeNetwork):
-    """Resolves given cues by the mean scores of its members, decoded as the first one decodes."""
-
-    def __init__(self, members: Sequence[ScopeTransformer]) -> None:
-        super().__init__({})
-        self.members = members
-        self.max_words = min(member.max_words for member in members)
-
-    def _resolve(self, batch: Sequence[Instance]) -> list[NegationCells]:
-        scores = zip(*(member.scores(batch) for member in self.members), strict=True)
-        return self.members[0].decode(batch, *(np.mean(part, axis=0) for part in scores))
-
-    def _window(self, sentence: Sentence, negations: list[NegationCells], start: int) -> Sentence:
-        return min(self.members, key=lambda m: m.max_words)._window(sentence, negations, start)
+def ensemble(members: Sequence[ScopeTransformer]) -> ScopeTransformer:
+    """A network that decodes the mean scores of `members`, as the first of them decodes."""
+    joined = copy.copy(members[0])
+    joined.others, joined.max_words = members[1:], min(member.max_words for member in members)
+    return joined
 
 
 def spell(words: list[str]) -> list[str]:
