@@ -93,6 +93,7 @@ workflows:
     - train-scope
     - label-note-scopes
     - train-note-scopes
+    - distil-scopes
   bioscope:
     - fetch-bioscope
     - train-bioscope
@@ -439,76 +440,72 @@ commands:
         --only cdsco aci-bench mtsamples negex maccrobat
 
   - name: train-scope-teachers
-    help: "Train two models on the gold and written scopes, to be averaged"
+    help: "Train two large models on fiction, to be averaged"
     script:
       - >-
-        python -m spacy_negnap scope train "${vars.cdsco}-training-09032012.txt"
-        --written assets/scope --no-cues --epochs 8 --seed ${vars.seed}
-        --inside-bias 1.5 --gpu-id ${vars.gpu_id} --output training/scope-teachers/small
+        python -m spacy_negnap scope train "${vars.cdsco}-training-09032012.txt" --one-pass
+        --written-sem assets/scope/sem --encoder FacebookAI/roberta-base --epochs 4
+        --learn-rate 6e-5 --seed ${vars.seed} --gpu-id ${vars.gpu_id}
+        --output training/scope-teachers/roberta
       - >-
-        python -m spacy_negnap scope train "${vars.cdsco}-training-09032012.txt"
-        --written assets/scope --no-cues --epochs 7 --learn-rate 2e-4 --seed ${vars.seed}
-        --encoder sentence-transformers/all-MiniLM-L12-v2
-        --inside-bias 1.5 --gpu-id ${vars.gpu_id} --output training/scope-teachers/large
-    deps: ["assets/scope"]
+        python -m spacy_negnap scope train "${vars.cdsco}-training-09032012.txt" --one-pass
+        --written-sem assets/scope/sem --encoder answerdotai/ModernBERT-base --epochs 3
+        --learn-rate 1e-4 --seed ${vars.seed} --gpu-id ${vars.gpu_id}
+        --output training/scope-teachers/modernbert
+    deps: ["assets/scope/sem"]
     outputs: ["training/scope-teachers"]
 
   - name: label-scopes
-    help: "Put new cues into sentences, and let the teachers label their scopes and events"
+    help: "Let the teachers label written prose, and sentences into which a cue has been put"
     script:
       - >-
         python -m spacy_negnap scope label "${vars.cdsco}-training-09032012.txt"
-        --teacher training/scope-teachers/small training/scope-teachers/large --data data
+        --teacher training/scope-teachers/roberta training/scope-teachers/modernbert
+        --variants 4000 --prose assets/scope/prose --apart-from "${vars.cdsco}-dev-09032012.txt"
+        "${vars.cdsco}-test-cardboard-GOLD.txt" "${vars.cdsco}-test-circle-GOLD.txt"
         --gpu-id ${vars.gpu_id} --output corpus/scope-silver.txt
-    deps: ["training/scope-teachers"]
+    deps: ["training/scope-teachers", "assets/scope/prose"]
     outputs: ["corpus/scope-silver.txt"]
 
   - name: train-scope
-    help: "Train a student on the gold, written and teachers' scopes"
+    help: "Train the small model on both conventions: on fiction, and on labelled real sentences"
     script:
       - >-
-        python -m spacy_negnap scope train "${vars.cdsco}-training-09032012.txt"
-        --written assets/scope --silver corpus/scope-silver.txt --no-dropout --epochs 3 --int8
-        --inside-bias 1 --seed ${vars.seed} --gpu-id ${vars.gpu_id} --output training/scope/student
-    deps: ["assets/scope", "corpus/scope-silver.txt"]
-    outputs: ["training/scope/student"]
+        python -m spacy_negnap scope train "${vars.cdsco}-training-09032012.txt" --one-pass
+        --written-sem assets/scope/sem --written assets/scope --labels assets/labels/scopes.tsv
+        --silver corpus/scope-silver.txt --no-dropout --epochs 2 --int8 --seed ${vars.seed}
+        --gpu-id ${vars.gpu_id} --output training/scope/first
+    deps: ["assets/scope", "assets/labels/scopes.tsv", "corpus/scope-silver.txt"]
+    outputs: ["training/scope/first"]
 
   - name: label-note-scopes
-    help: "Let the student and the classifier label notes and more variants, for two rounds"
+    help: "Let it label notes and the classifier's examples, in agreement with the classifier"
     script:
       - >-
-        python -m spacy_negnap scope label "${vars.cdsco}-training-09032012.txt"
-        --teacher training/scope/student --variants 1500 --seed 1 --gpu-id ${vars.gpu_id}
-        --output corpus/scopes/variants-1.txt
-      - >-
-        python -m spacy_negnap scope label "${vars.cdsco}-training-09032012.txt"
-        --teacher training/scope/student --variants 2000 --seed 2 --gpu-id ${vars.gpu_id}
-        --output corpus/scopes/variants-2.txt
-      - >-
-        python -m spacy_negnap scope label --teacher training/scope/student --data data
-        --assets assets --note-sentences 1500 --evaluation "${vars.evaluation}" --seed 1
-        --gpu-id ${vars.gpu_id} --output corpus/scopes/notes-1.jsonl
-      - >-
-        python -m spacy_negnap scope label --teacher training/scope/student --data data
-        --assets assets --examples 6500 --note-sentences 1500 --evaluation "${vars.evaluation}"
-        --seed 2 --gpu-id ${vars.gpu_id} --output corpus/scopes/notes-2.jsonl
-    deps: ["training/scope/student", "assets/written", "assets/assertion", "assets/labels"]
-    outputs: ["corpus/scopes"]
+        python -m spacy_negnap scope label --teacher training/scope/first --data data
+        --assets assets --examples 8000 --note-sentences 3000 --evaluation "${vars.evaluation}"
+        --seed ${vars.seed} --gpu-id ${vars.gpu_id} --output corpus/scope-notes.jsonl
+    deps: ["training/scope/first", "assets/written", "assets/assertion", "assets/labels"]
+    outputs: ["corpus/scope-notes.jsonl"]
 
   - name: train-note-scopes
-    help: "Teach the student to read notes. training/scope/bundle is what the package ships"
+    help: "Train it further, on those too"
     script:
       - >-
         python -m spacy_negnap scope train "${vars.cdsco}-training-09032012.txt"
-        --source training/scope/student --one-pass --written assets/scope
-        --labels assets/labels/scopes.tsv --gold-repeats 1
-        --silver corpus/scopes/variants-1.txt corpus/scopes/notes-1.jsonl --no-dropout --epochs 1
-        --learn-rate 2e-4 --seed ${vars.seed} --gpu-id ${vars.gpu_id} --output training/scope/round-1
+        --source training/scope/first --written-sem assets/scope/sem --written assets/scope
+        --labels assets/labels/scopes.tsv --silver corpus/scope-silver.txt corpus/scope-notes.jsonl
+        --gold-repeats 1 --no-dropout --epochs 1 --learn-rate 2e-4 --int8 --seed ${vars.seed}
+        --gpu-id ${vars.gpu_id} --output training/scope/second
+    deps: ["training/scope/first", "corpus/scope-notes.jsonl"]
+    outputs: ["training/scope/second"]
+
+  - name: distil-scopes
+    help: "Give it a student. training/scope/bundle is in the form that the package ships"
+    script:
       - >-
-        python -m spacy_negnap scope train "${vars.cdsco}-training-09032012.txt"
-        --source training/scope/round-1 --written assets/scope --labels assets/labels/scopes.tsv
-        --silver corpus/scopes/variants-2.txt corpus/scopes/notes-2.jsonl --no-dropout --epochs 1
-        --learn-rate 1.5e-4 --inside-bias 0.3 --int8 --seed ${vars.seed} --gpu-id ${vars.gpu_id}
+        python -m spacy_negnap scope distil training/scope/second --assets assets
+        --evaluation "${vars.evaluation}" --seed ${vars.seed} --gpu-id ${vars.gpu_id}
         --output training/scope/final --bundle training/scope/bundle
       - >-
         python -m spacy_negnap scope evaluate "${vars.cdsco}-dev-09032012.txt"
@@ -516,7 +513,7 @@ commands:
       - >-
         python -m spacy_negnap scope clinical data --labels assets/labels/scopes-dev.tsv
         --model training/scope/final --gpu-id ${vars.gpu_id}
-    deps: ["training/scope/student", "corpus/scopes", "assets/scope", "assets/labels"]
+    deps: ["training/scope/second"]
     outputs: ["training/scope/final", "training/scope/bundle"]
 
   - name: fetch-bioscope

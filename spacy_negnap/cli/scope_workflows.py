@@ -11,7 +11,8 @@ from ..formats.whole_files import write_whole
 _RESAMPLES = 2000
 _MENTION_SCORES = (
     "{mentions} mentions: P {precision:.3f} R {recall:.3f} F1 {f1:.3f}; "
-    "{own_negation} of {fp} false alarms hold a cue"
+    "{own_negation} of {fp} false alarms hold a cue. Without the mentions that hold one, "
+    "F1 {plain_f1:.3f} against the classifier's {classifier_f1:.3f}"
 )
 _MODEL_HELP = "a pipeline to use in place of the bundled model"
 
@@ -51,9 +52,9 @@ def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
     add = step("train", _train)
     add("gold", type=Path, nargs="+", help="*SEM files")
     add("--output", type=Path, required=True, help="a folder for the pipeline")
-    add(
-        "--written", type=Path, nargs="+", default=[], help="files or folders of marked-up examples"
-    )
+    examples = {"type": Path, "nargs": "+", "default": []}
+    add("--written", **examples, help="files or folders of marked-up examples from notes")
+    add("--written-sem", **examples, help="the same, for examples that follow *SEM's convention")
     add("--silver", type=Path, nargs="+", default=[], help="the output of `negnap scope label`")
     add("--labels", type=Path, help="scopes of real sentences, by hash and offset; needs --data")
     add("--data", type=Path, default=Path("data"), help="the folder of public corpora")
@@ -77,12 +78,32 @@ def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
     add("--output", type=Path, required=True, help="the file to write: *SEM columns, or .jsonl")
     add("--data", type=Path, help="the folder of public corpora, to add sentences from its notes")
     add("--variants", type=int, default=5000, help="how many negated variants")
+    add("--prose", type=Path, help="a folder of more sentences of prose, one a line")
+    add(
+        "--apart-from",
+        type=Path,
+        nargs="+",
+        default=[],
+        help="*SEM files that it may not repeat",
+    )
     add("--note-sentences", type=int, default=1000, help="how many sentences from notes")
     add("--assets", type=Path, help="with --data, also label the classifier's examples from here")
     add("--pairs", type=int, default=1200, help="with --assets, how many generated pairs")
     add("--examples", type=int, help="with --assets, how many to take (default: all)")
     add("--evaluation", nargs="+", default=[], help="more files or folders of rows to keep out")
     add("--seed", type=int, default=0, help="the random seed")
+
+    add = step("distil", _distil)
+    add("model", help="a pipeline from `negnap scope train --one-pass --int8`")
+    add("--output", type=Path, required=True, help="a folder for the pipeline")
+    add("--data", type=Path, default=Path("data"), help="the folder of public corpora")
+    add("--assets", type=Path, help="the project's assets, whose dev sentences are kept out")
+    add("--evaluation", nargs="+", default=[], help="more files or folders of rows to keep out")
+    add("--note-sentences", type=int, default=30000, help="how many sentences from notes")
+    add("--tolerance", type=float, default=0.01, help="the share of answers that it may change")
+    add("--epochs", type=int, default=5, help="passes over the sentences")
+    add("--seed", type=int, default=0, help="the random seed")
+    add("--bundle", type=Path, help="also write the model here, as the package ships it")
 
     add = step("study", _study)
     for split in ("train", "dev", "test"):
@@ -114,7 +135,7 @@ def _evaluate(args: argparse.Namespace) -> None:
     if not args.predictions:
         from ..batch.resolve import load_resolver, resolve_sentences
 
-        nlp = load_resolver(args.model, gold_cues=args.gold_cues, use_sents=True)
+        nlp = load_resolver(args.model, gold_cues=args.gold_cues, is_sem=True)
         system = resolve_sentences(nlp, gold, gold_cues=args.gold_cues)
     elif args.model or args.gold_cues:
         raise NegnapError("--predictions runs no model. Leave out --model and --gold-cues.")
@@ -135,7 +156,7 @@ def _clinical(args: argparse.Namespace) -> None:
     from ..studies import scope_mentions as study
     from ..training.scope_data.notes import read_scope_labels
 
-    nlp = load_resolver(args.model, gold_cues=False, use_sents=False)
+    nlp = load_resolver(args.model, gold_cues=False, is_sem=False)
     sets = {"NegEx": read_negex(args.data, args.split)}
     sets["MACCROBAT"] = read_maccrobat(args.data, args.split)
     for name, rows in (sets | {path.name: read_rows(path) for path in args.mentions}).items():
@@ -160,17 +181,19 @@ def _convert(args: argparse.Namespace) -> None:
 
 
 def _train(args: argparse.Namespace) -> None:
-    """Train a teacher, or a student that also learns from a teacher's labels."""
+    """Train a teacher, or a small model that also learns from a teacher's labels."""
     from spacy.util import fix_random_seed
 
     from ..formats import read_rows
     from ..formats.markup import read_scope_markup
     from ..formats.starsem import read_starsem, read_starsem_files
+    from ..ml.scope.candidates import SEM
     from ..pipeline.export import save_bundle
     from ..training import scope_models as models
     from ..training.scope_data.notes import read_scope_labels
 
     gold: list[Any] = [*read_starsem_files(args.gold), *read_scope_markup(args.written)]
+    gold += [row | {"convention": SEM} for row in read_scope_markup(args.written_sem)]
     gold += read_scope_labels(args.data, args.labels) if args.labels else []
     silver = [x for p in args.silver for x in (read_rows if _is_jsonl(p) else read_starsem)(p)]
     args.output.mkdir(parents=True, exist_ok=True)
@@ -194,11 +217,13 @@ def _label(args: argparse.Namespace) -> None:
     from ..training import scope_models as models
     from ..training.scope_data.notes import evaluation_sentences
 
-    if not (args.gold or args.data):
+    if not (args.gold or args.prose or args.data):
         raise NegnapError("There is nothing to label. Give *SEM files, or --data for notes.")
     teacher = models.load_teachers(args.teacher)
     gold = read_starsem_files(args.gold)
     silver: list[Any] = models.label_variants(teacher, gold, args.variants, args.seed)
+    if args.prose:
+        silver += models.label_prose(teacher, args.prose, read_starsem_files(args.apart_from))
     if args.data:
         others = [Path(path) for path in args.evaluation if path]
         silver += models.label_notes(
@@ -213,6 +238,28 @@ def _label(args: argparse.Namespace) -> None:
         )
     models.save_examples(args.output, silver, as_jsonl=_is_jsonl(args.output))
     print(f"Wrote {len(silver)} sentences to {args.output}")
+
+
+def _distil(args: argparse.Namespace) -> None:
+    """Put a fast student before a model, which learns from its answers on public notes."""
+    from ..ml.devices import default_device
+    from ..pipeline.export import save_bundle
+    from ..training import scope_models as models
+    from ..training.scope_data.notes import evaluation_sentences
+    from ..training.scope_student import distil_scopes
+
+    network: Any = models.load_network(args.model).to("cpu")
+    others = [Path(path) for path in args.evaluation if path]
+    kept_out = evaluation_sentences(args.data, args.assets, others)
+    passages = models.note_passages(
+        network, args.data, count=args.note_sentences, kept_out=kept_out, seed=args.seed
+    )
+    plan = {name: getattr(args, name) for name in ("tolerance", "epochs", "seed")}
+    passed_on = distil_scopes(network, passages, device=default_device(), **plan)
+    models.save_pipeline(network, args.output, compress=True)
+    if args.bundle:
+        save_bundle(network, args.bundle)
+    print(f"The student passes on {passed_on:.2f} of the candidates. Saved {args.output}")
 
 
 def _is_jsonl(path: Path) -> bool:

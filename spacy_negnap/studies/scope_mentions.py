@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import spacy
 from spacy.language import Language
@@ -11,6 +11,8 @@ from spacy.tokens import Span
 from ..datasets.corpora import is_reserved, read_notes
 from ..extensions.negations import with_json_negations
 from ..formats.docs import SPAN_KEY, row_to_doc
+from ..formats.rows import ranges_of
+from ..lexicon import NEGATING_LABELS
 from ..lexicon.terms import TermMatcher
 from ..pipeline.scope import aligned_sentences
 from ..scoring.mentions import score_labels
@@ -18,22 +20,42 @@ from ..scoring.starsem import score_sentences
 from ..types import Range, Row
 
 
+class _Mention(NamedTuple):
+    gold: bool
+    by_scope: bool
+    by_classifier: bool
+    holds_cue: bool
+
+
 def score_mentions_by_scope(nlp: Language, rows: Iterable[Row]) -> dict[str, float]:
     """A mention counts as negated when its last word is in a scope, or is a cue.
 
     `own_negation` counts the false alarms that hold a cue themselves, such as "afebrile".
+    `plain_f1` and `classifier_f1` are on the mentions that hold none of the lexicon's cues.
     """
-    gold_labels, found, own_negation = [], [], 0
+    classifier: Any = spacy.blank(nlp.vocab.lang).add_pipe("negation_classifier")
+    mentions = []
     for doc, row in nlp.pipe(((row_to_doc(nlp, row), row) for row in rows), as_tuples=True):
         cues = {token.i for negation in doc._.negations for span in negation.cue for token in span}
-        for span, gold in zip(doc.spans[SPAN_KEY], row["spans"], strict=True):
+        (verdicts,) = classifier.assess([(row["text"], ranges_of(row))])
+        for span, gold, verdict in zip(doc.spans[SPAN_KEY], row["spans"], verdicts, strict=True):
             last = next((token for token in reversed(list(span)) if not token.is_punct), span[-1])
-            found.append(last._.in_negation_scope or last.i in cues)
-            gold_labels.append(gold["negated"])
-            holds_cue = not cues.isdisjoint(range(span.start, span.end))
-            own_negation += found[-1] and holds_cue and not gold["negated"]
-    score = score_labels(gold_labels, found)
-    return {**score.to_dict(), "own_negation": own_negation}
+            matches = classifier.lexicon.find(row["text"], gold["start"], gold["end"])
+            mention = _Mention(
+                gold=gold["negated"],
+                by_scope=last._.in_negation_scope or last.i in cues,
+                by_classifier=verdict.negated,
+                holds_cue=any(match.label in NEGATING_LABELS for match in matches),
+            )
+            mentions.append(mention)
+    plain = [mention for mention in mentions if not mention.holds_cue]
+    plain_gold = [mention.gold for mention in plain]
+    return {
+        **score_labels([m.gold for m in mentions], [m.by_scope for m in mentions]).to_dict(),
+        "own_negation": sum(m.by_scope and m.holds_cue and not m.gold for m in mentions),
+        "plain_f1": score_labels(plain_gold, [mention.by_scope for mention in plain]).f1,
+        "classifier_f1": score_labels(plain_gold, [mention.by_classifier for mention in plain]).f1,
+    }
 
 
 def score_rows(nlp: Language, rows: Sequence[Row]) -> dict[str, dict[str, Any]]:

@@ -12,12 +12,14 @@ import spacy
 from ..errors import InputError, NegnapError
 from ..extensions.negations import negations_as_json, with_json_negations
 from ..formats.jsonl import save_jsonl
+from ..formats.sources import read_text
 from ..formats.starsem import format_starsem
 from ..formats.whole_files import write_whole
 from ..lang import DEFAULT_LANGUAGE
 from ..ml.devices import cpu_has_bfloat16, default_device
+from ..ml.scope.candidates import NOTES, SEM
 from ..ml.scope.one_pass import OnePassScope
-from ..ml.scope.transformer import ScopeEnsemble, ScopeTransformer
+from ..ml.scope.transformer import ScopeTransformer, ensemble
 from ..pipeline.scope import GIVEN_CUES
 from ..pipeline.scope_docs import DocSentences, sentence_to_doc
 from ..types import Row, Sentence
@@ -28,7 +30,10 @@ from .scope_data.silver import SilverLabeller
 from .scope_data.variants import negated_variants
 
 Examples = Iterable[Sentence | Row]
-"""Sentences of a corpus, or rows with `negations`."""
+"""Sentences, which follow the *SEM convention, or rows with `negations`.
+
+A row follows that of notes, unless it names another `convention`.
+"""
 
 _BATCH_SIZE = 16
 
@@ -69,8 +74,10 @@ def _docs(nlp: Any, examples: Examples) -> Iterator[Any]:
 
 def _as_read(network: ScopeTransformer, examples: Examples) -> list[Sentence]:
     """The examples as the component would give them to this network."""
-    (nlp, pipe), sentences = _pipeline(network), []
-    for doc in _docs(nlp, examples):
+    nlp, pipe = _pipeline(network)
+    listed, sentences = list(examples), []
+    for example, doc in zip(listed, _docs(nlp, listed), strict=True):
+        pipe.convention = SEM if isinstance(example, Sentence) else example.get("convention", NOTES)
         sentences += pipe.view(doc, doc._.negations, use_sents=True).sentences()
     return sentences
 
@@ -108,7 +115,7 @@ def train_transformer(
     )
 
 
-def load_teachers(pipelines: Sequence[str]) -> ScopeEnsemble:
+def load_teachers(pipelines: Sequence[str]) -> ScopeTransformer:
     members = [load_network(pipeline) for pipeline in pipelines]
     if len({member.kind for member in members}) > 1:
         raise NegnapError("The teachers must all be trained with --one-pass, or all without it.")
@@ -116,19 +123,48 @@ def load_teachers(pipelines: Sequence[str]) -> ScopeEnsemble:
         # A teacher's labels need not be exact, and bfloat16 is about three times as fast.
         if member.device == "cpu" and cpu_has_bfloat16() and not member.encoder.runs_fast:
             member.encoder.module.bfloat16()
-    return ScopeEnsemble(members)
+    return ensemble(members)
 
 
 def label_variants(
-    teacher: ScopeEnsemble, gold: Sequence[Sentence], count: int, seed: int
+    teacher: ScopeTransformer, gold: Sequence[Sentence], count: int, seed: int
 ) -> list[Sentence]:
     """The teachers' scopes and events for negated variants of `gold`."""
-    variants = _as_read(teacher.members[0], negated_variants(gold, count, seed))
+    variants = _as_read(teacher, negated_variants(gold, count, seed))
     return teacher.predict(variants, own_cues=False)
 
 
+def label_prose(
+    teacher: ScopeTransformer, folder: Path, kept_out: Iterable[Sentence]
+) -> list[Sentence]:
+    """The teachers' negations for a folder's sentences, one a line, less any near `kept_out`."""
+    if not teacher.finds_cues:
+        raise NegnapError("Prose has no cues marked. Train the teachers without --no-cues.")
+    overlap = OverlapIndex(" ".join(sentence.words) for sentence in kept_out)
+    lines = (line for path in sorted(folder.glob("*.txt")) for line in read_text(path).splitlines())
+    docs = spacy.blank(DEFAULT_LANGUAGE).pipe(line for line in lines if line[:1] not in ("", "#"))
+    sentences = (Sentence([token.text for token in doc if not token.is_space]) for doc in docs)
+    apart = (sentence for sentence in sentences if " ".join(sentence.words) not in overlap)
+    return teacher.predict(_as_read(teacher, apart), own_cues=True)
+
+
+def _labeller(teacher: ScopeTransformer) -> SilverLabeller:
+    if not isinstance(teacher, OnePassScope) or not teacher.finds_cues:
+        raise NegnapError("Notes need a model that was trained with --one-pass, and finds cues.")
+    return SilverLabeller(teacher, spacy.blank(DEFAULT_LANGUAGE).add_pipe("negation_classifier"))
+
+
+def note_passages(
+    network: ScopeTransformer, data: Path, *, count: int, kept_out: Iterable[str], seed: int
+) -> list[Sentence]:
+    """Up to `count` passages of public notes that could hold a cue, as `network` reads them."""
+    overlap, rows = OverlapIndex(kept_out), unlabelled_passages(data, _labeller(network), seed)
+    apart = ({"text": row["text"], "negations": []} for row in rows if row["text"] not in overlap)
+    return _as_read(network, islice(apart, count))
+
+
 def label_notes(
-    teacher: ScopeEnsemble,
+    teacher: ScopeTransformer,
     data: Path,
     assets: Path | None,
     *,
@@ -139,8 +175,7 @@ def label_notes(
     seed: int,
 ) -> Iterator[Row]:
     """Silver scopes for `count` passages of public notes, and for the classifier's examples."""
-    classifier = spacy.blank(DEFAULT_LANGUAGE).add_pipe("negation_classifier")
-    labeller, overlap = SilverLabeller(teacher, classifier), OverlapIndex(kept_out)
+    labeller, overlap = _labeller(teacher), OverlapIndex(kept_out)
     passages = (r for r in unlabelled_passages(data, labeller, seed) if r["text"] not in overlap)
     examples = labelled_mentions(data, assets, pairs, seed) if assets else ()
     distinct = {row["text"]: row for row in examples if row["text"] not in overlap}

@@ -6,9 +6,15 @@ import spacy
 
 from spacy_negnap.cli import main
 from spacy_negnap.datasets.corpora import is_reserved
+from spacy_negnap.errors import NegnapError
+from spacy_negnap.extensions.negations import negations_as_json
 from spacy_negnap.formats import read_rows
+from spacy_negnap.formats.markup import parse_markup
 from spacy_negnap.formats.starsem import format_starsem, read_starsem
+from spacy_negnap.training.scope_data.silver import SilverLabeller
 from spacy_negnap.training.scope_data.variants import negated_variants
+from spacy_negnap.training.scope_student import distil_scopes
+from spacy_negnap.types import NegationCells
 
 
 def negnap(*arguments):
@@ -126,6 +132,66 @@ def test_notes_and_examples_get_silver_scopes_that_a_student_learns(
     assert negnap(*train, 80, *further, "--output", tmp_path / "second") == 0
     (negation,) = spacy.load(tmp_path / "second")("Denies:\n- itch\n- wheeze")._.negations
     assert [span.text for span in negation.scope] == ["itch", "wheeze"]
+
+
+def test_one_model_learns_both_conventions(story, story_file, small_encoder, tmp_path):
+    text = " ".join(story[0].words)
+    (tmp_path / "notes.txt").write_text("note\t" + text.replace("not ring", "«not» ⟦{-ring}⟧"))
+    model, output = tmp_path / "model", tmp_path / "out.txt"
+    train = ["scope", "train", story_file, "--one-pass", "--written", tmp_path / "notes.txt"]
+    train += ["--encoder", small_encoder, "--learn-rate", 0.005, "--epochs", 150]
+    assert negnap(*train, "--output", model) == 0
+    (negation,) = spacy.load(model)(text)._.negations
+    assert [span.text for span in negation.scope] == ["ring"]
+    assert negnap("resolve", story_file, "--model", model, "--output", output) == 0
+    assert read_starsem(output)[0].negations[0].scope == story[0].negations[0].scope
+    with pytest.raises(NegnapError, match="Give 'notes' or 'sem'"):
+        spacy.blank("en").add_pipe("negation_scope", config={"convention": "fiction"})
+
+
+def test_teachers_find_the_cues_of_prose_that_repeats_no_test(
+    story, story_file, scope_nlp, tmp_path
+):
+    scope_nlp.to_disk(teacher := tmp_path / "teacher")
+    (prose := tmp_path / "prose").mkdir()
+    lines = ["# A comment with no use.", "The vicar never came.", " ".join(story[0].words)]
+    (prose / "a.txt").write_text("\n".join(lines))
+    label = ["scope", "label", "--teacher", teacher, teacher, "--prose", prose]
+    assert negnap(*label, "--apart-from", story_file, "--output", tmp_path / "out.txt") == 0
+    (sentence,) = read_starsem(tmp_path / "out.txt")
+    assert sentence.negations == [
+        NegationCells({2: "never"}, {0: "The", 1: "vicar", 3: "came"}, {3: "came"})
+    ]
+
+
+@pytest.mark.parametrize(
+    "markup, scope, event",
+    [
+        ("«No» {-change} in the {+mass}.", ["change"], ["change"]),
+        ("«No» {-fever}, has {-cough}.", ["fever, has cough"], ["fever", "cough"]),
+    ],
+)
+def test_a_mentions_label_overrules_the_teachers_scope(scope_nlp, bundled, markup, scope, event):
+    teacher = scope_nlp.get_pipe("negation_scope").network
+    labeller = SilverLabeller(teacher, bundled.get_pipe("negation_classifier"))
+    ((negation,),) = (row["negations"] for row in labeller([parse_markup(markup)]))
+    assert [span["text"] for span in negation["scope"]] == scope
+    assert [span["text"] for span in negation["event"]] == event
+
+
+def test_a_student_answers_what_it_is_sure_of_and_is_saved(scope_nlp, tmp_path):
+    signs = "fever cough rash pain nausea edema chills bleeding".split()
+    texts = [f"She denies {one} or {other}, but is well." for one in signs for other in signs]
+    nlp = spacy.blank("en")
+    pipe = nlp.add_pipe("negation_scope")
+    views = (pipe.view(nlp.make_doc(text), (), use_sents=False) for text in texts * 2)
+    passages = [passage for view in views for passage in view.sentences()]
+    assert distil_scopes(pipe.network, passages, tolerance=0, epochs=15, seed=0) < 0.5
+    nlp.to_disk(tmp_path)
+    loaded = spacy.load(tmp_path)
+    assert loaded.get_pipe("negation_scope").network.student.settings["band"] < 10
+    for text in texts[::9]:
+        assert negations_as_json(loaded(text)) == negations_as_json(scope_nlp(text))
 
 
 def test_resolve_reads_notes_and_writes_offsets(tmp_path):

@@ -8,12 +8,14 @@ from pathlib import Path
 from ...datasets.corpora import read_maccrobat, read_notes
 from ...extensions.negations import Negation
 from ...lexicon import Lexicon
+from ...lexicon.terms import TermMatcher
+from ...project import project_template
 from ...text.lines import WRAP
 from ...types import Row
 from ..mention_data.augmenter import Augmenter
 from ..mention_data.context_rows import context_rows
 from ..mention_data.contrast import generate_pairs
-from ..mention_data.mention_terms import read_terms
+from ..mention_data.mention_terms import other_terms, read_terms
 from ..mention_data.mixture import evaluation_texts
 from ..mention_data.note_labels import labelled_notes, notes_by_key
 from ..mention_data.written import read_written
@@ -50,16 +52,19 @@ def _ranges(field: str) -> list[Row]:
 
 
 def unlabelled_passages(data: Path, labeller: SilverLabeller, seed: int) -> Iterator[Row]:
-    """The distinct passages of the public notes that could hold a cue, note by note."""
+    """The distinct passages of the public notes that could hold a cue, note by note.
+
+    Their `spans` are the project's findings, with no labels.
+    """
     notes = [row["text"] for name in ("mtsamples", "aci-bench") for row in read_notes(data, name)]
     random.Random(seed).shuffle(notes)
-    seen = set()
+    findings, seen = TermMatcher(read_terms(project_template() / "assets")), set()
     for passage in chain.from_iterable(labeller.view(note).sentences() for note in notes):
-        if len(passage.words) <= _LONGEST_PASSAGE and labeller.candidates(passage):
+        if len(passage.words) <= _LONGEST_PASSAGE and labeller.teacher.candidates(passage):
             spaced = chain.from_iterable(zip(passage.gaps, passage.words, strict=True))
             if (text := "".join(spaced).replace(WRAP, " ").strip()).lower() not in seen:
                 seen.add(text.lower())
-                yield {"text": text}
+                yield {"text": text, "spans": findings(text)}
 
 
 def labelled_mentions(data: Path, assets: Path, pairs: int, seed: int) -> Iterator[Row]:
@@ -78,4 +83,17 @@ def labelled_mentions(data: Path, assets: Path, pairs: int, seed: int) -> Iterat
         read_maccrobat(data, "train"),
     ]
     for row in chain.from_iterable(sources):
-        yield from (c for c in context_rows(row, lexicon) if lexicon.find(c["text"]))
+        for context in context_rows(row, lexicon):
+            if lexicon.find(context["text"]):
+                yield _without_done_studies(context)
+
+
+def _without_done_studies(row: Row) -> Row:
+    """A test is no finding, and so stays in the scope of "the CT showed no bleeding"."""
+    studies = {term.lower() for term in other_terms()["study"]}
+    spans = [
+        span
+        for span in row["spans"]
+        if span.get("negated") or row["text"][span["start"] : span["end"]].lower() not in studies
+    ]
+    return row | {"spans": spans}
