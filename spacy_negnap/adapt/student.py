@@ -81,7 +81,10 @@ def add_student(network: OnePassNetwork, lesson: Lesson) -> None:
         train(missed + others, 1, _REVISION_RATE)
     student.to("cpu")
 
-    bands = map(_band, narrowest, slips(held_out).T, (slips(list(answered)) * is_given).T)
+    # Where nothing was corrected the source's band holds, as it was set on far more mentions.
+    is_corrected = np.isin(attributes, list(filter(lesson.corrections, lesson.attributes)))
+    on_held_out, on_answers = slips(held_out) * is_corrected, slips(list(answered)) * is_given
+    bands = map(_band, narrowest, on_held_out.T, on_answers.T)
     student.settings["band"] = dict(zip(attributes, bands, strict=True))
     student.settings["scale"] = {name: network.temperature(name) for name in attributes}
     network.student, network.projection = student, source.projection
