@@ -11,7 +11,7 @@ from ...lexicon import default_lexicon
 from ...types import Row
 from .augmenter import Augmenter
 from .contrast.templates import read_rules
-from .negation_changes import NegationChanges
+from .negation_changes import NegationChanges, with_longer_list
 from .variation import Variation
 from .written import read_styles, read_written
 
@@ -29,9 +29,12 @@ class LanguageSources:
         self._folder, self._language = folder, folder.name
         self._rng = random.Random(f"{self._language} {seed}")
         self._vary = self._variation(self._language)
-        types = read_rules(folder / "terms.txt").values()
-        groups = [[str(option[0]) for option in options] for options in types]
-        self._augment = Augmenter(self._rng.getrandbits(32), (), self._language, alike=groups)
+        types = read_rules(folder / "terms.txt")
+        terms = {name: [str(option[0]) for option in options] for name, options in types.items()}
+        self._findings = terms["finding"]
+        self._augment = Augmenter(
+            self._rng.getrandbits(32), (), self._language, alike=terms.values()
+        )
 
     def _variation(self, language: str) -> Variation:
         return Variation(default_lexicon(language), self._rng, share_without_cue=_SHARE_WITHOUT_CUE)
@@ -47,9 +50,13 @@ class LanguageSources:
         yield from self._named(self._vary.of_notes(notes, copies, self._augment))
 
     def mends(self, copies: int) -> Iterator[Row]:
-        """Examples of the kinds that a first round of training got wrong."""
-        rows = read_markup(self._folder / "mends.txt")
-        return self._named(self._vary.of_notes(rows, copies, self._augment))
+        """Examples of the kinds that a first round of training got wrong, and longer lists."""
+        rows = list(read_markup(self._folder / "mends.txt"))
+        yield from self._named(self._vary.of_notes(rows, copies, self._augment))
+        for name in ("negation.txt", "prose.txt"):
+            rows += read_written(self._folder / name)[0]
+        longer = (with_longer_list(row, self._findings, self._rng) for row in rows * 2)
+        yield from self._named(self._vary.contexts(filter(None, longer)))
 
     def dev(self) -> Iterator[Row]:
         """The held-out examples and notes, whole and unchanged."""

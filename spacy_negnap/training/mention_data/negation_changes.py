@@ -2,9 +2,11 @@
 
 import random
 import re
+from collections.abc import Sequence
 from copy import deepcopy
+from itertools import pairwise
 
-from ...formats.rows import ranges_of
+from ...formats.rows import gold_labels, ranges_of
 from ...lang import DEFAULT_LANGUAGE, load_language
 from ...lexicon import default_lexicon
 from ...types import NEGATED, Row
@@ -15,6 +17,8 @@ _KINDS_OF_NOUNS = ("list", "form", "header", "pseudo", "exception", "shorthand")
 _KINDS_OF_SENTENCES = ("plain", "list", "contrast", "postposed", "concord", "resolved", "report")
 _PUNCTUATION = re.compile(r"(?<=[^\W\d_])[,.:;](?=\s|\Z)")
 _SHORTEST_CUE_WORD = 7
+# The fewest and the most.
+_ADDED_ITEMS = 2, 9
 
 
 class NegationChanges:
@@ -105,3 +109,26 @@ class NegationChanges:
             gap = " " * row["text"][cue.end : cue.end + 1].isalpha()
             replace_text(row, cue.start, cue.end, stand_ins[NEGATED, cue.label] + gap)
         return True
+
+
+def with_longer_list(row: Row, findings: Sequence[str], rng: random.Random) -> Row | None:
+    """A copy with more findings between two items of a list, or None if the row has no list.
+
+    Real lists run far beyond their cue, and written ones seldom do.
+    """
+    row = deepcopy(row)
+    pairs = [
+        (first, second)
+        for first, second in pairwise(row["spans"])
+        if row["text"][first["end"] : second["start"]] == ", "
+        and gold_labels(first) == gold_labels(second)
+        and first.get("cue") == second.get("cue")
+    ]
+    if not pairs:
+        return None
+    _, second = rng.choice(pairs)
+    for finding in rng.sample(findings, rng.randint(*_ADDED_ITEMS)):
+        start = second["start"]
+        replace_text(row, start, start, f"{finding}, ")
+        row["spans"].append(deepcopy(second) | {"start": start, "end": start + len(finding)})
+    return row
