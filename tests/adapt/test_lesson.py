@@ -63,6 +63,18 @@ def test_a_correction_brings_in_the_unread_mentions_that_share_its_wording(new_l
     assert all(mention in lesson.pool for mention in found)
 
 
+def test_a_wording_gives_another_sense_only_to_the_term_that_was_corrected(new_lesson):
+    frames = ["EKG shows {} today.", "There was {} on exercise.", "New {} is seen.", "Has {}."]
+    marked = [frame.format("ST {+depression}") for frame in frames]
+    marked += ["Old ST {+infarction} is seen.", "Leads V1 to V3 had ST {+depressions}."]
+    rows = [{**parse_markup(markup), "id": markup} for markup in marked]
+    lesson = new_lesson([*rows, *NOTES], ["other_sense"])
+    answers = [row | {"spans": [row["spans"][0] | {"other_sense": True}]} for row in rows[:4]]
+    lesson.learn(mentions_of(answers, lesson.notes.lexicon))
+    guesses = lesson.guess(mentions_of(rows[4:], lesson.notes.lexicon))
+    assert [guess["other_sense"] for guess in guesses] == [False, True]
+
+
 def test_an_answer_in_a_sentence_too_long_for_one_window_is_not_asked_again(new_lesson):
     items = [f"{{+{sign}}} on ward {n}" for n in range(6) for sign in SIGNS]
     long = {**parse_markup("She has " + ", ".join(items)), "id": "long"}
