@@ -79,6 +79,7 @@ workflows:
     - train-languages-first-round
     - prepare-languages-second-round
     - train-languages-second-round
+    - train-languages-third-round
     - calibrate-languages
     - distil-languages
   compare-adaptation:
@@ -382,16 +383,40 @@ commands:
     deps: ["training/multilingual/first", "corpus/languages/second"]
     outputs: ["training/multilingual/second"]
 
-  - name: calibrate-languages
-    help: "Average the two rounds, and calibrate and compress the result"
+  - name: train-languages-third-round
+    help: "Average the two rounds, and go over negation again, which has the hardest sentences"
     script:
       - >-
         python -m spacy_negnap model blend training/multilingual/first training/multilingual/second
-        --share 0.75 --output training/multilingual/blended
+        --share 0.75 --output training/multilingual/two-rounds
+      - >-
+        python -m spacy_negnap corpus languages --mostly-negation --seed 2${vars.seed}
+        --workers ${vars.workers} --output corpus/languages/third
+      - >-
+        python -m spacy_negnap corpus mix corpus/languages/third/languages.jsonl
+        corpus/languages/first/written.jsonl corpus/languages/first/public.jsonl
+        corpus/languages/first/generated.jsonl
+        --evaluation corpus/languages/first/dev.jsonl corpus/languages/third/languages-dev.jsonl
+        corpus/languages/third/languages-scored.jsonl "${vars.evaluation}"
+        --workers ${vars.workers} --output corpus/languages/third/train.jsonl
+      - >-
+        python -m spacy_negnap model train corpus/languages/third/train.jsonl
+        --encoder training/multilingual/two-rounds/assertion_classifier --candidates 3
+        --batch-size 48 --learn-rate 0.0001 --seed ${vars.seed} --gpu-id ${vars.gpu_id}
+        --workers ${vars.workers} --output training/multilingual/third
+    deps: ["training/multilingual/first", "training/multilingual/second"]
+    outputs: ["training/multilingual/two-rounds", "training/multilingual/third"]
+
+  - name: calibrate-languages
+    help: "Average that with the model before it, and calibrate and compress the result"
+    script:
+      - >-
+        python -m spacy_negnap model blend training/multilingual/two-rounds
+        training/multilingual/third --share 0.75 --output training/multilingual/blended
       - >-
         python -m spacy_negnap calibrate training/multilingual/blended
         corpus/languages/second/languages-dev.jsonl --int8 --output training/multilingual/calibrated
-    deps: ["training/multilingual/first", "training/multilingual/second", "corpus/languages/second"]
+    deps: ["training/multilingual/two-rounds", "training/multilingual/third"]
     outputs: ["training/multilingual/calibrated"]
 
   - name: distil-languages

@@ -41,6 +41,9 @@ def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
     )
     step.add_argument("--copies", type=int, default=6, help="variants of each written example")
     step.add_argument("--mends", action="store_true", help="add each language's mends.txt")
+    step.add_argument(
+        "--mostly-negation", action="store_true", help="vary only the examples of negation"
+    )
     step.set_defaults(run=languages)
 
     step = steps.add_parser(
@@ -117,6 +120,8 @@ def _language_rows(args: argparse.Namespace, folder: Path) -> list[Row]:
     from ..training.mention_data.multilingual import LanguageSources
 
     sources = LanguageSources(folder, args.seed)
+    if args.mostly_negation:
+        return list(sources.mostly_negation(args.copies))
     return [*sources.train(args.copies), *(sources.mends(args.copies) if args.mends else ())]
 
 

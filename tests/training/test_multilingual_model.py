@@ -63,7 +63,8 @@ def test_rows_have_every_language_and_sound_offsets(root, tmp_path, step):
         copy.parent.mkdir(exist_ok=True)
         copy.write_text("".join(lines if path.stem == "terms" else lines[1::step]), "utf8")
     sources = [LanguageSources(folder, seed=0) for folder in sorted(tmp_path.iterdir())]
-    rows = [row for source in sources for row in (*source.train(2), *source.mends(2))]
+    rows = [row for source in sources for row in source.train(2)]
+    rows += [row for source in sources for row in (*source.mends(2), *source.mostly_negation(1))]
     # A row whose cues were replaced by English words is read with the English lexicon.
     assert {row["language"] for row in rows} | {"en"} == set(languages())
     assert any(span.get("family") for row in rows for span in row["spans"])

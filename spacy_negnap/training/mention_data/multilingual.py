@@ -11,11 +11,12 @@ from ...lexicon import default_lexicon
 from ...types import Row
 from .augmenter import Augmenter
 from .contrast.templates import read_rules
-from .negation_changes import NegationChanges, with_longer_list
-from .variation import Variation
+from .negation_changes import NegationChanges, joined_negations, with_longer_list
+from .variation import Variation, has_all_labels
 from .written import read_styles, read_written
 
 _SHARE_WITHOUT_CUE = 0.15
+_JOINED_PER_COPY = 100
 
 
 class LanguageSources:
@@ -41,22 +42,37 @@ class LanguageSources:
 
     def train(self, copies: int) -> Iterator[Row]:
         """Every example that is not held out, `copies` times in all."""
-        examples = chain.from_iterable(
-            read_written(self._folder / name)[0] for name in ("assertion.txt", "prose.txt")
-        )
+        examples = [*self._kept("assertion.txt"), *self._kept("prose.txt")]
         notes = read_styles(self._folder / "notes.txt")[0]
         yield from self._negation(copies)
-        yield from self._named(self._vary.of_examples(list(examples), copies, self._augment))
+        yield from self._named(self._vary.of_examples(examples, copies, self._augment))
         yield from self._named(self._vary.of_notes(notes, copies, self._augment))
 
     def mends(self, copies: int) -> Iterator[Row]:
         """Examples of the kinds that a first round of training got wrong, and longer lists."""
         rows = list(read_markup(self._folder / "mends.txt"))
         yield from self._named(self._vary.of_notes(rows, copies, self._augment))
-        for name in ("negation.txt", "prose.txt"):
-            rows += read_written(self._folder / name)[0]
+        yield from self._longer_lists(rows)
+
+    def mostly_negation(self, copies: int) -> Iterator[Row]:
+        """The examples of negation `copies` times, and the others once, so that they are kept."""
+        mends = list(read_markup(self._folder / "mends.txt"))
+        prose = [*self._kept("prose.txt"), *(row for row in mends if not has_all_labels(row))]
+        others = [*self._kept("assertion.txt"), *filter(has_all_labels, mends)]
+        others += read_styles(self._folder / "notes.txt")[0]
+        joined = joined_negations(self._kept("negation.txt"), _JOINED_PER_COPY * copies, self._rng)
+        yield from self._negation(copies)
+        yield from self._named(self._vary.of_notes(prose, copies, self._augment))
+        yield from self._longer_lists(mends)
+        yield from self._named(self._vary.contexts(chain(joined, others)))
+
+    def _kept(self, name: str) -> list[Row]:
+        return read_written(self._folder / name)[0]
+
+    def _longer_lists(self, mends: list[Row]) -> Iterator[Row]:
+        rows = [*mends, *self._kept("negation.txt"), *self._kept("prose.txt")]
         longer = (with_longer_list(row, self._findings, self._rng) for row in rows * 2)
-        yield from self._named(self._vary.contexts(filter(None, longer)))
+        return self._named(self._vary.contexts(filter(None, longer)))
 
     def dev(self) -> Iterator[Row]:
         """The held-out examples and notes, whole and unchanged."""
@@ -69,7 +85,7 @@ class LanguageSources:
         return self._named(read_markup(self._folder / "held-out.txt"))
 
     def _negation(self, copies: int) -> Iterator[Row]:
-        rows = read_written(self._folder / "negation.txt")[0]
+        rows = self._kept("negation.txt")
         yield from self._named(self._vary.contexts(rows))
         change = NegationChanges(rows, self._language, self._rng)
         for changed, language in map(change, rows * (copies - 1)):

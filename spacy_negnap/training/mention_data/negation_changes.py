@@ -2,7 +2,7 @@
 
 import random
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from itertools import pairwise
 
@@ -16,6 +16,7 @@ from .augmenter import Augmenter, replace_text
 _KINDS_OF_NOUNS = ("list", "form", "header", "pseudo", "exception", "shorthand")
 _KINDS_OF_SENTENCES = ("plain", "list", "contrast", "postposed", "concord", "resolved", "report")
 _PUNCTUATION = re.compile(r"(?<=[^\W\d_])[,.:;](?=\s|\Z)")
+_ONE_CLAUSE = re.compile(r"[^,;:?\n]{1,45}")
 _SHORTEST_CUE_WORD = 7
 # The fewest and the most.
 _ADDED_ITEMS = 2, 9
@@ -90,9 +91,7 @@ class NegationChanges:
         clause = deepcopy(self._rng.choice(self._clauses))
         first, second = self._rng.sample([row, clause], 2)
         joiner = "; " if first is row else self._rng.choice([", ", ", ", "; "])
-        second["text"] = second["text"][0].lower() + second["text"][1:]
-        replace_text(second, 0, 0, first["text"].removesuffix(".") + joiner)
-        return row | {"text": second["text"], "spans": first["spans"] + second["spans"]}
+        return row | _joined(first, joiner, second)
 
     def _use_stand_ins(self, row: Row) -> bool:
         """Make a row look as it does to the model when all its cues are a user's."""
@@ -132,3 +131,27 @@ def with_longer_list(row: Row, findings: Sequence[str], rng: random.Random) -> R
         replace_text(row, start, start, f"{finding}, ")
         row["spans"].append(deepcopy(second) | {"start": start, "end": start + len(finding)})
     return row
+
+
+def joined_negations(rows: Sequence[Row], count: int, rng: random.Random) -> Iterator[Row]:
+    """Two short negations with a comma between them, which are no double negative."""
+    short = [
+        row
+        for row in rows
+        if row["kind"] in _KINDS_OF_SENTENCES
+        and _ONE_CLAUSE.fullmatch(row["text"])
+        and any("cue" in span for span in row["spans"])
+    ]
+    opening = [
+        row for row in short if any(s.get("cue", {}).get("start") == 0 for s in row["spans"])
+    ]
+    for _ in range(count if opening else 0):
+        first, second = deepcopy(rng.choice(short)), deepcopy(rng.choice(opening))
+        yield first | _joined(first, ", ", second)
+
+
+def _joined(first: Row, joiner: str, second: Row) -> Row:
+    """The text and spans of two sentences as one. `second` is changed."""
+    second["text"] = second["text"][0].lower() + second["text"][1:]
+    replace_text(second, 0, 0, first["text"].removesuffix(".") + joiner)
+    return {"text": second["text"], "spans": first["spans"] + second["spans"]}
