@@ -423,9 +423,14 @@ commands:
     help: "Give it a student. training/multilingual/bundle is in the form that the package ships"
     script:
       - >-
+        python -m spacy_negnap corpus mix corpus/languages/second/languages.jsonl
+        --evaluation corpus/languages/second/languages-dev.jsonl
+        corpus/languages/second/languages-scored.jsonl "${vars.evaluation}"
+        --output corpus/languages/for-student.jsonl
+      - >-
         python -m spacy_negnap model distil training/multilingual/calibrated
-        corpus/languages/second/train.jsonl --dev corpus/languages/second/languages-dev.jsonl
-        --seed ${vars.seed} --gpu-id ${vars.gpu_id} --workers ${vars.workers}
+        corpus/languages/for-student.jsonl --dev corpus/languages/second/languages-dev.jsonl
+        --least-band 4 --seed ${vars.seed} --gpu-id ${vars.gpu_id} --workers ${vars.workers}
         --output training/multilingual/final --bundle training/multilingual/bundle
     deps: ["training/multilingual/calibrated", "corpus/languages/second"]
     outputs: ["training/multilingual/final", "training/multilingual/bundle"]
