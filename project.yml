@@ -408,15 +408,15 @@ commands:
     outputs: ["training/multilingual/two-rounds", "training/multilingual/third"]
 
   - name: calibrate-languages
-    help: "Average that with the model before it, and calibrate and compress the result"
+    help: "Average that with the first round, which negates less, and calibrate and compress the result"
     script:
       - >-
-        python -m spacy_negnap model blend training/multilingual/two-rounds
-        training/multilingual/third --share 0.75 --output training/multilingual/blended
+        python -m spacy_negnap model blend training/multilingual/first training/multilingual/third
+        --share 0.45 --output training/multilingual/blended
       - >-
         python -m spacy_negnap calibrate training/multilingual/blended
         corpus/languages/second/languages-dev.jsonl --int8 --output training/multilingual/calibrated
-    deps: ["training/multilingual/two-rounds", "training/multilingual/third"]
+    deps: ["training/multilingual/first", "training/multilingual/third"]
     outputs: ["training/multilingual/calibrated"]
 
   - name: distil-languages
