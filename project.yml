@@ -430,7 +430,7 @@ commands:
       - >-
         python -m spacy_negnap model distil training/multilingual/calibrated
         corpus/languages/for-student.jsonl --dev corpus/languages/second/languages-dev.jsonl
-        --least-band 4 --seed ${vars.seed} --gpu-id ${vars.gpu_id} --workers ${vars.workers}
+        --least-band 5 --seed ${vars.seed} --gpu-id ${vars.gpu_id} --workers ${vars.workers}
         --output training/multilingual/final --bundle training/multilingual/bundle
     deps: ["training/multilingual/calibrated", "corpus/languages/second"]
     outputs: ["training/multilingual/final", "training/multilingual/bundle"]

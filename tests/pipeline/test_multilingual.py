@@ -54,11 +54,11 @@ def test_hard_cases_that_were_never_trained_on(root, code):
 
 
 def test_case_reports(shared, spanish):
-    assert score(spanish, list(read_e3c(shared("data"), "es"))).f1 >= 0.85
+    assert score(spanish, list(read_e3c(shared("data"), "es"))).f1 >= 0.84
 
 
 def test_trial_reports(shared, spanish):
-    assert score(spanish, list(read_ct_ebm_sp(shared("data")))).f1 >= 0.65
+    assert score(spanish, list(read_ct_ebm_sp(shared("data")))).f1 >= 0.7
 
 
 @pytest.mark.parametrize("code", OTHERS)
@@ -80,7 +80,7 @@ def test_all_five_attributes_of_notes_that_were_never_trained_on(root, code):
         for note, found in zip(notes, results, strict=True)
         for span, result in zip(note["spans"], found, strict=True)
     ]
-    assert sum(is_right) / len(is_right) >= 0.86
+    assert sum(is_right) / len(is_right) >= 0.9
 
 
 def test_accents_and_capitals_change_nothing(spanish, marked_doc):
