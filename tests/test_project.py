@@ -10,12 +10,18 @@ from spacy_negnap.cli._project_values import as_typed
 VALUES = ["--vars.notes", "my notes.csv", "--vars.cdsco", "my data/sco", "--vars.gpu_id", "3"]
 
 
+def is_kept(step):
+    """Whether a stored project's step still runs. The changelog has the upgrade for the other."""
+    return step["name"] != "prepare-languages"
+
+
 @pytest.fixture
 def split(root, monkeypatch):
     def commands(*values, windows, project=root):
         monkeypatch.setattr(weasel.util.commands, "is_windows", windows)
         config = load_project_config(project, overrides=parse_config_overrides(list(values)))
-        return [split_command(line) for step in config["commands"] for line in step["script"]]
+        steps = [step for step in config["commands"] if project == root or is_kept(step)]
+        return [split_command(line) for step in steps for line in step["script"]]
 
     return commands
 

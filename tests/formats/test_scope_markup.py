@@ -38,7 +38,8 @@ def test_an_empty_folder_or_file_is_refused(tmp_path):
 
 
 def test_each_written_event_lies_in_its_scope():
-    rows = read_scope_markup([project_template() / "assets" / "scope"])
+    folder = project_template() / "assets" / "scope"
+    rows = read_scope_markup([folder, folder / "sem"])
     assert len(rows) > 400
     for negation in (negation for row in rows for negation in row["negations"]):
         for event in negation["event"]:

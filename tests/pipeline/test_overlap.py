@@ -18,7 +18,7 @@ def nlp(root):
 
 @pytest.fixture(autouse=True)
 def small_parts_and_two_threads(nlp, monkeypatch):
-    monkeypatch.setattr("spacy_negnap.pipeline.classifier._TOKENS_IN_A_PART", 300)
+    monkeypatch.setattr("spacy_negnap.pipeline.base._TOKENS_IN_A_PART", 300)
     monkeypatch.setattr("spacy_negnap.ml.encoder.int8_runtime._LEAST_WORK", 1)
     nlp.get_pipe("assertion_classifier").network.forget_copies()
     threads = torch.get_num_threads()
@@ -39,6 +39,11 @@ def test_the_docs_come_in_order_with_the_results_that_each_has_alone(nlp, texts)
     assert together == [(text, nlp(text).user_data) for text in texts]
 
 
+def test_scopes_are_those_that_each_doc_has_alone(scope_nlp, texts):
+    together = [doc.user_data for doc in scope_nlp.pipe(texts[:8])]
+    assert any(together) and together == [scope_nlp(text).user_data for text in texts[:8]]
+
+
 def test_it_reads_no_further_than_the_batch(nlp, texts):
     stream = iter(texts)
     docs = nlp.get_pipe("assertion_classifier").pipe(map(nlp.make_doc, stream), batch_size=10)
@@ -47,7 +52,7 @@ def test_it_reads_no_further_than_the_batch(nlp, texts):
 
 
 def test_the_docs_before_a_failing_stream_are_not_lost(nlp, texts, monkeypatch):
-    monkeypatch.setattr("spacy_negnap.pipeline.classifier._TOKENS_IN_A_PART", 1)
+    monkeypatch.setattr("spacy_negnap.pipeline.base._TOKENS_IN_A_PART", 1)
     find_terms = nlp.get_pipe("clinical_terms")
 
     def stream():
@@ -62,7 +67,7 @@ def test_the_docs_before_a_failing_stream_are_not_lost(nlp, texts, monkeypatch):
 
 
 def test_a_part_that_fails_goes_to_the_error_handler_and_the_rest_go_on(texts, monkeypatch):
-    monkeypatch.setattr("spacy_negnap.pipeline.classifier._TOKENS_IN_A_PART", 1)
+    monkeypatch.setattr("spacy_negnap.pipeline.base._TOKENS_IN_A_PART", 1)
     nlp, failed = spacy.blank("en"), []
     classifier = nlp.add_pipe("negation_classifier")
     select = classifier.selector.select

@@ -64,6 +64,12 @@ def test_a_cell_has_the_tables_status_and_its_dated_sentences(cohort, negnap, ta
     assert tab.each(".cell-name") == ["mrn 1 DVT"]
 
 
+def test_the_page_of_another_language_has_its_statuses_and_sentences(cohort):
+    note = "Su madre tiene asma. Ella tiene una DVT en la pierna izda. desde ayer."
+    tab = cohort(f"note_id,mrn,note_date,text\n1,7,2024-06-30,{note}\n", "--language es")
+    assert sentences(tab) == {"mrn 7 DVT": [["Decides: present", "2024-06-30", note[21:]]]}
+
+
 def test_with_latest_the_question_is_whether_they_have_it_now(cohort):
     cohort().press("a")
     tab = cohort(options="--latest note_date")
