@@ -18,8 +18,6 @@ from ._project_values import as_typed
 _COMMANDS = "annotate evaluate adapt teach serve resolve lexicon init package".split()
 _COMMANDS += "fetch corpus model calibrate scope_workflows".split()
 
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
-
 
 def explained(action: argparse.Action) -> str:
     """An argument's help, with its default if that says something."""
@@ -69,7 +67,8 @@ def build_parser() -> argparse.ArgumentParser:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is None:
-        _collect_garbage_seldom()
+        # Going over spaCy's and PyTorch's objects as Python exits takes half a second.
+        atexit.register(gc.freeze)
     args = build_parser().parse_args(as_typed(sys.argv[1:] if arguments is None else arguments))
     try:
         with warnings.catch_warnings(), training_libraries():
@@ -82,12 +81,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print("negnap: interrupted", file=sys.stderr)
         return 130
     return 0
-
-
-def _collect_garbage_seldom() -> None:
-    """Going over spaCy's and PyTorch's objects takes a second as they load and as Python exits."""
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:

@@ -1,6 +1,9 @@
 """`negnap adapt`: the whole workflow, or the steps of `spacy project run adapt`."""
 
 import argparse
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -30,6 +33,7 @@ _INPUTS = {
     "config": ("FILE", "settings (default: the project's configs/adapt.cfg)"),
 }
 _READING = ("text_column", "id_column", "encoding", "delimiter", "sheet", "input_format")
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
@@ -132,8 +136,20 @@ def record(args: argparse.Namespace) -> None:
 def ask(args: argparse.Namespace) -> None:
     if args.count is not None and args.count < 1:
         raise NegnapError(f"--count is {args.count}. Give a number of questions, 1 or more.")
-    record(args)
-    _run_through(args, "questions", args.count)
+    with _collecting_garbage_seldom():
+        record(args)
+        _run_through(args, "questions", args.count)
+
+
+@contextmanager
+def _collecting_garbage_seldom() -> Iterator[None]:
+    """Most of a short command is imports, whose objects the collector would go over many times."""
+    usual = gc.get_threshold()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def run(args: argparse.Namespace) -> None:
