@@ -1,6 +1,7 @@
 """The pipeline's language chooses the model and the lexicon."""
 
 import csv
+import re
 import shutil
 import unicodedata
 import warnings
@@ -51,6 +52,17 @@ def spanish():
 def test_hard_cases_that_were_never_trained_on(root, code):
     rows = list(read_markup(root / f"assets/languages/{code}/held-out.txt"))
     assert score(pipeline(code), rows).f1 >= 0.9
+
+
+def test_the_guides_examples_print_what_it_shows(root, capsys):
+    guide = (root / "docs/languages.md").read_text("utf8")
+    examples = re.findall(r"```python\n(.*?)```\s+```text\n(.*?)```", guide, re.DOTALL)
+    assert len(examples) == 2
+    for code, printed in examples:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # Swedish is unmeasured.
+            exec(code, {})
+        assert capsys.readouterr().out == printed
 
 
 def test_case_reports(shared, spanish):
