@@ -8,6 +8,7 @@ import spacy
 from spacy.util import minibatch
 
 from ...extensions.negations import negations_as_json
+from ...formats.rows import ranges_of
 from ...lang import DEFAULT_LANGUAGE, load_language
 from ...ml.overlap import finish
 from ...ml.scope.candidates import Passage, normal
@@ -67,7 +68,7 @@ class SilverLabeller:
 
     def _known(self, rows: Sequence[Row]) -> Iterator[dict[Range, Range | None]]:
         """For each row, the mentions that are settled, each with any cue that negates it."""
-        notes = [(row["text"], [(s["start"], s["end"]) for s in row["spans"]]) for row in rows]
+        notes = [(row["text"], ranges_of(row)) for row in rows]
         for row, verdicts in zip(rows, self._classifier.assess(notes), strict=True):
             known = {}
             for span, verdict in zip(row["spans"], verdicts, strict=True):
