@@ -11,7 +11,7 @@ from spacy_negnap.datasets.corpora import read_maccrobat, read_negex
 from spacy_negnap.formats import read_rows
 from spacy_negnap.pipeline.loader import load_classifier
 from spacy_negnap.scoring.mentions import MentionScore, score_labels
-from spacy_negnap.training.mention_data.written import read_written
+from spacy_negnap.training.written import read_written
 from spacy_negnap.types import Row
 
 SYSTEMS = (OURS, NEGSPACY, MEDSPACY, MEDSPACY_LOAD)

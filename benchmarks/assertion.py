@@ -11,9 +11,9 @@ from systems import ASSERTION, MEDSPACY, MEDSPACY_LOAD, MEDSPACY_SECTIONS, ROOT,
 from spacy_negnap.datasets.corpora import read_context, read_openi
 from spacy_negnap.formats import read_rows
 from spacy_negnap.formats.markup import read_markup
+from spacy_negnap.recipes.mention_data.note_labels import read_note_labels
 from spacy_negnap.scoring.mentions import score_labels
-from spacy_negnap.training.mention_data.note_labels import read_note_labels
-from spacy_negnap.training.mention_data.written import read_styles
+from spacy_negnap.training.written import read_styles
 from spacy_negnap.types import ATTRIBUTES, Row
 
 SYSTEMS = (ASSERTION, MEDSPACY, MEDSPACY_LOAD, MEDSPACY_SECTIONS)

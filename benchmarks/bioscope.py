@@ -12,9 +12,9 @@ from spacy_negnap.formats.bioscope import read_bioscope, read_xml, split_by_docu
 from spacy_negnap.formats.starsem import format_starsem, read_starsem
 from spacy_negnap.formats.whole_files import write_whole
 from spacy_negnap.ml.scope.cells import instances
+from spacy_negnap.recipes.scope_models import new_network, train_transformer
 from spacy_negnap.scoring.mentions import score_labels
 from spacy_negnap.scoring.starsem import score_sentences
-from spacy_negnap.training.scope_models import new_network, train_transformer
 from spacy_negnap.types import Sentence
 
 MINILM = ("sentence-transformers/all-MiniLM-L6-v2", {"epochs": 5, "learn_rate": 3e-4})

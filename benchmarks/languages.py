@@ -21,7 +21,7 @@ from spacy_negnap.datasets.corpora import (
     read_nubes,
 )
 from spacy_negnap.formats.markup import read_markup
-from spacy_negnap.training.mention_data.written import read_styles
+from spacy_negnap.training.written import read_styles
 from spacy_negnap.types import Row
 
 RIVALS = {"es": NEGSPACY, "fr": EDSNLP, "nl": CLINLP}

@@ -15,7 +15,7 @@ from systems import ASSERTION, ROOT, build, peak_megabytes, table
 
 from spacy_negnap.datasets.corpora import read_notes
 from spacy_negnap.lexicon import Lexicon
-from spacy_negnap.training.mention_data.mention_terms import read_terms
+from spacy_negnap.recipes.mention_data.mention_terms import read_terms
 
 SIZES = {"note": 1_000_000, "line": 1_000_000, "list": 5000}
 TITLES = {

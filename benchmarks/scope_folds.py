@@ -18,8 +18,8 @@ from spacy_negnap.formats.starsem import read_starsem_files
 from spacy_negnap.ml.arrays import linear
 from spacy_negnap.ml.encoder import weights
 from spacy_negnap.ml.scope.transformer import ScopeTransformer, ensemble
+from spacy_negnap.recipes.scope_models import train_transformer
 from spacy_negnap.scoring.starsem import score_sentences
-from spacy_negnap.training.scope_models import train_transformer
 from spacy_negnap.types import Sentence
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"

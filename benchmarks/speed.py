@@ -23,7 +23,7 @@ from systems import (
 )
 
 from spacy_negnap.datasets.corpora import read_notes
-from spacy_negnap.training.mention_data.mention_terms import read_terms
+from spacy_negnap.recipes.mention_data.mention_terms import read_terms
 
 # Each system, with the rule tool that it is compared with.
 PEERS = {

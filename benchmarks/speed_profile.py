@@ -17,7 +17,7 @@ from spacy_negnap import set_threads
 from spacy_negnap.ml.encoder.int8_runtime import FastEncoder
 from spacy_negnap.ml.mention.network import MentionNetwork
 from spacy_negnap.pipeline import classifier
-from spacy_negnap.training.mention_data.mention_terms import read_terms
+from spacy_negnap.recipes.mention_data.mention_terms import read_terms
 
 STUDENT, FULL = "Student", "Full encoder"
 # Each stage, with the functions that it is made of. None of them calls another.

@@ -10,7 +10,7 @@ from spacy_negnap.formats import read_rows
 from spacy_negnap.formats.markup import read_markup
 from spacy_negnap.formats.rows import gold_labels, ranges_of
 from spacy_negnap.pipeline.loader import load_classifier
-from spacy_negnap.training.mention_data.written import read_styles
+from spacy_negnap.training.written import read_styles
 from spacy_negnap.types import Row
 
 

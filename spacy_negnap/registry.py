@@ -237,7 +237,7 @@ def scope_scorer() -> Callable[..., dict[str, Any]]:
 def mentions_reader(
     path: Path | None, gold_mentions: bool = True, shuffle: bool = False
 ) -> Callable[..., Any]:
-    from .training.mention_data.reader import create_mentions_reader
+    from .training.mention_reader import create_mentions_reader
 
     return create_mentions_reader(path, gold_mentions, shuffle)
 
@@ -246,7 +246,7 @@ def mentions_reader(
 def scope_reader(
     path: Path | None, unnegated_share: float = 1.0, gold_tags: bool = True
 ) -> Callable[..., Any]:
-    from .training.scope_data.reader import create_scope_corpus
+    from .training.scope_reader import create_scope_corpus
 
     return create_scope_corpus(path, unnegated_share, gold_tags)
 

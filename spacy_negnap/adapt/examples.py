@@ -4,7 +4,7 @@ from functools import cache
 
 from ..lang import DEFAULT_LANGUAGE
 from ..project import project_template
-from ..training.mention_data.written import read_written
+from ..training.written import read_written
 from ..types import Row
 
 

@@ -15,7 +15,7 @@ from ..formats.whole_files import write_whole
 from ..lexicon import Lexicon
 from ..ml.mention.network import MentionNetwork
 from ..pipeline.loader import classifier_of, load_pipeline
-from ..training.mention_data.overlap import OverlapIndex
+from ..training.repeats import OverlapIndex
 from ..types import ATTRIBUTES, NEGATED, Row
 from .answers import answered_attributes, read_answers, read_labelled
 from .inputs import CORRECTIONS_FILE, INPUTS_FILE, Inputs

@@ -13,11 +13,11 @@ from ..datasets import corpora
 from ..errors import InputError, NegnapWarning
 from ..formats.files import read_records
 from ..formats.rows import ReadOptions, gold_labels, good_rows
+from ..review.origin import PREDICTED, Origin
 from ..scoring.attributes import Comparison, Scores
 from ..types import NEGATED, OTHER_SENSE, Row, span_field
 from .batches import in_batches
 from .labeller import Labeller, LabelSettings
-from .review.origin import PREDICTED, Origin
 
 _PUBLIC = {
     "negex": corpora.read_negex,

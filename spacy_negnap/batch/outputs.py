@@ -12,6 +12,8 @@ from ..formats.catalogue import FILE_FORMATS, FORMAT_BY_SUFFIX
 from ..formats.jsonl import write_jsonl
 from ..formats.semeval import label_line
 from ..formats.sources import format_suffix
+from ..review.cells import write_cells
+from ..review.page import write_review
 from ..types import Row
 from .batches import Note
 from .journal import Entry, Journal
@@ -19,8 +21,6 @@ from .labeller import shared_labeller
 from .limits import check_count, check_sheet_cells
 from .plan import Plan
 from .readable import readable_note, write_readable_table
-from .review.cells import write_cells
-from .review.page import write_review
 from .run import Notes, Run
 from .tables.base import ColumnTypes, Records
 from .tables.mentions import MentionTable

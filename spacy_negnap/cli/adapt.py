@@ -182,7 +182,7 @@ def _run_through(args: argparse.Namespace, last: str, questions: int | None = No
 
 def source(args: argparse.Namespace) -> None:
     from ..ml.devices import use_gpu
-    from ..studies.adaptation_sources import train_source
+    from ..recipes.studies.adaptation_sources import train_source
 
     use_gpu(args.gpu_id)
     score = train_source(args.corpus, args.data, args.encoder, args.output)
@@ -191,7 +191,7 @@ def source(args: argparse.Namespace) -> None:
 
 def compare(args: argparse.Namespace) -> None:
     from ..ml.devices import use_gpu
-    from ..studies.adaptation import Comparison
+    from ..recipes.studies.adaptation import Comparison
 
     use_gpu(args.gpu_id)
     comparison = Comparison(**{name: getattr(args, name) for name in Comparison.__annotations__})

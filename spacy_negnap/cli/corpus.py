@@ -75,7 +75,7 @@ def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
 
 
 def prepare(args: argparse.Namespace) -> None:
-    from ..training.mention_data.sources import Sources
+    from ..recipes.mention_data.sources import Sources
     from ..training.processes import map_each
 
     # Each method of `Sources`, with its arguments.
@@ -88,7 +88,7 @@ def prepare(args: argparse.Namespace) -> None:
 
 
 def _write_source(args: argparse.Namespace, source: tuple[str, list[int]]) -> None:
-    from ..training.mention_data.sources import Sources
+    from ..recipes.mention_data.sources import Sources
 
     name, arguments = source
     rows = getattr(Sources(args.data, args.assets, args.seed), name)(*arguments)
@@ -96,7 +96,7 @@ def _write_source(args: argparse.Namespace, source: tuple[str, list[int]]) -> No
 
 
 def chia(args: argparse.Namespace) -> None:
-    from ..training.mention_data.sources import Sources
+    from ..recipes.mention_data.sources import Sources
 
     train, dev = Sources(args.data, args.assets, args.seed).chia_alone()
     _write(args.output / "chia-train.jsonl", train)
@@ -104,7 +104,7 @@ def chia(args: argparse.Namespace) -> None:
 
 
 def languages(args: argparse.Namespace) -> None:
-    from ..training.mention_data.multilingual import LanguageSources, public_dev_rows
+    from ..recipes.mention_data.multilingual import LanguageSources, public_dev_rows
     from ..training.processes import map_each
 
     folders = sorted(path for path in (args.assets / "languages").iterdir() if path.is_dir())
@@ -117,7 +117,7 @@ def languages(args: argparse.Namespace) -> None:
 
 
 def _language_rows(args: argparse.Namespace, folder: Path) -> list[Row]:
-    from ..training.mention_data.multilingual import LanguageSources
+    from ..recipes.mention_data.multilingual import LanguageSources
 
     sources = LanguageSources(folder, args.seed)
     if args.mostly_negation:
@@ -127,8 +127,8 @@ def _language_rows(args: argparse.Namespace, folder: Path) -> list[Row]:
 
 def teach(args: argparse.Namespace) -> None:
     from ..formats import read_rows
-    from ..training.mention_data import teacher_labels
-    from ..training.mention_data.sources import Sources
+    from ..recipes.mention_data import teacher_labels
+    from ..recipes.mention_data.sources import Sources
 
     if args.rows:
         name, rows = "taught.jsonl", list(read_rows(args.rows))
@@ -142,8 +142,8 @@ def teach(args: argparse.Namespace) -> None:
 
 def doubts(args: argparse.Namespace) -> None:
     from ..pipeline.loader import load_classifier
-    from ..training.mention_data.doubts import find_doubts
-    from ..training.mention_data.sources import Sources
+    from ..recipes.mention_data.doubts import find_doubts
+    from ..recipes.mention_data.sources import Sources
 
     sources = Sources(args.data, args.assets, args.seed)
     networks = [load_classifier(model, assertion=True).network for model in args.models]
@@ -157,8 +157,8 @@ def _drawn(rows: Iterable[Row], args: argparse.Namespace) -> list[Row]:
 
 
 def mix(args: argparse.Namespace) -> None:
-    from ..training.mention_data import mixture
-    from ..training.mention_data.overlap import OverlapIndex
+    from ..recipes.mention_data import mixture
+    from ..training.repeats import OverlapIndex
 
     others = [Path(path) for path in args.evaluation if path]
     index = OverlapIndex(mixture.evaluation_texts(args.data, others))

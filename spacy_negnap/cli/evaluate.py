@@ -17,7 +17,7 @@ from ._options import (
 
 if TYPE_CHECKING:
     from ..batch.evaluation import Evaluation
-    from ..batch.review.cell_check import CellCheck
+    from ..review.cell_check import CellCheck
     from ..scoring.attributes import Scores
     from ..scoring.mentions import MentionScore
 
@@ -63,9 +63,9 @@ def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..batch.review.cell_check import is_cell_check, read_cell_check
     from ..formats.jsonl import save_jsonl
     from ..formats.whole_files import check_targets, write_whole
+    from ..review.cell_check import is_cell_check, read_cell_check
 
     check_targets([args.output, args.mistakes], [*args.gold, args.labels, *(args.lexicon or ())])
     of_cells = [name for name in args.gold if is_cell_check(name, args.encoding)]

@@ -38,7 +38,7 @@ def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..datasets.downloads import fetch, read_manifest
+    from ..recipes.downloads import fetch, read_manifest
 
     only = [name for names in args.only for name in names.replace(",", " ").split()]
     assets = read_manifest(args.manifest, only)

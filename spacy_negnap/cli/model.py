@@ -70,7 +70,7 @@ def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
 
 def cut(args: argparse.Namespace) -> None:
     from ..formats import read_rows
-    from ..training.multilingual_encoder import cut_network
+    from ..recipes.multilingual_encoder import cut_network
 
     rows = list(read_rows(args.corpus))
     cut_network(args.encoder, rows, layers=args.layers, pieces=args.pieces).to_disk(args.output)

@@ -152,9 +152,9 @@ def _clinical(args: argparse.Namespace) -> None:
     from ..batch.resolve import load_resolver
     from ..datasets.corpora import read_maccrobat, read_negex
     from ..formats import read_rows
+    from ..recipes.scope_data.notes import read_scope_labels
+    from ..recipes.studies import scope_mentions as study
     from ..scoring.starsem import format_scores
-    from ..studies import scope_mentions as study
-    from ..training.scope_data.notes import read_scope_labels
 
     nlp = load_resolver(args.model, gold_cues=False, is_sem=False)
     sets = {"NegEx": read_negex(args.data, args.split)}
@@ -189,8 +189,8 @@ def _train(args: argparse.Namespace) -> None:
     from ..formats.starsem import read_starsem, read_starsem_files
     from ..ml.scope.candidates import SEM
     from ..pipeline.export import save_bundle
-    from ..training import scope_models as models
-    from ..training.scope_data.notes import read_scope_labels
+    from ..recipes import scope_models as models
+    from ..recipes.scope_data.notes import read_scope_labels
 
     gold: list[Any] = [*read_starsem_files(args.gold), *read_scope_markup(args.written)]
     gold += [row | {"convention": SEM} for row in read_scope_markup(args.written_sem)]
@@ -214,8 +214,8 @@ def _train(args: argparse.Namespace) -> None:
 def _label(args: argparse.Namespace) -> None:
     """Make more sentences with cues, and let a teacher label their scopes and events."""
     from ..formats.starsem import read_starsem_files
-    from ..training import scope_models as models
-    from ..training.scope_data.notes import evaluation_sentences
+    from ..recipes import scope_models as models
+    from ..recipes.scope_data.notes import evaluation_sentences
 
     if not (args.gold or args.prose or args.data):
         raise NegnapError("There is nothing to label. Give *SEM files, or --data for notes.")
@@ -244,8 +244,8 @@ def _distil(args: argparse.Namespace) -> None:
     """Put a fast student before a model, which learns from its answers on public notes."""
     from ..ml.devices import default_device
     from ..pipeline.export import save_bundle
-    from ..training import scope_models as models
-    from ..training.scope_data.notes import evaluation_sentences
+    from ..recipes import scope_models as models
+    from ..recipes.scope_data.notes import evaluation_sentences
     from ..training.scope_student import distil_scopes
 
     network: Any = models.load_network(args.model).to("cpu")
@@ -268,8 +268,8 @@ def _is_jsonl(path: Path) -> bool:
 
 def _study(args: argparse.Namespace) -> None:
     """Run Ghai's study of filtered against unfiltered data. Run it again to resume it."""
-    from ..studies.bilstm import plan, run_study
-    from ..studies.bilstm_report import write_report
+    from ..recipes.studies.bilstm import plan, run_study
+    from ..recipes.studies.bilstm_report import write_report
 
     runs = plan(args.features, args.dropout, args.seeds)
     splits = {"train": args.train, "dev": args.dev, "test": args.test}

@@ -11,8 +11,8 @@ from spacy_negnap.extensions.negations import negations_as_json
 from spacy_negnap.formats import read_rows
 from spacy_negnap.formats.markup import parse_markup
 from spacy_negnap.formats.starsem import format_starsem, read_starsem
-from spacy_negnap.training.scope_data.silver import SilverLabeller
-from spacy_negnap.training.scope_data.variants import negated_variants
+from spacy_negnap.recipes.scope_data.silver import SilverLabeller
+from spacy_negnap.recipes.scope_data.variants import negated_variants
 from spacy_negnap.training.scope_student import distil_scopes
 from spacy_negnap.types import NegationCells
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from spacy_negnap.cli import main
-from spacy_negnap.datasets.downloads import read_manifest
+from spacy_negnap.recipes.downloads import read_manifest
 
 FILES = {"one/a.txt": b"alpha", "two/b.txt": b"beta"}
 

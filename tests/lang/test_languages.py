@@ -14,7 +14,7 @@ from spacy_negnap.text.contexts import find_contexts
 from spacy_negnap.text.language_count import UNKNOWN, LanguageCount, LanguageGuesser
 from spacy_negnap.text.sections import find_sections
 from spacy_negnap.text.segments import find_segments
-from spacy_negnap.training.mention_data.written import read_styles
+from spacy_negnap.training.written import read_styles
 
 OTHERS = [code for code in languages() if code != DEFAULT_LANGUAGE]
 

@@ -19,7 +19,7 @@ from spacy_negnap.ml.mention.network import MentionNetwork
 from spacy_negnap.pipeline.loader import load_classifier
 from spacy_negnap.pipeline.scope_docs import sentence_to_doc
 from spacy_negnap.training import loop
-from spacy_negnap.training.mention_data.reader import row_to_example
+from spacy_negnap.training.mention_reader import row_to_example
 from spacy_negnap.types import NegationCells, Sentence
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*untrained")

@@ -22,7 +22,7 @@ from spacy_negnap.ml.overlap import finish
 from spacy_negnap.ml.scope.one_pass import OnePassScope
 from spacy_negnap.pipeline.loader import load_classifier
 from spacy_negnap.text.contexts import find_contexts
-from spacy_negnap.training.mention_data.reader import row_to_example
+from spacy_negnap.training.mention_reader import row_to_example
 
 
 @pytest.fixture(scope="module")

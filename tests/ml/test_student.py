@@ -5,8 +5,8 @@ from spacy_negnap.lexicon import Lexicon
 from spacy_negnap.ml.mention.items import Item
 from spacy_negnap.ml.network_files import SHARED_FILE, read_files
 from spacy_negnap.pipeline.loader import load_classifier
-from spacy_negnap.training.mention_data.written import read_written
 from spacy_negnap.training.mention_items import fine_tune, to_items
+from spacy_negnap.training.written import read_written
 from spacy_negnap.types import ATTRIBUTES
 
 

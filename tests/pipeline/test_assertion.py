@@ -8,7 +8,7 @@ from spacy.tokens import Doc, DocBin
 
 from spacy_negnap import NegnapError
 from spacy_negnap.formats.markup import parse_markup
-from spacy_negnap.training.mention_data.written import read_written
+from spacy_negnap.training.written import read_written
 from spacy_negnap.types import ATTRIBUTES
 
 TERMS = ["fever", "cough", "rash", "asthma", "gout", "pneumonia", "stroke"]

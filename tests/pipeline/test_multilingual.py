@@ -17,8 +17,8 @@ from spacy_negnap.formats.rows import gold_labels, ranges_of
 from spacy_negnap.lang import DEFAULT_LANGUAGE, languages
 from spacy_negnap.ml.network_files import BUNDLED_MODELS
 from spacy_negnap.scoring.mentions import score_labels
-from spacy_negnap.training.mention_data.reader import row_to_example
-from spacy_negnap.training.mention_data.written import read_styles
+from spacy_negnap.training.mention_reader import row_to_example
+from spacy_negnap.training.written import read_styles
 
 OTHERS = [code for code in languages() if code != DEFAULT_LANGUAGE]
 SPANISH = "La paciente niega {-náuseas}, pero tiene {+tos} desde el lunes."

@@ -4,7 +4,7 @@ from spacy.tokens import Doc
 
 from spacy_negnap.errors import NegnapError
 from spacy_negnap.extensions.negations import Negation
-from spacy_negnap.training.scope_data.reader import create_scope_corpus
+from spacy_negnap.training.scope_reader import create_scope_corpus
 
 TEXTS = [
     "She did not ring the bell, but he waited.",

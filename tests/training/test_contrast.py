@@ -6,11 +6,11 @@ import pytest
 
 from spacy_negnap.errors import InputError
 from spacy_negnap.formats.markup import parse_markup
-from spacy_negnap.training.mention_data.contrast import generate_pairs
-from spacy_negnap.training.mention_data.contrast.noise import add_noise
-from spacy_negnap.training.mention_data.contrast.pairs import GRAMMAR
-from spacy_negnap.training.mention_data.contrast.rendering import render
-from spacy_negnap.training.mention_data.contrast.templates import Expansion, read_rules
+from spacy_negnap.recipes.mention_data.contrast import generate_pairs
+from spacy_negnap.recipes.mention_data.contrast.noise import add_noise
+from spacy_negnap.recipes.mention_data.contrast.pairs import GRAMMAR
+from spacy_negnap.recipes.mention_data.contrast.rendering import render
+from spacy_negnap.recipes.mention_data.contrast.templates import Expansion, read_rules
 from spacy_negnap.types import ATTRIBUTES
 
 

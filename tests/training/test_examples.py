@@ -3,11 +3,11 @@ import pytest
 from spacy_negnap import InputError
 from spacy_negnap.formats.markup import parse_markup, read_markup
 from spacy_negnap.pipeline.loader import load_classifier
+from spacy_negnap.recipes.mention_data.augmenter import Augmenter
+from spacy_negnap.recipes.mention_data.mention_terms import other_terms, term_groups
 from spacy_negnap.training.calibration import calibrate
-from spacy_negnap.training.mention_data.augmenter import Augmenter
-from spacy_negnap.training.mention_data.mention_terms import other_terms, term_groups
-from spacy_negnap.training.mention_data.overlap import OverlapIndex
-from spacy_negnap.training.mention_data.written import read_written
+from spacy_negnap.training.repeats import OverlapIndex
+from spacy_negnap.training.written import read_written
 
 
 def test_markup_links_each_mention_to_its_cue():

@@ -11,8 +11,8 @@ from spacy_negnap.formats.jsonl import save_jsonl
 from spacy_negnap.lang import languages
 from spacy_negnap.ml.encoder.onnx_graph import WORDS
 from spacy_negnap.ml.mention.one_pass import OnePassNetwork
-from spacy_negnap.training.mention_data.multilingual import LanguageSources
-from spacy_negnap.training.multilingual_encoder import cut_network
+from spacy_negnap.recipes.mention_data.multilingual import LanguageSources
+from spacy_negnap.recipes.multilingual_encoder import cut_network
 
 PIECES = {"▁nó": -3, "▁no": -5, "▁No": -6, "▁Não": -7, "▁боль": -2, "▁zebra": -20, "▁kissa": -6}
 PIECES |= dict.fromkeys("▁abdeiknorsz", -10)

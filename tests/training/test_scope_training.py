@@ -9,7 +9,7 @@ from spacy.util import fix_random_seed
 from thinc.api import Adam
 
 from spacy_negnap.errors import NegnapError, NegnapWarning
-from spacy_negnap.training.scope_data.reader import create_scope_corpus
+from spacy_negnap.training.scope_reader import create_scope_corpus
 
 CONFIGS = Path(__file__).parents[2] / "configs"
 TRANSFORMER, BILSTM = "spacy_negnap.ScopeTransformer.v1", "spacy_negnap.ScopeBiLSTM.v1"

@@ -10,7 +10,7 @@ from spacy.tokens import DocBin
 from spacy_negnap import InputError, NegnapError
 from spacy_negnap.ml.mention.features import Reading, crop
 from spacy_negnap.pipeline.loader import load_classifier, load_pipeline
-from spacy_negnap.training.mention_data.reader import row_to_example
+from spacy_negnap.training.mention_reader import row_to_example
 
 
 def train_toy(root, tmp_path, rows, encoder, config, **overrides):

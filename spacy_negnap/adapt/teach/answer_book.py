@@ -6,9 +6,9 @@ from functools import lru_cache
 from pathlib import Path
 
 from ...batch.journal import digest_of
-from ...batch.review.content import KEY_LENGTH
 from ...errors import NegnapError
 from ...formats.rows import gold_labels
+from ...review.content import KEY_LENGTH
 from ...types import Row
 from ..answers import read_answers, replace_answers
 from .history import Labels

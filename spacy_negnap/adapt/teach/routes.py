@@ -7,9 +7,9 @@ from pathlib import Path
 from pydantic import BaseModel, StrictBool
 
 from ...batch.journal import digest_of
-from ...batch.review.assembly import asset, write_page
-from ...batch.review.content import KEY_LENGTH, settings_json
 from ...errors import NegnapError
+from ...review.assembly import asset, write_page
+from ...review.content import KEY_LENGTH, settings_json
 from .server import Routes
 from .session import Session
 from .training import Training

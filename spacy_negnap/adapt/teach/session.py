@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import islice
 
-from ...batch.review.content import note_json
 from ...formats.rows import ranges_of
+from ...review.content import note_json
 from ...types import OTHER_SENSE, Range, Row
 from ..answers import answered_attributes
 from ..mentions import Mention, mentions_of

@@ -9,8 +9,8 @@ import srsly
 
 from ...ml.mention.items import Item
 from ...ml.mention.network import MentionNetwork
-from ...training.mention_data.overlap import OverlapIndex
 from ...training.mention_items import to_items
+from ...training.repeats import OverlapIndex
 from ...types import NEGATED, Row
 from ..examples import written_rows
 from ..run import Run

@@ -10,7 +10,7 @@ from tqdm import tqdm
 from ...lexicon import NEGATING_LABELS, Lexicon
 from ...text.lines import unwrap
 from ...text.segments import find_segments
-from ...training.mention_data.context_rows import context_rows
+from ...training.context_rows import context_rows
 from ...types import NEGATED, Row
 from ..nouns import NounFinder
 from ..settings import DataSettings

@@ -10,10 +10,10 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError, NegnapError
-from ..formats.starsem import read_starsem_files
-from ..formats.whole_files import write_whole
-from ..ml.devices import use_gpu
+from ...errors import InputError, NegnapError
+from ...formats.starsem import read_starsem_files
+from ...formats.whole_files import write_whole
+from ...ml.devices import use_gpu
 
 
 @dataclass(frozen=True)

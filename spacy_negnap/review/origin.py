@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from ...types import Row
-from ..labeller import LabelSettings
+from ..batch.labeller import LabelSettings
+from ..types import Row
 
 #: The field of a sample's span that has the labels and scores that the page showed.
 PREDICTED = "predicted"

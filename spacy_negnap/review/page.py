@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import IO, Any
 
-from ...lang import DEFAULT_LANGUAGE
-from ...types import NEGATED, Row
-from ..labeller import LabelSettings
+from ..batch.labeller import LabelSettings
+from ..lang import DEFAULT_LANGUAGE
+from ..types import NEGATED, Row
 from .assembly import asset, review_scripts, write_page
 from .content import note_json, settings_json
 from .origin import origin_json

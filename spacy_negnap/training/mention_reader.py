@@ -10,12 +10,12 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.util import filter_spans
 
-from ...errors import InputError, NegnapError
-from ...extensions.mentions import MentionExtensions
-from ...formats import read_rows
-from ...formats.docs import SPAN_KEY, row_to_doc
-from ...formats.rows import gold_labels
-from ...types import NEGATED, Row
+from ..errors import InputError, NegnapError
+from ..extensions.mentions import MentionExtensions
+from ..formats import read_rows
+from ..formats.docs import SPAN_KEY, row_to_doc
+from ..formats.rows import gold_labels
+from ..types import NEGATED, Row
 
 
 def create_mentions_reader(

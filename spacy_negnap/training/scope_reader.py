@@ -9,11 +9,11 @@ from spacy.tokens import Doc, DocBin
 from spacy.training import Example
 from spacy.vocab import Vocab
 
-from ...errors import InputError, NegnapError
-from ...extensions.negations import Negation, exact_span
-from ...formats.bioscope import read_bioscope
-from ...formats.starsem import read_starsem
-from ...pipeline.scope_docs import sentence_to_doc
+from ..errors import InputError, NegnapError
+from ..extensions.negations import Negation, exact_span
+from ..formats.bioscope import read_bioscope
+from ..formats.starsem import read_starsem
+from ..pipeline.scope_docs import sentence_to_doc
 
 
 def create_scope_corpus(

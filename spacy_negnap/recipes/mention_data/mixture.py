@@ -7,9 +7,9 @@ from pathlib import Path
 
 from ...datasets.corpora import read_maccrobat, read_negex
 from ...formats import read_rows
+from ...training.processes import map_each
+from ...training.repeats import OverlapIndex
 from ...types import Row
-from ..processes import map_each
-from .overlap import OverlapIndex
 
 
 def evaluation_texts(data: Path, others: list[Path]) -> Iterator[str]:

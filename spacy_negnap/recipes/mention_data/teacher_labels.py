@@ -8,9 +8,9 @@ from ...lexicon import default_lexicon
 from ...ml.devices import use_gpu
 from ...ml.mention.network import MentionNetwork
 from ...pipeline.loader import load_classifier
+from ...training.mention_items import TEACHER_SCORES, placed_contexts
+from ...training.processes import map_parts
 from ...types import Row
-from ..mention_items import TEACHER_SCORES, placed_contexts
-from ..processes import map_parts
 
 _SURE = 0.8
 

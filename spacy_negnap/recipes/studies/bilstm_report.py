@@ -8,8 +8,8 @@ from typing import Any
 
 from wasabi import MarkdownRenderer
 
-from ..errors import NegnapWarning
-from ..formats.whole_files import write_whole
+from ...errors import NegnapWarning
+from ...formats.whole_files import write_whole
 
 Results = Sequence[dict[str, Any]]
 

@@ -6,13 +6,13 @@ from typing import Any
 import torch
 from spacy.vocab import Vocab
 
-from ..ml.devices import default_device
-from ..ml.encoder.weights import from_module
-from ..ml.scope.bilstm import BiLSTM
-from ..ml.scope.cells import instances
-from ..scoring.starsem import score_sentences
-from ..training.loop import fit
-from ..types import Sentence
+from ...ml.devices import default_device
+from ...ml.encoder.weights import from_module
+from ...ml.scope.bilstm import BiLSTM
+from ...ml.scope.cells import instances
+from ...scoring.starsem import score_sentences
+from ...training.loop import fit
+from ...types import Sentence
 
 BATCH_SIZE = 64
 LEARN_RATE = 0.001

@@ -8,16 +8,16 @@ import spacy
 from spacy.language import Language
 from spacy.tokens import Span
 
-from ..datasets.corpora import is_reserved, read_notes
-from ..extensions.negations import with_json_negations
-from ..formats.docs import SPAN_KEY, row_to_doc
-from ..formats.rows import ranges_of
-from ..lexicon import NEGATING_LABELS
-from ..lexicon.terms import TermMatcher
-from ..pipeline.scope import aligned_sentences
-from ..scoring.mentions import score_labels
-from ..scoring.starsem import score_sentences
-from ..types import Range, Row
+from ...datasets.corpora import is_reserved, read_notes
+from ...extensions.negations import with_json_negations
+from ...formats.docs import SPAN_KEY, row_to_doc
+from ...formats.rows import ranges_of
+from ...lexicon import NEGATING_LABELS
+from ...lexicon.terms import TermMatcher
+from ...pipeline.scope import aligned_sentences
+from ...scoring.mentions import score_labels
+from ...scoring.starsem import score_sentences
+from ...types import Range, Row
 
 
 class _Mention(NamedTuple):

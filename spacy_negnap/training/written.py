@@ -3,9 +3,9 @@
 import zlib
 from pathlib import Path
 
-from ...errors import InputError
-from ...formats.markup import read_markup
-from ...types import Row
+from ..errors import InputError
+from ..formats.markup import read_markup
+from ..types import Row
 
 
 def read_written(folder: Path) -> tuple[list[Row], list[Row]]:

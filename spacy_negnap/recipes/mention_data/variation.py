@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from ...lexicon import SECTION_KINDS, Lexicon
+from ...training.context_rows import context_rows
 from ...types import Row
 from .augmenter import Augmenter
-from .context_rows import context_rows
 
 _PLAIN_SECTIONS = ("present_illness", "assessment", "hospital_course", "results", "other")
 _SHARE_MOVED = 0.3

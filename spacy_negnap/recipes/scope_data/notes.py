@@ -11,14 +11,14 @@ from ...lexicon import Lexicon
 from ...lexicon.terms import TermMatcher
 from ...project import project_template
 from ...text.lines import WRAP
+from ...training.context_rows import context_rows
+from ...training.written import read_written
 from ...types import Row
 from ..mention_data.augmenter import Augmenter
-from ..mention_data.context_rows import context_rows
 from ..mention_data.contrast import generate_pairs
 from ..mention_data.mention_terms import other_terms, read_terms
 from ..mention_data.mixture import evaluation_texts
 from ..mention_data.note_labels import labelled_notes, notes_by_key
-from ..mention_data.written import read_written
 from .silver import SilverLabeller
 
 _LONGEST_PASSAGE = 60

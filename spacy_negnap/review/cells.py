@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import IO, Any
 
-from ...lang import DEFAULT_LANGUAGE
-from ...types import Row
-from ..batches import Note
-from ..journal import digest_of
-from ..labeller import LabelSettings
-from ..tables.statuses import BY_NOTE, Cell, Evidence, StatusTable
+from ..batch.batches import Note
+from ..batch.journal import digest_of
+from ..batch.labeller import LabelSettings
+from ..batch.tables.statuses import BY_NOTE, Cell, Evidence, StatusTable
+from ..lang import DEFAULT_LANGUAGE
+from ..types import Row
 from .content import KEY_LENGTH, note_json, note_key
 from .origin import origin_json
 from .page import write_unit_page

@@ -12,13 +12,13 @@ from ...lexicon import Lexicon
 from ...lexicon.terms import TermMatcher
 from ...text.lines import unwrap
 from ...text.segments import find_segments
+from ...training.written import read_styles, read_written
 from ...types import Row
 from .augmenter import Augmenter
 from .contrast import generate_pairs
 from .mention_terms import marked_terms, other_terms, read_terms, term_groups
 from .note_labels import labelled_notes, notes_by_key
 from .variation import Variation
-from .written import read_styles, read_written
 
 _SHARE_WITHOUT_CUE = 0.06
 _CHIA_CONTEXTS = 1500

@@ -17,24 +17,24 @@ import srsly
 from thinc.api import Config
 from wasabi import MarkdownRenderer
 
-from ..adapt.answers import read_labelled
-from ..adapt.inputs import Inputs, checksum, record_inputs
-from ..adapt.lesson import Model
-from ..adapt.run import Run
-from ..adapt.unlabelled.pretraining import pretrain_source
-from ..adapt.unlabelled.sampling import make_pseudo_data
-from ..adapt.unlabelled.search import find_thresholds
-from ..adapt.unlabelled.self_training import self_train_source
-from ..adapt.unlabelled.stage_choice import Labeller, model_labeller, rule_labeller, score_rows
-from ..datasets.corpora import read_negex, read_notes
-from ..formats.jsonl import save_jsonl
-from ..formats.rows import ranges_of
-from ..formats.whole_files import write_whole
-from ..lexicon.terms import TermMatcher
-from ..ml.devices import use_gpu
-from ..pipeline.loader import load_classifier
-from ..project import project_template
-from ..types import NEGATED, Row
+from ...adapt.answers import read_labelled
+from ...adapt.inputs import Inputs, checksum, record_inputs
+from ...adapt.lesson import Model
+from ...adapt.run import Run
+from ...adapt.unlabelled.pretraining import pretrain_source
+from ...adapt.unlabelled.sampling import make_pseudo_data
+from ...adapt.unlabelled.search import find_thresholds
+from ...adapt.unlabelled.self_training import self_train_source
+from ...adapt.unlabelled.stage_choice import Labeller, model_labeller, rule_labeller, score_rows
+from ...datasets.corpora import read_negex, read_notes
+from ...formats.jsonl import save_jsonl
+from ...formats.rows import ranges_of
+from ...formats.whole_files import write_whole
+from ...lexicon.terms import TermMatcher
+from ...ml.devices import use_gpu
+from ...pipeline.loader import load_classifier
+from ...project import project_template
+from ...types import NEGATED, Row
 
 # The paper's method at a size that two cores can repeat, with thresholds fitted to the source.
 _SMALL = {

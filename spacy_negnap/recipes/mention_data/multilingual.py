@@ -8,12 +8,12 @@ from pathlib import Path
 from ...datasets.corpora import E3C_LANGUAGES, read_ct_ebm_sp, read_e3c, read_nubes
 from ...formats.markup import read_markup
 from ...lexicon import default_lexicon
+from ...training.written import read_styles, read_written
 from ...types import Row
 from .augmenter import Augmenter
 from .contrast.templates import read_rules
 from .negation_changes import NegationChanges, joined_negations, with_longer_list
 from .variation import Variation, has_all_labels
-from .written import read_styles, read_written
 
 _SHARE_WITHOUT_CUE = 0.15
 _JOINED_PER_COPY = 100

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from itertools import product
 
-from ...lang import DEFAULT_LANGUAGE
-from ...types import (
+from ..batch.journal import digest_of
+from ..batch.sentences import sentence_ranges
+from ..lang import DEFAULT_LANGUAGE
+from ..types import (
     ATTRIBUTES,
     DEFAULT_LABEL,
     READ_AS,
@@ -13,8 +15,6 @@ from ...types import (
     scored_attributes,
     span_field,
 )
-from ..journal import digest_of
-from ..sentences import sentence_ranges
 
 KEY_LENGTH = 16
 

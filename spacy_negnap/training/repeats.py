@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from ...text.lines import unwrap
-from ...text.segments import find_segments
+from ..text.lines import unwrap
+from ..text.segments import find_segments
 
 _WORD = re.compile(r"[^\W_]+")
 NEAR = 0.8

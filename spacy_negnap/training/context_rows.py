@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from ...formats.rows import gold_labels, ranges_of
-from ...lexicon import Lexicon
-from ...text.contexts import PlacedContext, find_contexts
-from ...text.lines import WRAP
-from ...types import Row
+from ..formats.rows import gold_labels, ranges_of
+from ..lexicon import Lexicon
+from ..text.contexts import PlacedContext, find_contexts
+from ..text.lines import WRAP
+from ..types import Row
 
 
 def context_rows(row: Row, lexicon: Lexicon) -> Iterator[Row]:

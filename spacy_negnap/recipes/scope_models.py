@@ -22,9 +22,9 @@ from ..ml.scope.one_pass import OnePassScope
 from ..ml.scope.transformer import ScopeTransformer, ensemble
 from ..pipeline.scope import GIVEN_CUES
 from ..pipeline.scope_docs import DocSentences, sentence_to_doc
+from ..training.loop import fit
+from ..training.repeats import OverlapIndex
 from ..types import Row, Sentence
-from .loop import fit
-from .mention_data.overlap import OverlapIndex
 from .scope_data.notes import labelled_mentions, unlabelled_passages
 from .scope_data.silver import SilverLabeller
 from .scope_data.variants import negated_variants

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from spacy_negnap.batch.review.page import write_review
+from spacy_negnap.review.page import write_review
 from spacy_negnap.types import ATTRIBUTES
 
 WIDTH, HEIGHT = 1280, 800

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ...errors import InputError
-from ...formats.jsonl import json_values
-from ...formats.rows import BadRow
-from ...formats.sources import open_source
-from ...scoring.rates import wilson_interval
-from ...types import Row
+from ..errors import InputError
+from ..formats.jsonl import json_values
+from ..formats.rows import BadRow
+from ..formats.sources import open_source
+from ..scoring.rates import wilson_interval
+from ..types import Row
 from .origin import review_of
 
 _FIELDS = {"cell": str, "label": str, "question": str, "predicted": bool, "answer": bool}

@@ -6,18 +6,18 @@ from pathlib import Path
 import spacy
 import torch
 
-from ..adapt.unlabelled.items import negation_labels
-from ..adapt.unlabelled.marker_source import without_tags
-from ..adapt.unlabelled.stage_choice import model_labeller, score_rows
-from ..datasets.corpora import read_maccrobat, split_chia
-from ..lexicon import default_lexicon
-from ..ml.devices import default_device
-from ..ml.mention.items import Item
-from ..ml.mention.one_pass import OnePassNetwork
-from ..pipeline.loader import FACTORY
-from ..scoring.mentions import MentionScore
-from ..training.mention_items import fine_tune, to_items
-from ..types import NEGATED, Row
+from ...adapt.unlabelled.items import negation_labels
+from ...adapt.unlabelled.marker_source import without_tags
+from ...adapt.unlabelled.stage_choice import model_labeller, score_rows
+from ...datasets.corpora import read_maccrobat, split_chia
+from ...lexicon import default_lexicon
+from ...ml.devices import default_device
+from ...ml.mention.items import Item
+from ...ml.mention.one_pass import OnePassNetwork
+from ...pipeline.loader import FACTORY
+from ...scoring.mentions import MentionScore
+from ...training.mention_items import fine_tune, to_items
+from ...types import NEGATED, Row
 
 # So that two cores can repeat the comparison with several seeds.
 _LAYERS = 3

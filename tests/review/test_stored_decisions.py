@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-STORED = Path(__file__).parents[2] / "stored"
+STORED = Path(__file__).parents[1] / "stored"
 COMMAND = "annotate notes.csv --terms terms.txt -o review.html"
 
 
