@@ -5,6 +5,7 @@ import shlex
 import subprocess
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 import spacy
@@ -275,29 +276,88 @@ def table():
     return read
 
 
-class Guide:
-    """A page of the docs. A block with a title is that file; one of `sh` holds commands."""
+class Block(NamedTuple):
+    """A fenced block in the manual. tests/docs/test_examples.py explains how to write one.
 
-    def __init__(self, path, negnap):
+    language: The word after the fence, such as "python" or "sh".
+    title: The name of the file that the block shows, or None.
+    text: What the block holds.
+    output: What the page says that the block prints, or None.
+    section: The nearest heading above the block.
+    test: The test file that runs the block, or None if the block is marked as untested.
+    """
+
+    language: str
+    title: str | None
+    text: str
+    output: str | None
+    section: str
+    test: Path | None
+
+    @property
+    def lines(self):
+        """The lines of a shell block, with continued lines joined."""
+        return self.text.replace("\\\n", "").splitlines()
+
+
+HEADING_OR_BLOCK = re.compile(
+    r"""
+      ^\#+[ ](?P<heading>[^\n]+)
+    | (?:^<!--[ ](?:(?P<untested>untested)|test:[ ](?P<test>\S+))[ ]-->\n)?
+      ^```(?P<language>\w+)(?:[ ]title="(?P<title>[^"]+)")?\n(?P<text>.*?)^```\n
+      (?:\n```(?:text|json)\n(?P<output>.*?)^```\n)?
+    """,
+    re.DOTALL | re.MULTILINE | re.VERBOSE,
+)
+
+
+@pytest.fixture(scope="session")
+def blocks_of():
+    """Reads a page's blocks: all of them, or only those that the given test file is to run."""
+
+    def read(page, test_file=None):
+        blocks = []
+        section = ""
+        for match in HEADING_OR_BLOCK.finditer((ROOT / page).read_text("utf-8")):
+            if match["heading"]:
+                section = match["heading"]
+                continue
+            test = ROOT / (match["test"] or "tests/docs/test_examples.py")
+            if match["untested"]:
+                test = None
+            if test_file is None or test == Path(test_file):
+                parts = match.group("language", "title", "text", "output")
+                blocks.append(Block(*parts, section, test))
+        return blocks
+
+    return read
+
+
+class Guide:
+    """Steps through a page's `negnap` commands, for a test that has work to do between them."""
+
+    def __init__(self, blocks, test_file, negnap):
         self._negnap = negnap
-        text = path.read_text("utf-8").replace("\\\n", "")
-        blocks = re.findall(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```', text, re.DOTALL | re.M)
-        self.files = {title: body for _, title, body in blocks if title}
-        self.code = "\n".join(body for kind, _, body in blocks if kind == "python")
-        lines = [line for kind, _, body in blocks if kind == "sh" for line in body.splitlines()]
-        self.commands = [line.removeprefix("negnap ") for line in lines if line[:7] == "negnap "]
+        self._files = {block.title: block.text for block in blocks if block.title}
+        self.code = "\n".join(block.text for block in blocks if block.language == "python")
+        self.commands = []
+        for block in blocks:
+            if block.test == test_file:
+                self.commands += block.lines
 
     def save(self, *names):
+        """Write files that the page shows."""
         for name in names:
-            Path(name).write_text(self.files[name], "utf-8")
+            Path(name).write_text(self._files[name], "utf-8")
 
-    def run(self, url=None):
+    def run(self, url=""):
         """Run the next command. `url` stands for the page's database."""
-        command = self.commands.pop(0)
-        assert "://" not in command.replace("sqlite://", "")
-        return self._negnap(command.replace("$NOTES_DB", url or ""))
+        command = self.commands.pop(0).removeprefix("negnap ")
+        # A command may reach only the database that the test has started.
+        assert "://" not in command
+        return self._negnap(command.replace("$NOTES_DB", url))
 
 
 @pytest.fixture
-def guide(root, negnap):
-    return lambda name: Guide(root / "docs" / name, negnap)
+def guide(blocks_of, negnap, request):
+    return lambda name: Guide(blocks_of(f"docs/{name}"), request.path, negnap)

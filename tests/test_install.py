@@ -1,6 +1,5 @@
-"""The built wheel, used from outside the checkout, and the code in the docs."""
+"""The built wheel, used from outside the checkout."""
 
-import re
 import shutil
 import zipfile
 
@@ -10,15 +9,11 @@ import pytest
 NO_NETWORK = "import socket\nsocket.socket.connect = None\n"
 
 
-def examples(page):
-    """Each Python block of a page that is followed by its output."""
-    return re.findall(r"```python\n([^`]*)```\n\n```text\n([^`]*)```", page.read_text("utf8"))
-
-
 @pytest.fixture(scope="module")
 def installed(root, python, tmp_path_factory):
     folder = tmp_path_factory.mktemp("install")
-    (source := folder / "source").mkdir()
+    source = folder / "source"
+    source.mkdir()
     for name in ("spacy_negnap", "assets", "configs"):
         shutil.copytree(root / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in (
@@ -45,11 +40,11 @@ def test_the_wheel_has_all_package_files_and_no_stray_notes(installed, root):
     assert not [name for name in names if "private" in name]
 
 
-def test_the_readmes_code_runs_from_the_wheel(installed, root, python):
-    code, output = map("".join, zip(*examples(root / "README.md"), strict=True))
+def test_the_readmes_code_runs_from_the_wheel(installed, blocks_of, python):
+    (example,) = (block for block in blocks_of("README.md") if block.language == "python")
     check = f"import spacy_negnap\nassert spacy_negnap.__file__.startswith({str(installed)!r})\n"
-    result = python("-c", NO_NETWORK + code + check, cwd=installed, path=installed / "site")
-    assert result.stdout == output
+    program = NO_NETWORK + example.text + check
+    assert python("-c", program, cwd=installed, path=installed / "site").stdout == example.output
 
 
 def test_init_from_the_wheel_gives_the_whole_project(installed, root, python):
@@ -57,21 +52,6 @@ def test_init_from_the_wheel_gives_the_whole_project(installed, root, python):
     wanted = [root / "project.yml", *root.glob("configs/*.cfg"), *root.glob("assets/*/*.txt")]
     for path in wanted:
         assert (installed / "new" / path.relative_to(root)).read_bytes() == path.read_bytes()
-
-
-@pytest.mark.parametrize("page", ["classifier.md", "lexicon.md", "sections.md"])
-def test_the_docs_code_runs(root, page, capsys):
-    code, output = map("".join, zip(*examples(root / "docs" / page), strict=True))
-    exec(code, {})
-    assert capsys.readouterr().out == output
-
-
-def test_the_scope_pages_assertions_hold(root, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    for page in ("scope.md", "scope-training.md"):
-        blocks = re.findall(r"```python\n([^`]*)```", (root / "docs" / page).read_text("utf8"))
-        exec("".join(blocks), {})
-    assert (tmp_path / "train.spacy").is_file()
 
 
 def test_each_bundled_model_is_small_and_has_a_card(root):

@@ -1,6 +1,5 @@
-"""The example of docs/unlabelled.md, on a tiny encoder."""
+"""The example of docs/papers.md, on a tiny encoder."""
 
-import re
 import shlex
 import subprocess
 
@@ -10,14 +9,15 @@ from thinc.api import Config
 from spacy_negnap.cli import main
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-CONFIG, FOR_A_TINY_ENCODER = "configs/adapt-weak.cfg", {"pretraining.learn_rate": 0.004}
+CONFIG = "configs/adapt-weak.cfg"
+FOR_A_TINY_ENCODER = {"pretraining.learn_rate": 0.004}
 
 
-def test_a_weak_source_gains_from_notes_with_no_labels(root, tiny_bert, tmp_path, monkeypatch):
-    (script,) = re.findall(r"```sh\n([^`]*)```", (root / "docs/unlabelled.md").read_text("utf8"))
+def test_a_weak_source_gains_from_notes_with_no_labels(blocks_of, tiny_bert, tmp_path, monkeypatch):
+    (example,) = blocks_of("docs/papers.md", __file__)
     monkeypatch.chdir(tmp_path)
     scores = []
-    for line in filter(None, script.replace(ENCODER, str(tiny_bert)).splitlines()):
+    for line in example.text.replace(ENCODER, str(tiny_bert)).splitlines():
         program, *arguments = shlex.split(line)
         if program == "cd":
             monkeypatch.chdir(*arguments)

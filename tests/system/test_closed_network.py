@@ -22,9 +22,15 @@ from thinc.api import Config
 from spacy_negnap.formats import read_rows
 
 ALL_WHEELS = bool(os.environ.get("NEGNAP_ALL_WHEELS"))
-SMALL = {"data.sentences": 30, "search.sentences": 10, "self_training.epochs": 1}
-SMALL |= {"pretraining.replay": 16, "self_training.replay": 16, "self_training.frozen_epochs": 0}
-SMALL |= {"self_training.blends": []}
+SMALL = {
+    "data.sentences": 30,
+    "pretraining.replay": 16,
+    "search.sentences": 10,
+    "self_training.epochs": 1,
+    "self_training.frozen_epochs": 0,
+    "self_training.replay": 16,
+    "self_training.blends": [],
+}
 NOTES = "my-project/assets/notes.jsonl --terms my-project/assets/terms.txt"
 COMPONENTS = """
 import importlib.metadata, importlib.util, spacy
@@ -42,16 +48,16 @@ for doc in spacy.load("saved").pipe(["She denies fever."] * 2, n_process=2):
 
 
 @pytest.fixture(scope="module")
-def guide(root):
+def guide(blocks_of):
     """The commands for the machine that has a network, and those for the one that has none."""
-    section = (root / "docs/install.md").read_text("utf8").split("## With no internet")[1]
-    return re.findall(r"```sh\n([^`]*)```", section.split("\n## ")[0])
+    return [block.text for block in blocks_of("docs/install.md", __file__)]
 
 
 @pytest.fixture(scope="module")
 def folder(guide, root, sealed, tmp_path_factory):
     """The closed machine, once the folder of wheels has been carried over."""
-    clone, folder = tmp_path_factory.mktemp("clone"), tmp_path_factory.mktemp("closed")
+    clone = tmp_path_factory.mktemp("clone")
+    folder = tmp_path_factory.mktemp("closed")
     for name in ("spacy_negnap", "assets", "configs"):
         shutil.copytree(root / name, clone / name, ignore=shutil.ignore_patterns("__pycache__"))
     for path in (*root.glob("setup.*"), *root.glob("*.[ty][om]*l"), *root.glob("[A-Z]*.*")):
@@ -70,7 +76,8 @@ def full(guide, root, folder, sealed, linked_environment):
     if ALL_WHEELS:
         venv.create(folder / "full", symlinks=True, with_pip=True)
     else:
-        (setup := ConfigParser()).read(root / "setup.cfg")
+        setup = ConfigParser()
+        setup.read(root / "setup.cfg")
         linked_environment(folder / "full", setup["options"]["install_requires"].split())
     Config().from_disk(root / "configs/adapt.cfg", overrides=SMALL).to_disk(folder / "small.cfg")
     script = guide[1].replace("adapt run", "adapt run --config small.cfg")

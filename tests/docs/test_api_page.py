@@ -6,7 +6,8 @@ import spacy_negnap
 
 
 def test_the_reference_names_every_export_registered_function_and_setting(root):
-    nlp, names = spacy.blank("en"), set(spacy_negnap.__all__)
+    nlp = spacy.blank("en")
+    names = set(spacy_negnap.__all__)
     for entry in distribution("spacy_negnap").entry_points:
         if entry.group == "spacy_factories":
             names |= set(nlp.get_factory_meta(entry.name).default_config)
