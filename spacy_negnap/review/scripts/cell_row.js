@@ -1,35 +1,38 @@
-// A cell as a row: its status, the sentences that decide it, and any that conflict.
+// Shows a cell as a row of the list: its status, its deciding sentences and any that conflict.
+
+/* global button, capitalised, counted, element -- from words.js */
+/* global Excerpt, fact, locationFacts -- from context.js */
+/* global ItemRow -- from row.js */
 
 // How many sentences of each role are shown until the reviewer asks for all.
 const SENTENCES_SHOWN = { deciding: 3, conflicting: 3, other: 0 };
 const ROLE_NAMES = { deciding: "Decides", conflicting: "Conflicts", other: "Also" };
-const CELL_ANSWERS = {
-  has_or_had: ["Has or had it", "Does not"],
-  has_now: ["Has it now", "Does not"],
-};
+const YES_TEXTS = { has_or_had: "Has or had it", has_now: "Has it now" };
 
-class CellRow extends Row {
+/** A row whose item is a `Cell`. It takes the arguments of `ItemRow`. */
+class CellRow extends ItemRow {
   #sentences = element("div", {});
-  #more = button("more link", () => this.showMore());
-  #isAll = false;
+  #moreButton = button("more link", () => this.showMore());
+  #showsAll = false;
 
-  constructor(cell, run, decisions, view) {
-    super(cell, run, decisions, view);
+  constructor(cell, settings, decisions, view) {
+    super(cell, settings, decisions, view);
     const label = element("b", {}, cell.label);
     const name = element("p", { className: "cell-name" }, cell.group.name, " ", label);
     this.element.classList.add("cell");
-    this.part("reading").append(name, this.#sentences, this.#more);
+    this.part("reading").append(name, this.#sentences, this.#moreButton);
     this.part("result").textContent = capitalised(cell.status);
-    this.part("score").textContent = cell.holds ? "In the cohort" : "Not in the cohort";
+    this.part("score").textContent = cell.isInCohort ? "In the cohort" : "Not in the cohort";
     this.#showSentences();
   }
 
-  answerName(question, holds) {
-    return CELL_ANSWERS[question][holds ? 0 : 1];
+  answerText(question, holds) {
+    return holds ? YES_TEXTS[question] : "Does not";
   }
 
+  /** Switch between the first few sentences and all of them. */
   showMore() {
-    this.#isAll = !this.#isAll;
+    this.#showsAll = !this.#showsAll;
     this.#showSentences();
   }
 
@@ -40,36 +43,44 @@ class CellRow extends Row {
   }
 
   #showSentences() {
-    const { item: cell, view } = this;
-    const first = Object.entries(SENTENCES_SHOWN).flatMap(([role, count]) =>
-      cell.withRole(role).slice(0, count),
-    );
-    const isFound = ({ mention }) => view.wording && mention.find(view.wording).length;
-    const few = cell.evidence.filter((one) => first.includes(one) || isFound(one));
-    const shown = this.#isAll ? cell.evidence : few;
-    this.#sentences.replaceChildren(...shown.map((one) => this.#excerpt(one)));
-    const rest = cell.evidence.length - few.length;
-    this.#more.hidden = !rest;
-    this.#more.textContent = this.#isAll ? "Fewer mentions" : counted(rest, "more mention");
+    const allEvidence = this.item.evidence;
+    const mainEvidence = this.#mainEvidence();
+    const shown = this.#showsAll ? allEvidence : mainEvidence;
+    this.#sentences.replaceChildren(...shown.map((piece) => this.#excerptElement(piece)));
+
+    const restCount = allEvidence.length - mainEvidence.length;
+    const moreText = counted(restCount, "more mention");
+    this.#moreButton.hidden = restCount === 0;
+    this.#moreButton.textContent = this.#showsAll ? "Fewer mentions" : moreText;
   }
 
-  #excerpt({ mention, status, role, date }) {
-    const { run, view } = this;
-    const { note, sectionName } = mention;
-    const attributes = Object.keys(mention.model);
-    const cues = new Set(mention.cues(attributes).map(({ text }) => text));
-    const isNew = ([name, value]) => value && value !== date && ![run.by, run.latest].includes(name);
-    const facts = [
-      ["role", `${ROLE_NAMES[role]}: ${status}`],
-      ["date", date],
-      ["note-id", `Note ${note.id}`],
-      ...[...note.kept].filter(isNew).map(([name, value]) => ["kept", `${name}: ${value}`]),
-      ["column", note.column && `Column: ${note.column}`],
-      ["section", sectionName && `Section: ${sectionName}`],
-      ["cue-text", cues.size && `Cue: ${[...cues].join(", ")}`],
-    ];
-    const range = mention.sentence;
-    const excerpt = new Excerpt(mention, { attributes, wording: view.wording, range, facts });
+  /** The first few pieces of evidence of each role, and any whose sentence the search matched. */
+  #mainEvidence() {
+    const { item: cell, view } = this;
+    const firstFew = [];
+    for (const [role, count] of Object.entries(SENTENCES_SHOWN)) {
+      firstFew.push(...cell.evidenceWithRole(role).slice(0, count));
+    }
+    const hasWording = (mention) => view.wording && mention.findInSentence(view.wording).length > 0;
+    return cell.evidence.filter((piece) => firstFew.includes(piece) || hasWording(piece.mention));
+  }
+
+  #excerptElement({ mention, status, role, date }) {
+    const { settings, view } = this;
+    const facts = [fact("role", `${ROLE_NAMES[role]}: ${status}`)];
+    if (date) facts.push(fact("date", date));
+    // The row already shows the patient and the date, so their columns are not repeated.
+    const otherColumns = [...mention.note.kept].filter(
+      ([name, value]) => name !== settings.by && name !== settings.latest && value !== date,
+    );
+    facts.push(...locationFacts(mention, otherColumns));
+
+    const excerpt = new Excerpt(mention, {
+      attributes: mention.predictedAttributes,
+      facts,
+      wording: view.wording,
+      sentenceOnly: true,
+    });
     excerpt.element.classList.add(role);
     excerpt.element.classList.toggle("qualified", status !== "present");
     return excerpt.element;

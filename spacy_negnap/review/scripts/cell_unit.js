@@ -1,73 +1,95 @@
-// The page of cells. `makeUnit` gives main.js all that depends on what a row is.
+// Gives main.js everything that is particular to a page whose rows are cells.
 
+/* global capitalised, counted, element, embedded, formatNumber -- from words.js */
+/* global proportionElement -- from estimates.js */
+/* global CellSettings, cellsOf, cohorts -- from cells.js */
+/* global CellRow -- from cell_row.js */
+/* global cellColumns, cellSampleRecords, readCellDecisions, reviewedCellRecords
+   -- from cell_files.js */
+
+/**
+ * Read the cells that are embedded in the page.
+ * @returns {Unit} main.js describes the fields.
+ */
 function makeUnit() {
-  const run = new CellRun(embedded("settings"));
-  const items = cellsOf(embedded("groups"), run);
-  const statuses = [...new Set(items.map(({ status }) => status))].sort();
+  const settings = new CellSettings(embedded("settings"));
+  const cells = cellsOf(embedded("groups"), settings);
   return {
-    run,
-    items,
-    Row: CellRow,
+    settings,
+    items: cells,
+    RowClass: CellRow,
     noun: "cell",
-    title: `Cohort review by ${run.by}`,
-    extent: counted(items.length, "cell"),
+    title: `Cohort review by ${settings.by}`,
+    totals: counted(cells.length, "cell"),
     hasScores: false,
-    results: [
-      { name: "In the cohort", fits: (cell) => cell.holds },
-      { name: "Not in the cohort", fits: (cell) => !cell.holds },
-      { name: "With a conflict", fits: (cell) => cell.withRole("conflicting").length > 0 },
-      ...statuses.map((status) => ({
-        name: capitalised(status),
-        fits: (cell) => cell.status === status,
-      })),
-    ],
-    searched: cellFields(items, run),
+    results: cellResults(cells),
+    searchFields: cellSearchFields(cells, settings),
     sample: {
       size: 50,
       sizeName: "Per condition",
-      // Each condition has a sample of its own, or a rare one would have no figure.
-      strata: (cells) => cohorts(cells).map(([, cohort]) => cohort),
+      // Each condition has a sample of its own, or a rare condition would have no estimate.
+      strata: cohorts,
       columns: ["Precision", "Cohort"],
-      estimates: cellEstimates,
+      estimates: (scored, decisions, view) => cellEstimates(settings, scored, decisions, view),
       caveat: "Only cells in a cohort are drawn, so this says nothing of who was missed.",
     },
     files: {
       names: { table: "cells.csv", reviewed: "reviewed-cells.jsonl", sample: "sample-cells.jsonl" },
-      columns: (decisions) => cellColumns(run, decisions),
-      reviewed: (cells, decisions) => {
-        const review = reviewField();
-        return cells.map((cell) => cellRecord(cell, run, decisions, review));
-      },
-      sample: (scored, decisions, view) => cellSampleRecords(run, scored, decisions, view),
-      read: (lines) => readCellDecisions(lines, items, run),
+      columns: (decisions) => cellColumns(settings, decisions),
+      reviewed: (decided, decisions) => reviewedCellRecords(settings, decided, decisions),
+      sample: (scored, decisions, view) => cellSampleRecords(settings, scored, decisions, view),
+      read: (lines) => readCellDecisions(lines, cells, settings),
     },
   };
 }
 
-function cellFields(cells, { by }) {
-  const ofMentions = (textsOf) => (cell) => cell.mentions.flatMap(textsOf);
-  const kept = new Set(cells.flatMap(ofMentions(({ note }) => [...note.kept.keys()])));
-  kept.delete(by);
-  const values = [
-    { name: by, of: (cell) => [cell.group.id] },
-    by !== "note_id" && { name: "Note id", of: ofMentions((m) => m.note.id) },
-    // One field, since a label is so often a term too.
-    { name: "Condition", of: (cell) => [cell.label, ...cell.mentions.map((m) => m.text)] },
-    ...[...kept].map((name) => ({ name, of: ofMentions((m) => m.note.kept.get(name)) })),
+/** The choices under "Model says". */
+function cellResults(cells) {
+  const results = [
+    { name: "In the cohort", fits: (cell) => cell.isInCohort },
+    { name: "Not in the cohort", fits: (cell) => !cell.isInCohort },
+    { name: "With a conflict", fits: (cell) => cell.evidenceWithRole("conflicting").length > 0 },
   ];
+  const statuses = [...new Set(cells.map((cell) => cell.status))].sort();
+  for (const status of statuses) {
+    results.push({ name: capitalised(status), fits: (cell) => cell.status === status });
+  }
+  return results;
+}
+
+function cellSearchFields(cells, settings) {
+  const notesOf = (cell) => cell.mentions.map((mention) => mention.note);
+  const termsOf = (cell) => cell.mentions.map((mention) => mention.text);
+
+  const valueFields = [{ name: settings.by, textsOf: (cell) => [cell.group.id] }];
+  if (settings.by !== "note_id") {
+    valueFields.push({ name: "Note id", textsOf: (cell) => notesOf(cell).map((note) => note.id) });
+  }
+  // The label and the terms share one field, since a label is so often a term too.
+  valueFields.push({ name: "Condition", textsOf: (cell) => [cell.label, ...termsOf(cell)] });
+
+  const keptColumns = new Set(cells.flatMap(notesOf).flatMap((note) => [...note.kept.keys()]));
+  keptColumns.delete(settings.by);
+  for (const name of keptColumns) {
+    valueFields.push({ name, textsOf: (cell) => notesOf(cell).map((note) => note.kept.get(name)) });
+  }
+
+  const allCueTexts = (mention) => mention.cueTexts(mention.predictedAttributes);
   return {
-    values: values.filter(Boolean),
-    cues: ofMentions((m) => m.cues(Object.keys(m.model)).map(({ text }) => text)),
-    sentences: ofMentions((m) => m.sentenceText),
+    valueFields,
+    cuesOf: (cell) => cell.mentions.flatMap(allCueTexts),
+    sentencesOf: (cell) => cell.mentions.map((mention) => mention.sentenceText),
   };
 }
 
-function cellEstimates(scored, decisions, { sample, attributes: [question] }) {
-  return sample.strata.map(({ population }) => {
-    const [{ label }] = population;
+/** The precision and the size of each condition's cohort. */
+function cellEstimates(settings, scored, decisions, view) {
+  return view.sample.strata.map(({ population }) => {
+    const label = population[0].label;
     const checked = scored.filter((cell) => cell.label === label);
-    const right = checked.filter((cell) => decisions.answer(cell, question));
-    const size = element("td", {}, number(population.length));
-    return [label, shareCell(right.length, checked.length), size];
+    const confirmed = checked.filter((cell) => decisions.answer(cell, settings.question));
+    const precision = proportionElement(confirmed.length, checked.length);
+    const cohortSize = element("td", {}, formatNumber(population.length));
+    return { name: label, figures: [precision, cohortSize] };
   });
 }

@@ -1,114 +1,150 @@
-// What the reviewer decided, with undo and redo. An item is a mention or a cell.
+// The reviewer's decisions, with undo and redo.
+//
+// An item is what one row shows: a mention or a cell. A decision is an object that has true or
+// false for each attribute of an item that the reviewer has answered.
 
-// The field of a decision for the sample in which it was made. No attribute can have this name.
+/** The field that records which sample a decision was made in. No attribute can have this name. */
 const IN_SAMPLE = "@sample";
 
-/** Its "change" event has the items that were changed here as `detail`. */
+/** Sends a "change" event after each step, with the changed items as the event's `detail`. */
 class Decisions extends EventTarget {
   #store;
-  #undoable = [];
-  #redoable = [];
+  // A step is a list of changes, as `change` takes them.
+  #undoSteps = [];
+  #redoSteps = [];
 
-  /** `store` holds each decision under its item's key. It is a Map, or has `get`, `set`, `delete`. */
-  constructor(store = new Map()) {
+  /** @param {Map|BrowserStore} store - Holds each decision under its item's key. */
+  constructor(store) {
     super();
     this.#store = store;
   }
 
-  /** The decided attributes, each true or false. */
+  /** The decision on an `item`, which is empty if nothing is decided. */
   of(item) {
     return this.#store.get(item.key) ?? {};
   }
 
+  /** Whether anything about an `item` is decided. */
   has(item) {
     return this.#store.get(item.key) !== undefined;
   }
 
-  /** The reviewer's answer, or else the model's. */
+  /** Whether `attribute` holds for an `item`: the reviewer's answer, or else the model's. */
   answer(item, attribute) {
-    return this.of(item)[attribute] ?? item.says(attribute);
+    return this.of(item)[attribute] ?? item.predicts(attribute);
   }
 
+  /** The `attributes` that the reviewer has answered for an `item`. */
   decided(item, attributes) {
-    return attributes.filter((name) => Object.hasOwn(this.of(item), name));
+    const decision = this.of(item);
+    return attributes.filter((attribute) => Object.hasOwn(decision, attribute));
   }
 
-  /** The reviewer's answers for those of `attributes` that are decided, or else for all that are. */
+  /** The reviewer's own answers for an `item`, by attribute. `attributes` limits them. */
   answers(item, attributes = Object.keys(this.of(item))) {
+    const decision = this.of(item);
     const decided = this.decided(item, attributes).filter((name) => name !== IN_SAMPLE);
-    return Object.fromEntries(decided.map((name) => [name, this.of(item)[name]]));
+    return Object.fromEntries(decided.map((attribute) => [attribute, decision[attribute]]));
   }
 
-  isComplete(item, { attributes }) {
-    return this.decided(item, attributes).length === attributes.length;
+  /** Whether an `item` has every answer that a `view` asks for. */
+  isComplete(item, view) {
+    return this.decided(item, view.attributes).length === view.attributes.length;
   }
 
+  /**
+   * Whether an `item` has anything to clear in a `view`. In a view of all attributes, that includes
+   * answers for attributes that only another page shows.
+   */
+  isBegun(item, view) {
+    return view.only ? this.isComplete(item, view) : this.has(item);
+  }
+
+  /** Whether an `item` is "corrected", "confirmed" or still "open" in a `view`. */
   status(item, view) {
-    if (view.accepted.some((name) => this.answer(item, name) !== item.says(name))) {
-      return "corrected";
-    }
+    const isCorrected = (attribute) => this.answer(item, attribute) !== item.predicts(attribute);
+    if (view.accepted.some(isCorrected)) return "corrected";
     return this.isComplete(item, view) ? "confirmed" : "open";
   }
 
   get canUndo() {
-    return this.#undoable.length > 0;
+    return this.#undoSteps.length > 0;
   }
 
   get canRedo() {
-    return this.#redoable.length > 0;
+    return this.#redoSteps.length > 0;
   }
 
-  /** Apply pairs of an item and its new values, as one step. Undefined takes a value back. */
+  /**
+   * Change decisions, as one step for undo.
+   * @param {{item: Mention|Cell, values: Object}[]} changes - The values to merge into each item's
+   *   decision. A value of undefined removes the answer.
+   */
   change(changes) {
     const inverse = this.#apply(changes);
-    if (!inverse.length) return;
-    this.#undoable.push(inverse);
-    this.#redoable = [];
+    if (inverse.length === 0) return;
+    this.#undoSteps.push(inverse);
+    this.#redoSteps = [];
     this.#announce(inverse);
   }
 
-  /** Take back all that is decided of some items, as one step. */
+  /** Remove every answer for some `items`, as one step for undo. */
   clear(items) {
-    const nothing = (item) => Object.keys(this.of(item)).map((name) => [name, undefined]);
-    this.change(items.map((item) => [item, Object.fromEntries(nothing(item))]));
+    const changes = items.map((item) => {
+      const removals = Object.keys(this.of(item)).map((name) => [name, undefined]);
+      return { item, values: Object.fromEntries(removals) };
+    });
+    this.change(changes);
   }
 
-  /** Take back the last step, and give the items that it changed. */
+  /** Undo the last step, and return the items that changed. */
   undo() {
-    return this.#move(this.#undoable, this.#redoable);
+    return this.#applyLastStep(this.#undoSteps, this.#redoSteps);
   }
 
+  /** Redo the step that was last undone, and return the items that changed. */
   redo() {
-    return this.#move(this.#redoable, this.#undoable);
+    return this.#applyLastStep(this.#redoSteps, this.#undoSteps);
   }
 
-  #move(from, to) {
-    const inverse = this.#apply(from.pop() ?? []);
-    if (inverse.length) to.push(inverse);
+  #applyLastStep(steps, oppositeSteps) {
+    const inverse = this.#apply(steps.pop() ?? []);
+    if (inverse.length > 0) oppositeSteps.push(inverse);
     return this.#announce(inverse);
   }
 
-  /** Gives the changes that take these back, less any that changed nothing. */
+  /** Store `changes`, and return the changes that reverse those that had an effect. */
   #apply(changes) {
     const inverse = [];
-    for (const [item, values] of changes) {
+    for (const { item, values } of changes) {
       const before = this.of(item);
-      const after = Object.entries({ ...before, ...values }).filter(([, v]) => v !== undefined);
-      const isEmpty = after.every(([name]) => name === IN_SAMPLE);
-      const decision = isEmpty ? {} : Object.fromEntries(after);
-      const names = Object.keys({ ...before, ...decision });
-      const changed = names.filter((name) => before[name] !== decision[name]);
-      if (!changed.length) continue;
-      if (isEmpty) this.#store.delete(item.key);
-      else this.#store.set(item.key, decision);
-      inverse.push([item, Object.fromEntries(changed.map((name) => [name, before[name]]))]);
+      const after = mergedDecision(before, values);
+      const names = Object.keys({ ...before, ...after });
+      const changedNames = names.filter((name) => before[name] !== after[name]);
+      if (changedNames.length === 0) continue;
+
+      if (Object.keys(after).length === 0) {
+        this.#store.delete(item.key);
+      } else {
+        this.#store.set(item.key, after);
+      }
+      const oldValues = Object.fromEntries(changedNames.map((name) => [name, before[name]]));
+      inverse.push({ item, values: oldValues });
     }
     return inverse;
   }
 
   #announce(changes) {
-    const items = changes.map(([item]) => item);
+    const items = changes.map((change) => change.item);
     this.dispatchEvent(new CustomEvent("change", { detail: items }));
     return items;
   }
+}
+
+/** Merge `values` into a `decision`. If no answer is left, the sample's id is dropped too. */
+function mergedDecision(decision, values) {
+  const merged = Object.entries({ ...decision, ...values });
+  const remaining = merged.filter(([, value]) => value !== undefined);
+  const hasAnswer = remaining.some(([name]) => name !== IN_SAMPLE);
+  return hasAnswer ? Object.fromEntries(remaining) : {};
 }

@@ -1,102 +1,152 @@
-// The controls above the list, and the items that they choose.
+// The controls above the list, which choose the items to list and their order.
 
+/* global button, byId, counted -- from words.js */
+/* global attributeName -- from attributes.js */
+/* global ANY_PART, Search -- from search.js */
+/* global Sample, sortedBy -- from sample.js */
+
+/**
+ * A `View` (see mentions.js) with the items that the filters chose.
+ * @typedef {View} FilteredView
+ * @property {Array<Mention|Cell>} items - The items to list, in order.
+ * @property {Array<Mention|Cell>} candidates - The items before the Review filter is applied. That
+ *   is the only filter that depends on decisions.
+ * @property {Sample|null} sample - The random sample, if the list is one.
+ * @property {boolean} showsLabels - Whether the page has several labels, so that rows name theirs.
+ */
+
+/** Fills in the menus of the "filters" form, and applies the form's values. */
 class Filters {
   #controls = [...byId("filters").elements];
   #unit;
   #decisions;
   #labels;
 
+  /**
+   * @param {Unit} unit - The page's items, and the choices that apply to them.
+   * @param {Decisions} decisions - What the Review filter looks at.
+   */
   constructor(unit, decisions) {
     this.#unit = unit;
     this.#decisions = decisions;
-    this.#labels = [...new Set(unit.items.map(({ label }) => label))].sort();
-    this.search = new Search(unit.items, unit.searched);
-    const offer = (id, name, value) => byId(id).add(new Option(name, value));
-    for (const name of unit.run.attributes) offer("attribute", attributeName(name), name);
-    for (const { name } of unit.results) offer("result", name, name);
-    for (const label of this.#labels) offer("label", label, label);
-    this.search.fields.forEach(({ name }, index) => offer("field", name, index));
-    offer("field", ANY_PART, ANY_PART);
+    this.#labels = [...new Set(unit.items.map((item) => item.label))].sort();
+    this.search = new Search(unit.items, unit.searchFields);
+
+    for (const attribute of unit.settings.attributes) {
+      byId("attribute").add(new Option(attributeName(attribute), attribute));
+    }
+    for (const { name } of unit.results) byId("result").add(new Option(name, name));
+    for (const label of this.#labels) byId("label").add(new Option(label, label));
+    for (const [index, field] of this.search.fields.entries()) {
+      byId("field").add(new Option(field.name, index));
+    }
+    byId("field").add(new Option(ANY_PART, ANY_PART));
     if (!unit.hasScores) byId("order").querySelector("[value=doubt]").remove();
     byId("size").defaultValue = unit.sample.size;
     byId("size-name").textContent = unit.sample.sizeName;
   }
 
+  /** The value of each control as a string, by the control's id. */
   get values() {
-    return Object.fromEntries(this.#controls.map(({ id, value }) => [id, value]));
+    return Object.fromEntries(this.#controls.map((control) => [control.id, control.value]));
   }
 
   set values(values) {
     for (const control of this.#controls) {
       control.value = values[control.id] ?? control.value;
-      // The page may have been made again without that label or attribute.
+      // The page may have been made again without the label or attribute that was saved.
       if (control.selectedIndex === -1) control.selectedIndex = 0;
     }
   }
 
   /**
-   * The run's view, with the `items` to list. `candidates` is that list before the Review filter,
-   * which is the only one that decisions can change.
+   * Choose the items, and show the controls and the search's explanation that go with them.
+   * @returns {FilteredView}
    */
   select() {
     const values = this.values;
-    const view = this.#unit.run.view(values.attribute);
+    const view = this.#unit.settings.view(values.attribute);
     const found = this.search.find(values.search, values.field);
     const population = found.items.filter((item) => !values.label || item.label === values.label);
-    const sample = values.order === "sample" ? this.#sample(population, values, found.how) : null;
-    const candidates = sample?.items ?? this.#byModel(population, view, values);
+
+    const isSample = values.order === "sample";
+    const sample = isSample ? this.#drawSample(population, values, found.explanation) : null;
+    const candidates = isSample ? sample.items : this.#filterByModel(population, view, values);
     const items = candidates.filter((item) => this.#hasStatus(item, view, values.status));
-    this.#showControls(Boolean(sample));
-    this.#showFound(found);
+
+    this.#showControls(isSample);
+    this.#showSearchResult(found);
     const showsLabels = this.#labels.length > 1;
     return { ...view, showsLabels, wording: found.wording, sample, candidates, items };
   }
 
-  #sample(population, { size, draw, label }, search) {
-    const strata = this.#unit.sample.strata(population);
-    const wholeSize = Math.max(1, Math.floor(size || this.#unit.sample.size));
-    return new Sample(strata, { size: wholeSize, draw: Number(draw || 1), label, search });
+  #drawSample(population, values, searchExplanation) {
+    const size = Number(values.size || this.#unit.sample.size);
+    return new Sample(this.#unit.sample.strata(population), {
+      size: Math.max(1, Math.floor(size)),
+      draw: Number(values.draw || 1),
+      label: values.label,
+      search: searchExplanation,
+    });
   }
 
-  #byModel(population, { attributes }, values) {
+  /** Apply "Model says", the score range and the order. */
+  #filterByModel(population, { attributes }, values) {
     const result = this.#unit.results.find(({ name }) => name === values.result);
     const items = result ? population.filter(result.fits) : population;
     if (!this.#unit.hasScores) return items;
-    const scored = (attributes.length > 1 && result?.attribute) || attributes[0];
-    byId("scored").textContent = `${attributeName(scored)} score`;
+
+    let [rangeAttribute] = attributes;
+    if (attributes.length > 1 && result?.attribute) rangeAttribute = result.attribute;
+    byId("scored").textContent = `${attributeName(rangeAttribute)} score`;
     const lowest = Number(values.lowest || 0);
     const highest = Number(values.highest || 1);
-    const isInRange = (score) => lowest <= score && score <= highest;
-    const inRange = items.filter((item) => isInRange(item.score(scored)));
-    const margin = (item) =>
-      Math.min(...attributes.map((name) => Math.abs(item.score(name) - this.#unit.run.threshold)));
-    return values.order === "doubt" ? sortedBy(inRange, margin) : inRange;
+    const inRange = items.filter((item) => {
+      const score = item.score(rangeAttribute);
+      return lowest <= score && score <= highest;
+    });
+    if (values.order !== "doubt") return inRange;
+    return sortedBy(inRange, (item) => this.#distanceFromThreshold(item, attributes));
+  }
+
+  /** How near to the threshold the item's least certain score is. */
+  #distanceFromThreshold(item, attributes) {
+    const { threshold } = this.#unit.settings;
+    return Math.min(...attributes.map((attribute) => Math.abs(item.score(attribute) - threshold)));
   }
 
   #hasStatus(item, view, status) {
+    if (!status) return true;
     if (status === "open") return !this.#decisions.isComplete(item, view);
-    return !status || this.#decisions.status(item, view) === status;
+    return this.#decisions.status(item, view) === status;
   }
 
-  /** A sample that was chosen by the model's own answers could not measure its recall. */
   #showControls(isSample) {
-    const show = (id, isShown) => (byId(id).closest("form > *").hidden = !isShown);
-    show("result", !isSample);
-    show("range", !isSample && this.#unit.hasScores);
-    show("size", isSample);
-    show("draw", isSample);
-    show("attribute", this.#unit.run.attributes.length > 1);
+    // A sample that was filtered by the model's own answers could not measure the model's recall.
+    this.#showControl("result", !isSample);
+    this.#showControl("range", !isSample && this.#unit.hasScores);
+    this.#showControl("size", isSample);
+    this.#showControl("draw", isSample);
+    this.#showControl("attribute", this.#unit.settings.attributes.length > 1);
   }
 
-  #showFound({ how, choices = [] }) {
+  #showControl(id, isShown) {
+    const controlWithLabel = byId(id).closest("form > *");
+    controlWithLabel.hidden = !isShown;
+  }
+
+  #showSearchResult({ explanation, choices = [] }) {
     const buttons = choices.map(({ field, items }) => {
-      const choose = () => {
-        byId("field").value = this.search.fields.indexOf(field);
-        byId("field").dispatchEvent(new Event("input", { bubbles: true }));
-      };
-      return button("", choose, `${field.name} (${counted(items.length, this.#unit.noun)})`);
+      const text = `${field.name} (${counted(items.length, this.#unit.noun)})`;
+      return button("", () => this.#lookIn(field), text);
     });
-    byId("found").replaceChildren(how, ...buttons);
-    byId("found").hidden = !how;
+    byId("found").replaceChildren(explanation, ...buttons);
+    byId("found").hidden = !explanation;
+  }
+
+  /** Choose a `field` under "Look in", as if the user had. */
+  #lookIn(field) {
+    byId("field").value = this.search.fields.indexOf(field);
+    byId("field").dispatchEvent(new Event("input", { bubbles: true }));
   }
 }

@@ -1,16 +1,31 @@
-// The line of keys, and what the labels mean.
+// Fills in the help above the list: the line of keys, and what the labels mean.
 
-function showHelp(run, { attributes, shown }) {
-  const switches = attributes.length > 1 ? shown : shown.slice(1);
-  const keys = switches.flatMap((name) => [element("kbd", {}, run.keys.get(name) ?? ""), " "]);
-  const flips = switches.length > 1 ? "flip," : `flips ${switches.map(spaced)},`;
-  byId("keys-for-all").replaceChildren(...keys, flips);
-  byId("keys-for-all").hidden = !switches.length;
-  byId("overrules").textContent =
-    attributes.length > 1 ? `overrules ${spaced(attributes[0])}` : "overrules";
-  for (const meaning of document.querySelectorAll("[data-attribute]")) {
-    meaning.hidden = !run.offered.includes(meaning.dataset.attribute);
+/* global byId, element, spaced -- from words.js */
+
+/**
+ * Show the help that applies to a list.
+ * @param {MentionSettings|CellSettings} settings - The page's attributes, keys and threshold.
+ * @param {View} view - What the list asks of each row.
+ */
+function showHelp(settings, view) {
+  const asksSeveral = view.attributes.length > 1;
+
+  // A lone attribute has buttons for yes and no, and not a switch.
+  const switches = asksSeveral ? view.shown : view.shown.slice(1);
+  const flipHelp = byId("keys-for-all");
+  flipHelp.replaceChildren();
+  for (const attribute of switches) {
+    flipHelp.append(element("kbd", {}, settings.keys.get(attribute) ?? ""), " ");
   }
-  byId("scores").hidden = run.threshold === undefined;
-  byId("threshold").textContent = `This run's threshold was ${run.threshold}.`;
+  flipHelp.append(switches.length > 1 ? "flip," : `flips ${spaced(switches[0] ?? "")},`);
+  flipHelp.hidden = switches.length === 0;
+
+  const [first] = view.attributes;
+  byId("overrules").textContent = asksSeveral ? `overrules ${spaced(first)}` : "overrules";
+
+  for (const meaning of document.querySelectorAll("[data-attribute]")) {
+    meaning.hidden = !settings.offered.includes(meaning.dataset.attribute);
+  }
+  byId("scores").hidden = settings.threshold === undefined;
+  byId("threshold").textContent = `This run's threshold was ${settings.threshold}.`;
 }

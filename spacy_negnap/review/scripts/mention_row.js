@@ -1,16 +1,24 @@
-// A mention as a row: its context, and the model's word for it.
+// Shows a mention as a row of the list: the mention's context, and the model's result.
 
-class MentionRow extends Row {
+/* global capitalised -- from words.js */
+/* global OTHER_SENSE, answerName, attributeName -- from attributes.js */
+/* global Excerpt, fact, locationFacts -- from context.js */
+/* global ItemRow -- from row.js */
+
+/** A row whose item is a `Mention`. It takes the arguments of `ItemRow`. */
+class MentionRow extends ItemRow {
   #excerpt;
 
-  constructor(mention, run, decisions, view) {
-    super(mention, run, decisions, view);
+  constructor(mention, settings, decisions, view) {
+    super(mention, settings, decisions, view);
     const { attributes, wording } = view;
-    this.#excerpt = new Excerpt(mention, { attributes, wording, facts: this.facts() });
+    this.#excerpt = new Excerpt(mention, { attributes, wording, facts: this.#facts() });
     this.part("reading").append(this.#excerpt.element);
-    this.element.classList.toggle("qualified", attributes.some((name) => mention.says(name)));
+    const hasAnyAttribute = attributes.some((attribute) => mention.predicts(attribute));
+    this.element.classList.toggle("qualified", hasAnyAttribute);
   }
 
+  /** Switch between the excerpt and the whole note. */
   showMore() {
     this.#excerpt.toggleWholeNote();
   }
@@ -18,35 +26,38 @@ class MentionRow extends Row {
   update() {
     super.update();
     const { item: mention, decisions, view } = this;
-    const modelWord = this.#word((name) => mention.says(name));
-    const word = this.#word((name) => decisions.answer(mention, name));
-    this.part("result").textContent = modelWord;
-    this.part("result").classList.toggle("overruled", word !== modelWord);
-    // Among several attributes, each switch has its own score.
+    const modelResult = this.#result((attribute) => mention.predicts(attribute));
+    const reviewedResult = this.#result((attribute) => decisions.answer(mention, attribute));
+    const isOverruled = reviewedResult !== modelResult;
+    this.part("result").textContent = modelResult;
+    this.part("result").classList.toggle("overruled", isOverruled);
+
+    // With several attributes, each switch shows its own score, so none is shown here.
     const score = view.attributes.length === 1 ? mention.score(view.attributes[0]) : undefined;
-    const correction = word === modelWord ? "" : `Now ${word.toLowerCase()}`;
-    this.part("score").textContent = score === undefined ? correction : `Score ${score.toFixed(3)}`;
+    if (score !== undefined) {
+      this.part("score").textContent = `Score ${score.toFixed(3)}`;
+    } else if (isOverruled) {
+      this.part("score").textContent = `Now ${reviewedResult.toLowerCase()}`;
+    } else {
+      this.part("score").textContent = "";
+    }
   }
 
-  /** Pairs of a class and a text, for the line under the context. */
-  facts() {
-    const { note, label, concept_id: concept, sectionName } = this.item;
-    const cues = new Set(this.item.cues(this.view.attributes).map(({ text }) => text));
-    return [
-      ["note-id", `Note ${note.id}`],
-      ...[...note.kept].map(([name, value]) => ["kept", value && `${name}: ${value}`]),
-      ["column", note.column && `Column: ${note.column}`],
-      ["section", sectionName && `Section: ${sectionName}`],
-      ["label", this.view.showsLabels && label],
-      ["concept", concept && `Concept: ${concept}`],
-      ["cue-text", cues.size && `Cue: ${[...cues].join(", ")}`],
-    ];
+  #facts() {
+    const { item: mention, view } = this;
+    const facts = locationFacts(mention, mention.note.kept);
+    if (view.showsLabels) facts.push(fact("label", mention.label));
+    if (mention.conceptId) facts.push(fact("concept", `Concept: ${mention.conceptId}`));
+    return facts;
   }
 
-  #word(holds) {
-    const { run, view } = this;
-    if (run.hasAssertion && !view.only) return capitalised(run.word(holds));
-    const attribute = !view.only && holds(OTHER_SENSE) ? OTHER_SENSE : view.attributes[0];
-    return answerName(attribute, holds(attribute));
+  /** Sum up the row in a word or two. The function `holds` says whether an attribute holds. */
+  #result(holds) {
+    const { settings, view } = this;
+    if (view.only) return answerName(view.only, holds(view.only));
+    if (settings.hasAssertion) return capitalised(settings.assertionOrOtherSense(holds));
+    if (holds(OTHER_SENSE)) return attributeName(OTHER_SENSE);
+    const [first] = view.attributes;
+    return answerName(first, holds(first));
   }
 }

@@ -1,19 +1,30 @@
-// The filters, the current row and the scroll, kept across a reload and Back.
+// Keeps the reviewer's place across a reload and Back: the filters, the current row and the scroll.
+//
+// The place is saved in the tab's history entry. In the address, it would put the reviewer's
+// searches in the browser's history.
 
-// They go in the tab's history entry. An address would put searches in the browser's history.
-// Browsers limit how often that entry may be rewritten.
-const PLACE_DELAY_MS = 150;
+// Saving waits for a pause, because browsers limit how often a history entry may be rewritten.
+const SAVE_PLACE_MILLISECONDS = 150;
 
+/**
+ * From now on, save the place in `history.state` whenever it changes.
+ * @param {Filters} filters - The filters, whose values are saved.
+ * @param {RowList} list - The list. Its current item's key and its row's position are saved.
+ */
 function keepPlace(filters, list) {
   let timer;
   const save = () => {
     clearTimeout(timer);
-    const top = list.row?.element.getBoundingClientRect().top;
-    history.replaceState({ filters: filters.values, key: list.row?.item.key, top }, "");
+    const place = {
+      filters: filters.values,
+      key: list.row?.item.key,
+      top: list.row?.element.getBoundingClientRect().top,
+    };
+    history.replaceState(place, "");
   };
   const saveSoon = () => {
     clearTimeout(timer);
-    timer = setTimeout(save, PLACE_DELAY_MS);
+    timer = setTimeout(save, SAVE_PLACE_MILLISECONDS);
   };
   history.scrollRestoration = "manual";
   list.addEventListener("move", saveSoon);
@@ -21,15 +32,25 @@ function keepPlace(filters, list) {
   addEventListener("beforeunload", save);
 }
 
-/** Where an item is in a view's list. If a decision took it off the list, the next one stands in. */
-function positionOf(key, { candidates, items }) {
-  const index = candidates.findIndex((item) => item.key === key);
-  const earlier = new Set(candidates.slice(0, Math.max(0, index)));
-  return items.filter((item) => earlier.has(item)).length;
+/**
+ * Find an item's index in a list. If a decision took the item off the list, give the next item's.
+ * @param {string} key - The item's key.
+ * @param {FilteredView} view - The list.
+ */
+function positionOf(key, view) {
+  const index = view.candidates.findIndex((item) => item.key === key);
+  if (index < 0) return 0;
+  const earlier = new Set(view.candidates.slice(0, index));
+  return view.items.filter((item) => earlier.has(item)).length;
 }
 
-/** Where work on a list starts. In a sample, that is the first row that is still to be reviewed. */
-function startOf(view, decisions) {
+/**
+ * Find the index at which work on a list starts: 0, or in a sample the first row left to review.
+ * @param {FilteredView} view - The list.
+ * @param {Decisions} decisions - The reviewer's decisions.
+ */
+function startPosition(view, decisions) {
   if (!view.sample) return 0;
-  return Math.max(0, view.items.findIndex((item) => !decisions.isComplete(item, view)));
+  const firstOpen = view.items.findIndex((item) => !decisions.isComplete(item, view));
+  return Math.max(0, firstOpen);
 }

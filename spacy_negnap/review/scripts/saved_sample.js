@@ -1,49 +1,67 @@
-// A sample's settings, kept in the browser for the next time that the page is opened.
+// Keeps a sample's settings in the browser's storage, for the next time that the page is opened.
+
+/* global byId -- from words.js */
+/* global folded -- from wording.js */
+/* global hash -- from sample.js */
 
 const SAMPLE_PREFIX = "negnap-sample:";
 
+/** The stored values of the filters that a page's sample depends on. */
 class SavedSample {
-  #entry;
+  #entryName;
   #filters;
 
+  /**
+   * @param {Array<Mention|Cell>} items - All of the page's items.
+   * @param {Filters} filters - The page's filters.
+   */
   constructor(items, filters) {
-    // The items decide what is drawn, so they name the page, wherever its file is moved.
-    const sum = items.reduce((total, { key }) => (total + hash(key)) >>> 0, 0);
-    this.#entry = `${SAMPLE_PREFIX}${items.length}-${sum}`;
+    // The items decide what is drawn, so the entry is named after them. It is then still found if
+    // the page's file is moved.
+    let checksum = 0;
+    for (const item of items) checksum = (checksum + hash(item.key)) >>> 0;
+    this.#entryName = `${SAMPLE_PREFIX}${items.length}-${checksum}`;
     this.#filters = filters;
   }
 
-  /** Values for the filters. If this page cannot draw that sample, only its size and draw. */
+  /** The stored values, or only the size and draw if the page lacks the stored label or search. */
   read() {
-    const { label, search, ...values } = this.#stored();
-    const typed = search ? this.#filters.search.textAt(search) : "";
-    const labels = Array.from(byId("label").options, ({ value }) => value);
-    const chosen = labels.find((value) => hash(value) === label);
-    if (typed === undefined || chosen === undefined) return { size: values.size, draw: values.draw };
-    return { ...values, label: chosen, search: typed };
+    const { label: labelHash, search: pointer, ...values } = this.#stored();
+    const search = pointer ? this.#filters.search.textAt(pointer) : "";
+    const labels = Array.from(byId("label").options, (option) => option.value);
+    const label = labels.find((candidate) => hash(candidate) === labelHash);
+    if (search === undefined || label === undefined) {
+      return { size: values.size, draw: values.draw };
+    }
+    return { ...values, label, search };
   }
 
-  /** From a page's first sample on, keep the filters that a sample depends on. */
+  /**
+   * Store the filters' values. Nothing is stored until the page has shown its first sample.
+   * @param {FilteredView} view - The list that the filters have just chosen.
+   */
   write({ sample }) {
-    if (!sample && !this.#stored().order) return;
-    const { order, size, draw, attribute, field, label, search: typed } = this.#filters.values;
-    const settings = { order, size, draw, attribute, label: hash(label) };
-    if (sample && folded(typed)) {
-      // A search can be a patient's number or words of a note, so only its place is stored.
-      const search = this.#filters.search.pointerTo(typed, sample.items);
-      if (!search) return;
-      Object.assign(settings, { field, search });
+    const hasStoredSample = Boolean(this.#stored().order);
+    if (!sample && !hasStoredSample) return;
+    const { order, size, draw, attribute, field, label, search } = this.#filters.values;
+    const entry = { order, size, draw, attribute, label: hash(label) };
+    if (sample && folded(search)) {
+      // A search can be a patient's number or words of a note, so only a pointer to it is stored.
+      const pointer = this.#filters.search.pointerTo(search, sample.items);
+      if (!pointer) return;
+      entry.field = field;
+      entry.search = pointer;
     }
     try {
-      localStorage.setItem(this.#entry, JSON.stringify(settings));
+      localStorage.setItem(this.#entryName, JSON.stringify(entry));
     } catch {
-      // The store of decisions warns of a browser that keeps nothing.
+      // The page already warns when the browser refuses to store decisions.
     }
   }
 
   #stored() {
     try {
-      return JSON.parse(localStorage.getItem(this.#entry)) ?? {};
+      return JSON.parse(localStorage.getItem(this.#entryName)) ?? {};
     } catch {
       return {};
     }

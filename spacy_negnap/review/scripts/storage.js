@@ -1,88 +1,113 @@
-// Decisions in the browser's storage, which tabs share.
+// Keeps decisions in the browser's local storage, which all tabs share.
 
-// Each decision is an entry of its own, so that one tab never writes over another's work.
-// An entry holds a digest, offsets and booleans, and never text.
+/* global IN_SAMPLE -- from decisions.js */
+
+// Each decision is an entry of its own, so that one tab never writes over another tab's work.
+// An entry holds a digest, offsets and booleans, and never a note's text.
 const DECISION_PREFIX = "negnap-decision:";
 
-/** A store for `Decisions`. Its "change" event says that another tab has written to it. */
+/**
+ * A store for `Decisions`, with the `keys`, `get`, `set` and `delete` of a Map.
+ * Sends a "change" event when another tab has written to the storage.
+ */
 class BrowserStore extends EventTarget {
+  /** False once the browser has refused a read or a write. */
   isWorking = true;
-  #held = new Map();
-  // The keys whose decisions the browser refused, and which only this tab has.
-  #refused = new Set();
+  // A copy of the stored decisions, by item key.
+  #decisions = new Map();
+  // The keys of the decisions that the browser refused to store, and that only this tab has.
+  #refusedKeys = new Set();
 
   constructor() {
     super();
-    this.#withStorage((storage) => {
-      storage.setItem(DECISION_PREFIX, "");
-      storage.removeItem(DECISION_PREFIX);
+    // A trial write sets `isWorking` before the reviewer has decided anything.
+    this.#tryStorage(() => {
+      localStorage.setItem(DECISION_PREFIX, "");
+      localStorage.removeItem(DECISION_PREFIX);
     });
     this.#readAll();
-    addEventListener("storage", ({ key }) => {
-      if (key === null) this.#readAll();
-      else this.#read(key);
+
+    addEventListener("storage", (event) => {
+      const wasCleared = event.key === null;
+      if (wasCleared) {
+        this.#readAll();
+      } else {
+        this.#read(event.key);
+      }
       this.dispatchEvent(new Event("change"));
     });
-    // A page that comes back from the browser's cache has missed those events.
-    addEventListener("pageshow", ({ persisted }) => {
-      if (!persisted) return;
+    // A page that comes back from the browser's cache has missed the "storage" events.
+    addEventListener("pageshow", (event) => {
+      if (!event.persisted) return;
       this.#readAll();
       this.dispatchEvent(new Event("change"));
     });
   }
 
   keys() {
-    return [...this.#held.keys()];
+    return [...this.#decisions.keys()];
   }
 
   get(key) {
-    return this.#held.get(key);
+    return this.#decisions.get(key);
   }
 
   set(key, decision) {
-    this.#held.set(key, decision);
-    this.#write(key, (storage) => storage.setItem(DECISION_PREFIX + key, JSON.stringify(decision)));
+    this.#decisions.set(key, decision);
+    this.#write(key, () => localStorage.setItem(DECISION_PREFIX + key, JSON.stringify(decision)));
   }
 
   delete(key) {
-    this.#held.delete(key);
-    this.#write(key, (storage) => storage.removeItem(DECISION_PREFIX + key));
+    this.#decisions.delete(key);
+    this.#write(key, () => localStorage.removeItem(DECISION_PREFIX + key));
   }
 
-  #write(key, write) {
-    this.#refused.add(key);
-    this.#withStorage((storage) => {
-      write(storage);
-      this.#refused.delete(key);
-    });
+  #write(key, writeEntry) {
+    if (this.#tryStorage(writeEntry)) {
+      this.#refusedKeys.delete(key);
+    } else {
+      this.#refusedKeys.add(key);
+    }
   }
 
-  #read(entry) {
-    const key = entry.slice(DECISION_PREFIX.length);
-    if (!entry.startsWith(DECISION_PREFIX) || !key || this.#refused.has(key)) return;
-    this.#withStorage((storage) => {
-      const decision = JSON.parse(storage.getItem(entry));
-      if (decision) this.#held.set(key, upgraded(decision));
-      else this.#held.delete(key);
+  #read(entryName) {
+    if (!entryName.startsWith(DECISION_PREFIX)) return;
+    const key = entryName.slice(DECISION_PREFIX.length);
+    const isTrialWrite = key === "";
+    if (isTrialWrite || this.#refusedKeys.has(key)) return;
+    this.#tryStorage(() => {
+      const decision = JSON.parse(localStorage.getItem(entryName));
+      if (decision) {
+        this.#decisions.set(key, upgradedDecision(decision));
+      } else {
+        this.#decisions.delete(key);
+      }
     });
   }
 
   #readAll() {
+    // Reading the known keys drops the decisions that another tab has removed.
     for (const key of this.keys()) this.#read(DECISION_PREFIX + key);
-    this.#withStorage((storage) => Object.keys(storage).forEach((entry) => this.#read(entry)));
+    this.#tryStorage(() => {
+      for (const entryName of Object.keys(localStorage)) this.#read(entryName);
+    });
   }
 
-  #withStorage(use) {
+  /** Call an `action` that uses the storage, and return whether it succeeded. */
+  #tryStorage(action) {
     try {
-      use(localStorage);
+      action();
+      return true;
     } catch {
       this.isWorking = false;
+      return false;
     }
   }
 }
 
-/** Version 0.1.0 kept the sample's number as `sample`, which an attribute may now be called. */
-function upgraded(decision) {
+/** Version 0.1.0 stored the sample's id as `sample`, which may now be the name of an attribute. */
+function upgradedDecision(decision) {
   const { sample, ...answers } = decision;
-  return typeof sample === "number" ? { ...answers, [IN_SAMPLE]: sample } : decision;
+  if (typeof sample !== "number") return decision;
+  return { ...answers, [IN_SAMPLE]: sample };
 }

@@ -1,22 +1,41 @@
-// Matching what a person types against the words of a note.
+// Matches what a person types against the words of a note.
 
-/** Text without its case, line wraps, curly apostrophes and invisible characters. */
+const LETTER_OR_DIGIT = "[\\p{L}\\p{N}]";
+
+/**
+ * Normalise a text for comparison: remove case, line wraps, curly apostrophes and invisible
+ * characters.
+ * @param {string} text - A query, or a text of a note.
+ */
 function folded(text) {
-  const visible = text.normalize("NFKC").replace(/\p{Cf}/gu, "").replaceAll("’", "'");
-  return visible.toLowerCase().replace(/\s+/g, " ").replace(/- /g, "-").trim();
+  return text
+    .normalize("NFKC")
+    .replace(/\p{Cf}/gu, "")
+    .replaceAll("’", "'")
+    .toLowerCase()
+    .replace(/\s+/g, " ")
+    .replace(/- /g, "-")
+    .trim();
 }
 
-/** A pattern for a wording, however a note wraps it. With `isWhole`, it is no part of a word. */
-function wordingPattern(typed, isWhole = true) {
-  const source = folded(typed)
-    .replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&")
+/**
+ * Make a regular expression that finds a wording, wherever a note's lines are wrapped.
+ * @param {string} typed - The wording, as the user typed it.
+ * @param {boolean} [wholeWords] - False lets a match start or end inside a word.
+ */
+function wordingPattern(typed, wholeWords = true) {
+  const wording = folded(typed);
+  const escaped = wording.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+  let source = escaped
     .replaceAll(" ", "[\\s\\p{Cf}]+")
     .replaceAll("-", "-\\s*")
     .replaceAll("'", "['’]");
-  if (!isWhole) return new RegExp(source, "giu");
-  // An edge that is punctuation, as in "?PE" or "r/o:", may touch a word.
-  const letter = "[\\p{L}\\p{N}]";
-  const before = new RegExp(`^${letter}`, "u").test(folded(typed)) ? `(?<!${letter})` : "";
-  const after = new RegExp(`${letter}$`, "u").test(folded(typed)) ? `(?!${letter})` : "";
-  return new RegExp(before + source + after, "giu");
+  if (wholeWords) {
+    // Punctuation at an end of the wording, as in "?PE" or "r/o:", may touch another word.
+    const startsWithWord = new RegExp(`^${LETTER_OR_DIGIT}`, "u").test(wording);
+    const endsWithWord = new RegExp(`${LETTER_OR_DIGIT}$`, "u").test(wording);
+    if (startsWithWord) source = `(?<!${LETTER_OR_DIGIT})${source}`;
+    if (endsWithWord) source = `${source}(?!${LETTER_OR_DIGIT})`;
+  }
+  return new RegExp(source, "giu");
 }

@@ -1,94 +1,151 @@
-// The page: which list is shown, and what follows an answer.
+// Starts the teaching page: loads each list of mentions, and reacts to each answer.
+// This is the page's last script.
 
-// The panel is brought up to date once answers have paused for this long.
+/* global byId, counted, embedded, notify -- from review/scripts/words.js */
+/* global wordingPattern -- from review/scripts/wording.js */
+/* global MentionSettings, mentionsOf -- from review/scripts/mentions.js */
+/* global Decisions -- from review/scripts/decisions.js */
+/* global RowList -- from review/scripts/list.js */
+/* global listenToKeys -- from review/scripts/keys.js */
+/* global showHelp -- from review/scripts/help.js */
+/* global callServer -- from server.js */
+/* global Saver -- from saving.js */
+/* global TaughtRow -- from taught_row.js */
+/* global changeName, showOverview -- from overview.js */
+/* global TrainingPanel -- from training.js */
+
+/**
+ * A list of mentions, and the words that introduce it.
+ * @typedef {Object} Listing
+ * @property {string} id - "questions", "answers", "search" or the name of a change.
+ * @property {Mention[]} mentions - The mentions, in order.
+ * @property {string} name - A sentence that says what is listed.
+ * @property {string} task - What the user is asked to do.
+ * @property {string} [wording] - Words to mark in the rows.
+ */
+
+// The overview is refreshed once the user has not answered for this long.
 const OVERVIEW_MILLISECONDS = 400;
 
 const { offered, folder, notices } = embedded("teaching");
-const run = new Run(embedded("settings"));
-const view = { ...run.view(), shown: offered, accepted: offered };
+const settings = new MentionSettings(embedded("settings"));
+const view = { ...settings.view(), shown: offered, accepted: offered };
 const store = new Map();
 const decisions = new Decisions(store);
 const saver = new Saver(folder);
 const list = new RowList();
-const training = new TrainingPanel(() => saver.finish());
+const training = new TrainingPanel(saver);
 
-/** What is on show: its `id`, its `mentions`, their `view`, and a `name` and `task` for the user. */
+/** @type {Listing} The listing that is shown. */
 let listing = { id: null, mentions: [] };
-/** The listing that each mention came in, to which Undo goes back. */
-const listingOf = new WeakMap();
-/** The keys of the mentions whose answers are newer here than in the list that is on its way. */
-const changedSinceCall = new Set();
-let latestLoad = 0;
+// Undo and Redo go back to the listing that a mention came in.
+const listingByMention = new WeakMap();
+// The keys of the mentions that were answered after the latest listing was requested. The page's
+// answers for these mentions are newer than the answers in the reply.
+const answeredSinceRequest = new Set();
+// Each request for a listing gets the next number, and only the latest request's reply is shown.
+let latestRequest = 0;
 let isLoading = false;
 let overviewTimer;
 
-const HOW_TO_ANSWER =
-  run.attributes.length > 1
-    ? "Switch any label that is wrong for the marked words, then accept."
-    : "Say which is right for the marked words.";
-
-function showQuestions(passOver = false) {
-  return load("/questions", { pass_over: passOver }, ({ keys }) => ({
-    id: "questions",
-    name: keys.length ? "Is the model right?" : "There are no more questions.",
-    task: keys.length ? `${HOW_TO_ANSWER} The next ten follow from your answers.` : "Train the model.",
-  }));
+/** List the open questions. With `passOver`, leave them unanswered and list new ones. */
+function showQuestions({ passOver = false } = {}) {
+  loadListing("/questions", { pass_over: passOver }, (reply) => {
+    if (reply.keys.length === 0) {
+      return { id: "questions", name: "There are no more questions.", task: "Train the model." };
+    }
+    const howToAnswer =
+      settings.attributes.length > 1
+        ? "Switch any label that is wrong for the marked words, then accept."
+        : "Say which is right for the marked words.";
+    const task = `${howToAnswer} The next ten follow from your answers.`;
+    return { id: "questions", name: "Is the model right?", task };
+  });
 }
 
 function showAnswers() {
-  return load("/answers", {}, ({ keys }) => ({
-    id: "answers",
-    name: keys.length ? `Your ${counted(keys.length, "answer")}.` : "You have no answers yet.",
-    task: keys.length ? "You can change or clear any of them." : "",
-  }));
+  loadListing("/answers", {}, (reply) => {
+    if (reply.keys.length === 0) {
+      return { id: "answers", name: "You have no answers yet.", task: "" };
+    }
+    const name = `Your ${counted(reply.keys.length, "answer")}.`;
+    return { id: "answers", name, task: "You can change or clear any of them." };
+  });
 }
 
-function showFound(typed) {
-  const wording = typed.trim().replace(/^["“'‘](.+)["”'’]$/, "$1");
-  if (!wording) return showQuestions();
-  return load("/search", { wording }, ({ found, isCut }) => ({
-    id: "search",
-    wording,
-    name: `${isCut ? "At least " : ""}${counted(found, "mention")} in sentences with “${wording}”.`,
-    task: found
-      ? "To state a rule, correct five or so. Accept a few to which it does not apply."
-      : "Only sentences that hold a mention are searched. Try fewer words.",
-  }));
+/** List the mentions whose sentences have the wording in the search box. */
+function showSearchResults() {
+  const typed = byId("search").value.trim();
+  // Quotation marks around the wording are not a part of it.
+  const wording = typed.replace(/^["“'‘](.+)["”'’]$/, "$1");
+  if (!wording) {
+    showQuestions();
+    return;
+  }
+  loadListing("/search", { wording }, (reply) => {
+    let name = `${counted(reply.found, "mention")} in sentences with “${wording}”.`;
+    if (reply.isCut) name = `At least ${name}`;
+    const task =
+      reply.found > 0
+        ? "To state a rule, correct five or so. Accept a few to which it does not apply."
+        : "Only sentences that hold a mention are searched. Try fewer words.";
+    return { id: "search", wording, name, task };
+  });
 }
 
-function showChange(change) {
-  return load("/mentions", { keys: change.keys }, () => ({
-    id: changeId(change),
+function showChangedMentions(change) {
+  loadListing("/mentions", { keys: change.keys }, () => ({
+    id: changeName(change),
     wording: change.phrase,
-    name: `${changeId(change)}.`,
+    name: `${changeName(change)}.`,
     task: "This is how your answers would have these labelled. Correct any that should not change.",
   }));
 }
 
-/** Show the mentions of a reply once every answer is saved. `describe` makes their listing of it. */
-async function load(path, fields, describe) {
-  const thisLoad = ++latestLoad;
+/**
+ * Wait until every answer is saved, then ask the server for mentions and list them.
+ * @param {string} path - The server's action.
+ * @param {Object} fields - The action's arguments.
+ * @param {(reply: Object) => Object} describe - Gives all of the Listing except its mentions.
+ */
+async function loadListing(path, fields, describe) {
+  latestRequest++;
+  const thisRequest = latestRequest;
   clearTimeout(overviewTimer);
   setLoading(true);
   try {
-    await saver.finish();
-    changedSinceCall.clear();
-    const reply = await call(path, fields);
-    if (thisLoad !== latestLoad) return;
-    const byKey = new Map(mentionsOf(reply.notes).map((mention) => [mention.key, mention]));
-    const next = { ...describe(reply), mentions: reply.keys.map((key) => byKey.get(key)) };
-    for (const mention of next.mentions) {
-      listingOf.set(mention, next);
-      if (changedSinceCall.has(mention.key)) continue;
-      if (reply.answers[mention.key]) store.set(mention.key, reply.answers[mention.key]);
-      else store.delete(mention.key);
-    }
-    show(next);
-    refreshOverview(true);
+    await saver.flush();
+    answeredSinceRequest.clear();
+    const reply = await callServer(path, fields);
+    if (thisRequest !== latestRequest) return;
+
+    const loaded = { ...describe(reply), mentions: listedMentions(reply) };
+    for (const mention of loaded.mentions) listingByMention.set(mention, loaded);
+    takeSavedAnswers(reply);
+    showListing(loaded);
+    refreshOverview({ readMore: true });
   } catch (error) {
     notify(error.message, true);
   } finally {
-    if (thisLoad === latestLoad) setLoading(false);
+    if (thisRequest === latestRequest) setLoading(false);
+  }
+}
+
+/** The mentions of a reply, in the order of the reply's keys. */
+function listedMentions(reply) {
+  const byKey = new Map(mentionsOf(reply.notes).map((mention) => [mention.key, mention]));
+  return reply.keys.map((key) => byKey.get(key));
+}
+
+/** Make the page's answers agree with a reply's, except where the page's are newer. */
+function takeSavedAnswers(reply) {
+  for (const key of reply.keys) {
+    if (answeredSinceRequest.has(key)) continue;
+    if (reply.answers[key]) {
+      store.set(key, reply.answers[key]);
+    } else {
+      store.delete(key);
+    }
   }
 }
 
@@ -97,103 +154,134 @@ function setLoading(loading) {
   byId("mentions").setAttribute("aria-busy", loading);
 }
 
-function show(next) {
-  listing = next;
-  const { id, mentions, wording, name, task } = listing;
-  const itsView = { ...view, wording: wording && wordingPattern(wording, id !== "search") };
-  const makeRow = (mention) => new TaughtRow(mention, run, decisions, itsView, saver);
-  const firstOpen = mentions.findIndex((mention) => !decisions.isComplete(mention, view));
+function isAnswered(mention) {
+  return decisions.isComplete(mention, view);
+}
+
+function showListing(newListing) {
+  listing = newListing;
+  const { mentions, wording } = listing;
+  const isQuestions = listing.id === "questions";
+  const isSearch = listing.id === "search";
+
+  const rowView = { ...view };
+  if (wording) {
+    const wholeWords = !isSearch;
+    rowView.wording = wordingPattern(wording, wholeWords);
+  }
+  const makeRow = (mention) => new TaughtRow(mention, settings, decisions, rowView, saver);
+  const firstOpen = mentions.findIndex((mention) => !isAnswered(mention));
   list.show(mentions, makeRow, Math.max(0, firstOpen));
-  byId("list-name").textContent = name;
-  byId("list-task").textContent = task;
-  byId("search").value = id === "search" ? wording : "";
-  byId("go-on").textContent = id === "questions" ? "Next ten questions" : "Back to the questions";
-  byId("go-on").hidden = id === "questions" && !mentions.length;
-  markListing();
+
+  byId("list-name").textContent = listing.name;
+  byId("list-task").textContent = listing.task;
+  byId("search").value = isSearch ? wording : "";
+  byId("go-on").textContent = isQuestions ? "Next ten questions" : "Back to the questions";
+  byId("go-on").hidden = isQuestions && mentions.length === 0;
+  markListingButton();
   scrollTo(0, 0);
   list.reveal();
 }
 
-function markListing() {
+/** Make the button of the listing that is shown look pressed. */
+function markListingButton() {
   byId("show-questions").setAttribute("aria-pressed", listing.id === "questions");
   byId("show-answers").setAttribute("aria-pressed", listing.id === "answers");
-  for (const change of byId("changes").children) {
-    change.setAttribute("aria-pressed", change.value === listing.id);
+  for (const opener of byId("changes").children) {
+    opener.setAttribute("aria-pressed", opener.value === listing.id);
   }
 }
 
-/** With `readMore` it is fuller but slower, so it must not be in the way of the next questions. */
-async function refreshOverview(readMore) {
+/**
+ * With `readMore`, the server looks for changes in more mentions. That is slower, so it is not for
+ * times when the user is about to need the next questions.
+ */
+async function refreshOverview({ readMore }) {
   try {
-    const overview = await call("/overview", { read_more: readMore });
-    showOverview(overview, showChange);
+    const overview = await callServer("/overview", { read_more: readMore });
+    showOverview(overview, showChangedMentions);
     training.hasAnswers = overview.answers > 0;
-    markListing();
+    markListingButton();
   } catch (error) {
     if (!saver.problem) notify(error.message, true);
   }
 }
 
-/** After Undo or Redo, show the mentions that it changed, whichever list they were in. */
-function returnTo(mentions) {
+/** Show the `mentions` that an undo or a redo has changed, whichever listing they came in. */
+function showUndoneOrRedone(mentions) {
   for (const mention of mentions) {
-    // A list that is on its way would hide them again.
-    latestLoad++;
+    // Drop any listing that is still loading, since it would hide the mention again.
+    latestRequest++;
     setLoading(false);
-    if (!list.goTo(mention)) {
-      show(listingOf.get(mention));
+    const isListed = list.goTo(mention);
+    if (!isListed) {
+      showListing(listingByMention.get(mention));
       list.goTo(mention);
     }
   }
 }
 
-function updateUndo() {
+function updateUndoButtons() {
   byId("undo").disabled = !decisions.canUndo;
   byId("redo").disabled = !decisions.canRedo;
 }
 
-decisions.addEventListener("change", ({ detail: changed }) => {
-  if (!changed.length) return;
-  for (const mention of changed) {
-    changedSinceCall.add(mention.key);
+function saveAnswers(mentions) {
+  if (mentions.length === 0) return;
+  for (const mention of mentions) {
+    answeredSinceRequest.add(mention.key);
     saver.add(mention.key, decisions.answers(mention));
   }
   list.update();
-  updateUndo();
-});
+  updateUndoButtons();
+}
 
-saver.addEventListener("change", () => {
+function showSavingStatus() {
   list.update();
-  byId("unsaved").hidden = !saver.problem;
-  const count = counted(saver.count, "answer");
+  const count = counted(saver.unsavedCount, "answer");
   byId("unsaved").textContent = `${count} not saved yet. ${saver.problem} This page keeps trying.`;
-  if (saver.count || isLoading) return;
-  clearTimeout(overviewTimer);
-  const isAnswered = (mention) => decisions.isComplete(mention, view);
-  const isAsking = listing.id === "questions";
-  if (isAsking && listing.mentions.every(isAnswered)) showQuestions();
-  else overviewTimer = setTimeout(() => refreshOverview(!isAsking), OVERVIEW_MILLISECONDS);
-});
+  byId("unsaved").hidden = !saver.problem;
+}
 
+/** Once every answer is saved, list the next questions if they are due, or refresh the overview. */
+function continueAfterSaving() {
+  if (saver.unsavedCount > 0 || isLoading) return;
+  clearTimeout(overviewTimer);
+  const isQuestions = listing.id === "questions";
+  if (isQuestions && listing.mentions.every(isAnswered)) {
+    showQuestions();
+  } else {
+    const refresh = () => refreshOverview({ readMore: !isQuestions });
+    overviewTimer = setTimeout(refresh, OVERVIEW_MILLISECONDS);
+  }
+}
+
+decisions.addEventListener("change", (event) => saveAnswers(event.detail));
+saver.addEventListener("change", () => {
+  showSavingStatus();
+  continueAfterSaving();
+});
 listenToKeys({
-  run,
+  settings,
   list,
-  undo: () => returnTo(decisions.undo()),
-  redo: () => returnTo(decisions.redo()),
+  undo: () => showUndoneOrRedone(decisions.undo()),
+  redo: () => showUndoneOrRedone(decisions.redo()),
 });
 byId("show-questions").addEventListener("click", () => showQuestions());
 byId("show-answers").addEventListener("click", showAnswers);
-byId("go-on").addEventListener("click", () => showQuestions(listing.id === "questions"));
+byId("go-on").addEventListener("click", () => {
+  showQuestions({ passOver: listing.id === "questions" });
+});
 byId("searching").addEventListener("submit", (event) => {
   event.preventDefault();
-  showFound(byId("search").value);
+  showSearchResults();
 });
-// The shared keys take Enter to leave the box, so that the form is never sent by it.
-byId("search").addEventListener("keydown", ({ key, isComposing }) => {
-  if (key === "Enter" && !isComposing) showFound(byId("search").value);
+// keys.js uses Enter to leave the search box, so Enter never submits the form.
+byId("search").addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && !event.isComposing) showSearchResults();
 });
 
-showHelp(run, view);
-updateUndo();
+showHelp(settings, view);
+updateUndoButtons();
 notify(notices.join(" "));
 showQuestions();

@@ -1,10 +1,18 @@
-// Calls to `negnap teach`. What they say goes in the body, and never in an address.
+// Calls the server that `negnap teach` runs. routes.py lists the paths.
 
+/** The secret in the page's address, which the server asks of every request. */
 const TOKEN = new URLSearchParams(location.search).get("token");
 
-/** The server's reply. An error's message is a sentence for the user. */
-async function call(path, fields = {}) {
-  let response, text;
+/**
+ * Send a request to the server.
+ * @param {string} path - The action, such as "/questions".
+ * @param {Object} [fields] - The action's arguments. They go in the body, never in the address.
+ * @returns {Promise<Object>} The reply.
+ * @throws {Error} Its message is a sentence for the user.
+ */
+async function callServer(path, fields = {}) {
+  let response;
+  let text;
   try {
     const headers = { Authorization: `Bearer ${TOKEN}`, "Content-Type": "application/json" };
     response = await fetch(path, { method: "POST", headers, body: JSON.stringify(fields) });
@@ -15,5 +23,3 @@ async function call(path, fields = {}) {
   if (!response.ok) throw new Error(text);
   return JSON.parse(text);
 }
-
-const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
