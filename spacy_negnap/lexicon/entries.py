@@ -1,4 +1,4 @@
-"""Lexicon entries, and the plain file format that holds them."""
+"""Lexicon entries, and the plain file format that holds them. docs/lexicon.md describes both."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -10,11 +10,14 @@ from ..errors import InputError
 from ..lang import LanguageData, load_language
 from ..types import ATTRIBUTES, NEGATED
 
-# Networks of format 1 know the first nine by their place: only add to the end.
+#: The labels of negation cues. Saved networks of format 1 know the first nine by their index, so
+#: add a new label only at the end.
 LABELS = ("PREN", "POSN", "WEAK", "SELF", "UNTICKED", "AFFIRM", "PSEUDO", "TERM", "SHIFT")
-NEGATING_LABELS = frozenset(LABELS[:5])
+#: The labels of the cues that can negate a mention.
+NEGATING_LABELS = frozenset(("PREN", "POSN", "WEAK", "SELF", "UNTICKED"))
 _LABELS_OF_OTHER_ATTRIBUTES = ("PREN", "POSN", "WEAK", "PSEUDO", "TERM")
-HEADING, SUBHEADING = "HEADING", "SUBHEADING"
+HEADING = "HEADING"
+SUBHEADING = "SUBHEADING"
 SECTION_KINDS = tuple(
     """chief_complaint present_illness past_history family_history social_history medications
     allergies immunizations review_of_systems examination results indication diagnoses
@@ -22,22 +25,34 @@ SECTION_KINDS = tuple(
     other""".split()
 )
 
-# Other words in brackets, such as "[not done]", are a phrase.
-SECTION = re.compile(
-    rf"\[\s*([a-z]{{3,}}|(?:{'|'.join(ATTRIBUTES)}|(?:sub)?heading)\s[\w\s]*"
-    rf"|\w+\s+(?:{'|'.join(_LABELS_OF_OTHER_ATTRIBUTES)}))\s*\]",
+# A title is recognized even with a wrong word in it, so that the mistake gets an error.
+# "PREN", and also the mistaken "BEFORE".
+_ONE_WORD_TITLE = r"[a-z]{3,}"
+# "uncertain PREN" and "heading plan", and also the mistaken "heading kin".
+_TITLE_WITH_KNOWN_START = rf"(?:{'|'.join(ATTRIBUTES)}|(?:sub)?heading)\s[\w\s]*"
+# The mistaken "unsure PREN".
+_TITLE_WITH_KNOWN_END = rf"\w+\s+(?:{'|'.join(_LABELS_OF_OTHER_ATTRIBUTES)})"
+#: A line such as "[PREN]", which says what the entries below it are. Other words in brackets, such
+#: as "[not done]", are a phrase.
+TITLE_LINE = re.compile(
+    rf"\[\s*(?P<title>{_ONE_WORD_TITLE}|{_TITLE_WITH_KNOWN_START}|{_TITLE_WITH_KNOWN_END})\s*\]",
     re.IGNORECASE,
 )
+# The "{y|ies}" of "den{y|ies}".
 _CHOICE = re.compile(r"\{([^{}]*)\}")
+# The start of the comment in "# ours" and in "shrugs off # ours". "sans #" has no comment.
 _COMMENT = re.compile(r"\A#|\s#.")
+# The start of the comment in "/zil+ch #1/ # ours", which is after the closing slash.
 _COMMENT_AFTER_REGEX = re.compile(r"(?<=/)\s+#")
-_MOST_FORMS = 20_000
+_MOST_PHRASES = 20_000
 
 
 class Entry(NamedTuple):
-    """`pattern` is a line of a lexicon file: a phrase with any choices, or a /regex/.
+    """One line of a lexicon file, which describes a cue or a heading.
 
-    With the label HEADING or SUBHEADING, `attribute` is a kind of section.
+    label: One of `LABELS` for a cue, or else HEADING or SUBHEADING.
+    pattern: A phrase, which may have choices as in "den{y|ies}", or a /regex/ between slashes.
+    attribute: The attribute that a cue is for. For a heading, this is a kind of section instead.
     """
 
     label: str
@@ -46,67 +61,135 @@ class Entry(NamedTuple):
 
     @property
     def is_heading(self) -> bool:
+        """Whether the entry is a heading or a sub-heading, and not a cue."""
         return self.label in (HEADING, SUBHEADING)
 
     @property
     def title(self) -> str:
-        """What stands in brackets above the entry."""
+        """The words in brackets above the entry in a file, such as "uncertain PREN"."""
         if self.is_heading:
             return f"{self.label.lower()} {self.attribute}"
-        return self.label if self.attribute == NEGATED else f"{self.attribute} {self.label}"
+        if self.attribute == NEGATED:
+            return self.label
+        return f"{self.attribute} {self.label}"
 
     @property
     def regex(self) -> str | None:
-        is_regex = len(self.pattern) > 2 and self.pattern[0] == self.pattern[-1] == "/"
-        return self.pattern[1:-1] if is_regex else None
+        """The regular expression without its slashes, or None if the entry is a phrase."""
+        if len(self.pattern) > 2 and self.pattern[0] == self.pattern[-1] == "/":
+            return self.pattern[1:-1]
+        return None
 
     def phrases(self, language: LanguageData) -> Iterator[str]:
-        """Every wording of the entry. A regex has none."""
-        for chosen in () if self.regex else _choices(self.pattern.lower().replace("’", "'")):
+        """Spell out every phrase that the entry stands for, in lower case. A regex has none.
+
+        language: The language that gives the forms of words such as "be".
+        """
+        if self.regex:
+            return
+        for chosen in _expand_choices(self.pattern.lower().replace("’", "'")):
             for word, forms in language.forms.items():
                 if word in chosen:
-                    chosen = re.sub(rf"\b{word}\b", f"{{{forms}}}", chosen)
-            for phrase in _choices(chosen):
+                    chosen = re.sub(rf"\b{word}\b", "{" + forms + "}", chosen)
+            for phrase in _expand_choices(chosen):
                 yield phrase
-                # The French "n'" is no "n".
+                # "don't" is also typed "dont". But the French "n'" must not match a lone "n".
                 if "'" in phrase and len(phrase) > 2:
                     yield phrase.replace("'", "")
 
 
-def _choices(pattern: str) -> Iterator[str]:
+def _expand_choices(pattern: str) -> Iterator[str]:
+    """Turn "den{y|ies} any" into "deny any" and "denies any"."""
     if "{" not in pattern:
         return iter([pattern])
+    # Splitting gives fixed text at the even indices, and the insides of braces at the odd ones.
     parts = _CHOICE.split(pattern)
     options = [part.split("|") if index % 2 else [part] for index, part in enumerate(parts)]
     return map("".join, product(*options))
 
 
-def _read_title(title: str, source: str | Path, place: str) -> list[tuple[str, str]]:
-    """The labels and attributes that "PREN", "uncertain PREN" or "heading plan" stands for."""
+def parse_entries(lines: Iterable[str], source: str | Path, *, check: bool = True) -> list[Entry]:
+    """Read the lines of a lexicon file.
 
-    def checked(word: str, known: tuple[str, ...], what: str) -> str:
-        if found := next((name for name in known if name.lower() == word.lower()), None):
-            return found
-        fix = f"Use one of {', '.join(known)}."
-        raise InputError(source, place, f"{word!r} is not {what}", fix)
-
-    first, *rest = title.split() or [""]
-    if first.upper() in (HEADING, SUBHEADING):
-        kinds = [checked(kind, SECTION_KINDS, "a kind of section") for kind in rest or [""]]
-        return [(first.upper(), kind) for kind in kinds]
-    attribute = checked(first, ATTRIBUTES, "an attribute") if rest else NEGATED
-    labels = LABELS if attribute == NEGATED else _LABELS_OF_OTHER_ATTRIBUTES
-    return [(checked(" ".join(rest) or first, labels, "a cue label"), attribute)]
-
-
-def checked_entries(title: str, pattern: str, source: str | Path, place: str) -> list[Entry]:
-    pattern = " ".join(pattern.splitlines()).strip()
-    entries = [Entry(label, pattern, name) for label, name in _read_title(title, source, place)]
-    _check(entries[0], source, place)
+    lines: All the file's lines, with its titles and comments.
+    source: The file's name, for error messages.
+    check: Whether to refuse a bad pattern. This takes time, and trusted files can skip it.
+    """
+    entries: list[Entry] = []
+    labels_and_attributes = None
+    for number, line in enumerate(map(without_comment, lines), 1):
+        if not line:
+            continue
+        place = f"line {number}"
+        if title_line := TITLE_LINE.fullmatch(line):
+            labels_and_attributes = _read_title(title_line["title"], source, place)
+            continue
+        if labels_and_attributes is None:
+            fix = "Put a line such as [PREN] above it."
+            raise InputError(source, place, "the entry has no label", fix)
+        pattern = line.replace(r"\#", "#")
+        for label, attribute in labels_and_attributes:
+            entries.append(Entry(label, pattern, attribute))
+        if check:
+            _check_pattern(entries[-1], source, place)
     return entries
 
 
-def _check(entry: Entry, source: str | Path, place: str) -> None:
+def checked_entries(title: str, pattern: str, source: str | Path, place: str) -> list[Entry]:
+    """Make entries from a title and a pattern that do not come from a file in our format.
+
+    title: What would stand in brackets in a file, such as "PREN" or "heading plan".
+    pattern: A phrase or a /regex/. Its line breaks become spaces.
+    source: The name of the file or setting, for error messages.
+    place: Where the pattern is in the source, for error messages.
+    RETURNS: One entry, or one for each kind of section that a heading's title names.
+    """
+    pattern = " ".join(pattern.splitlines()).strip()
+    labels_and_attributes = _read_title(title, source, place)
+    entries = [Entry(label, pattern, attribute) for label, attribute in labels_and_attributes]
+    _check_pattern(entries[0], source, place)
+    return entries
+
+
+def without_comment(line: str) -> str:
+    """Remove a line's comment and the spaces at its ends.
+
+    line: A line of a lexicon file. A "#" that ends a phrase, or is inside a /regex/, is kept.
+    """
+    line = line.strip()
+    comment_start = _COMMENT_AFTER_REGEX if line.startswith("/") else _COMMENT
+    if comment := comment_start.search(line):
+        return line[: comment.start()].rstrip()
+    return line
+
+
+def _read_title(title: str, source: str | Path, place: str) -> list[tuple[str, str]]:
+    """Give the label and the attribute that a title such as "uncertain PREN" stands for.
+
+    A heading's title may name several kinds of section, and then gives a pair for each kind.
+    """
+
+    def look_up(word: str, names: tuple[str, ...], description: str) -> str:
+        for name in names:
+            if name.lower() == word.lower():
+                return name
+        fix = f"Use one of {', '.join(names)}."
+        raise InputError(source, place, f"{word!r} is not {description}", fix)
+
+    # A missing word is looked up as "", which gives the error that lists the right words.
+    first_word, *other_words = title.split() or [""]
+    if first_word.upper() in (HEADING, SUBHEADING):
+        label = first_word.upper()
+        kinds = other_words or [""]
+        return [(label, look_up(kind, SECTION_KINDS, "a kind of section")) for kind in kinds]
+    if not other_words:
+        return [(look_up(first_word, LABELS, "a cue label"), NEGATED)]
+    attribute = look_up(first_word, ATTRIBUTES, "an attribute")
+    labels = LABELS if attribute == NEGATED else _LABELS_OF_OTHER_ATTRIBUTES
+    return [(look_up(" ".join(other_words), labels, "a cue label"), attribute)]
+
+
+def _check_pattern(entry: Entry, source: str | Path, place: str) -> None:
     if entry.regex is not None:
         try:
             re.compile(entry.regex)
@@ -114,48 +197,31 @@ def _check(entry: Entry, source: str | Path, place: str) -> None:
             problem = f"the pattern is not a regular expression ({error})"
             raise InputError(source, place, problem, "Correct it, or remove its slashes.") from None
         return
-    if not entry.pattern or re.search("[{}]", _CHOICE.sub("", entry.pattern)):
+    outside_choices = _CHOICE.sub("", entry.pattern)
+    if not entry.pattern or "{" in outside_choices or "}" in outside_choices:
         problem = "the entry is empty, or its braces do not pair up"
         raise InputError(source, place, problem, "Write a phrase such as den{y|ies} any.")
-    if any(count > _MOST_FORMS for count, _ in enumerate(entry.phrases(load_language()))):
-        problem = f"the entry has more than {_MOST_FORMS:,} wordings"
-        raise InputError(source, place, problem, "Split it, or write it as a /regex/.")
-
-
-def without_comment(line: str) -> str:
-    """The line, stripped. A "#" that ends a phrase, or is inside a /regex/, starts no comment."""
-    line = line.strip()
-    comment = (_COMMENT_AFTER_REGEX if line.startswith("/") else _COMMENT).search(line)
-    return line[: comment.start()].rstrip() if comment else line
-
-
-def parse_entries(lines: Iterable[str], source: str | Path, *, check: bool = True) -> list[Entry]:
-    entries: list[Entry] = []
-    meanings = None
-    for number, line in enumerate(map(without_comment, lines), 1):
-        if not line:
-            continue
-        place = f"line {number}"
-        if section := SECTION.fullmatch(line):
-            meanings = _read_title(section[1], source, place)
-            continue
-        if meanings is None:
-            fix = "Put a line such as [PREN] above it."
-            raise InputError(source, place, "the entry has no label", fix)
-        entries += [Entry(label, line.replace(r"\#", "#"), name) for label, name in meanings]
-        if check:
-            _check(entries[-1], source, place)
-    return entries
+    # Stop counting at the limit, because a few choices can multiply to billions of phrases.
+    for index, _ in enumerate(entry.phrases(load_language())):
+        if index > _MOST_PHRASES:
+            problem = f"the entry has more than {_MOST_PHRASES:,} wordings"
+            raise InputError(source, place, problem, "Split it, or write it as a /regex/.")
 
 
 def format_entries(entries: Iterable[Entry]) -> str:
-    sections = groupby(entries, key=lambda entry: entry.title)
-    return "\n".join(
-        f"[{title}]\n" + "".join(f"{_escaped(entry.pattern)}\n" for entry in section)
-        for title, section in sections
-    )
+    """Write entries as the text of a lexicon file, which `parse_entries` reads back.
+
+    entries: The entries. They keep their order, so a title may be written more than once.
+    """
+    blocks = []
+    for title, group in groupby(entries, key=lambda entry: entry.title):
+        lines = [f"[{title}]", *(_escaped(entry.pattern) for entry in group)]
+        blocks.append("\n".join(lines) + "\n")
+    return "\n".join(blocks)
 
 
 def _escaped(pattern: str) -> str:
-    """An entry as a line that is not read as a comment or a section."""
-    return "{}" + pattern if SECTION.fullmatch(pattern) else pattern.replace("#", r"\#")
+    """Write a pattern so that it is not read back as a title or a comment."""
+    if TITLE_LINE.fullmatch(pattern):
+        return "{}" + pattern  # An empty choice does not change what the pattern matches.
+    return pattern.replace("#", r"\#")

@@ -1,27 +1,41 @@
-"""Find cues in characters, so that no tokenizer can hide one."""
+"""Find cues in a text's characters, so that no tokenizer can hide one."""
 
 import re
-from collections.abc import Iterable, Iterator
-from functools import cache, cached_property
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..lang import DEFAULT_LANGUAGE, LanguageData, LanguageSetting, load_language
+from ..lang import LanguageData
 from ..lang.spelling import plain
 from ..types import NEGATED
-from .entries import Entry, parse_entries
-from .headings import Headings
+from .entries import Entry
 from .phrases import PhraseTrie
 
-_LETTER = r"[^\W_]"
-# A word or one symbol. A hyphen between words counts as a space, except in "HIV-ve".
-_ATOM = rf"{_LETTER}+|(?!(?<={_LETTER})-(?!%after_minus%\b){_LETTER})\S"
-# A letter with an accent, but not at either end of a range such as [à-ÿ].
-_ACCENTED = re.compile(r"(?<![^\x00-\x7f]-)[^\x00-\x7f](?!-[^\x00-\x7f])")
+_ALPHANUMERIC = r"[^\W_]"
+# The hyphen of "ruled-out", which counts as a space. The hyphen of "HIV-ve" is a minus sign.
+_JOINING_HYPHEN = rf"(?<={_ALPHANUMERIC})-(?!%after_minus%\b){_ALPHANUMERIC}"
+# A word or one symbol: "w/o" has the atoms "w", "/" and "o".
+_ATOM = rf"{_ALPHANUMERIC}+|(?!{_JOINING_HYPHEN})\S"
+# A Unicode minus sign or an en dash in place of the hyphen of "-ve".
+_UNICODE_MINUS = r"[−–](?=%after_minus%\b)"
+
+# These two search the source of an entry's regular expression.
+_NON_ASCII = r"[^\x00-\x7f]"
+# The "é" of /négatif/, but not either end of a range such as [à-ÿ].
+_ACCENTED_LETTER = re.compile(rf"(?<!{_NON_ASCII}-){_NON_ASCII}(?!-{_NON_ASCII})")
+# An escape that may stand for a capital, such as \x41, or a letter outside a to z that is not part
+# of an escape: the "N" of /No/, but not the "S" of /\S/.
 _MAY_BE_CAPITAL = re.compile(r"\\[xuUN0-7]|(?<!\\)[^\W_a-z\d]")
 
 
 class Cue(NamedTuple):
-    """Character offsets. `custom` marks a user's wording that the language's lexicon lacks."""
+    """A cue that was found in a text.
+
+    start: The offset of the cue's first character.
+    end: The offset after the cue's last character.
+    label: How the cue acts, such as "PREN" for one that negates what follows. See `LABELS`.
+    custom: Whether the cue is a user's, which the language's own lexicon lacks or labels otherwise.
+    attribute: The attribute that it is a cue for.
+    """
 
     start: int
     end: int
@@ -30,145 +44,140 @@ class Cue(NamedTuple):
     attribute: str = NEGATED
 
 
-# The last three fields of a cue.
-_Reading = tuple[str, bool, str]
-_Match = tuple[int, int, _Reading]
+# These are plain tuples, for speed.
+# The last three fields of a `Cue`: its label, whether it is custom, and its attribute.
+_CueKind = tuple[str, bool, str]
+# The start, the end and the kind of a match, which may yet lose to one that overlaps it.
+_CueMatch = tuple[int, int, _CueKind]
+# A phrase, as its atoms in plain spelling.
+_Atoms = tuple[str, ...]
 
 
-@cache
-def default_entries(language: LanguageData) -> list[Entry]:
-    entries = []
-    for path in language.lexicon_files:
-        entries += parse_entries(path.read_text("utf8").splitlines(), path, check=False)
-    return entries
+class CueMatcher:
+    """Finds the cues that some entries describe: phrases with a trie, and regexes one by one.
 
-
-class Lexicon:
-    """The user's entries, on top of the language's own.
-
-    Without `default_cues` the language's cues are left out, but its headings stay.
+    built_in: The language's own cue entries.
+    custom: The user's cue entries. For the same phrase and attribute, the user's label wins.
+    language: The language whose word forms the entries use.
+    use_built_in: Whether to find the built-in cues. If not, they only tell which cues are custom.
     """
 
     def __init__(
         self,
-        entries: Iterable[Entry] = (),
+        built_in: list[Entry],
+        custom: list[Entry],
+        language: LanguageData,
         *,
-        default_cues: bool = True,
-        language: LanguageSetting = DEFAULT_LANGUAGE,
+        use_built_in: bool,
     ) -> None:
-        self.entries, self.default_cues = list(entries), default_cues
-        self.language = load_language(language)
-
-    def __getstate__(self) -> dict[str, object]:
-        # The rest is built at first use.
-        return {name: vars(self)[name] for name in ("entries", "default_cues", "language")}
-
-    def find(self, text: str, start: int = 0, end: int | None = None) -> list[Cue]:
-        """The negation cues in part of a text, in order and without overlaps."""
-        return self._negation_matcher.find(text[start:end], start)
-
-    def find_all(self, text: str, start: int = 0, end: int | None = None) -> list[Cue]:
-        """The cues of every attribute, in order. Only those of different attributes overlap."""
-        return self._matcher.find(text[start:end], start)
-
-    @cached_property
-    def headings(self) -> Headings:
-        entries = default_entries(self.language) + self.entries
-        return Headings((entry for entry in entries if entry.is_heading), self.language)
-
-    @cached_property
-    def _matcher(self) -> "_Matcher":
-        return _Matcher(self, only_negation=False)
-
-    @cached_property
-    def _negation_matcher(self) -> "_Matcher":
-        return _Matcher(self, only_negation=True)
-
-
-def default_lexicon(language: LanguageSetting = DEFAULT_LANGUAGE) -> Lexicon:
-    """A language's own lexicon, built once."""
-    return _default_lexicon(load_language(language))
-
-
-@cache
-def _default_lexicon(language: LanguageData) -> Lexicon:
-    return Lexicon(language=language)
-
-
-class _Matcher:
-    def __init__(self, lexicon: Lexicon, *, only_negation: bool) -> None:
-        self._language = language = lexicon.language
+        self._language = language
         self._atom = language.pattern(_ATOM)
-        self._minus = language.pattern(r"[−–](?=%after_minus%\b)")
-        defaults, own = (
-            [e for e in entries if e.attribute == NEGATED or not (only_negation or e.is_heading)]
-            for entries in (default_entries(language), lexicon.entries)
-        )
-        known = self._phrase_labels(defaults)
-        labels = (known if lexicon.default_cues else {}) | self._phrase_labels(own)
-        readings: dict[tuple[str, ...], list[_Reading]] = {}
-        for key, label in labels.items():
-            readings.setdefault(key[0], []).append((label, known.get(key) != label, key[1]))
-        self._trie = PhraseTrie(self._atom, readings.items())
-        self._patterns = [
-            (_compiled(entry.regex), (entry.label, entry not in defaults, entry.attribute))
-            for entry in (defaults if lexicon.default_cues else []) + own
-            if entry.regex
-        ]
+        self._unicode_minus = language.pattern(_UNICODE_MINUS)
 
-    def _phrase_labels(self, entries: list[Entry]) -> dict[tuple[tuple[str, ...], str], str]:
-        return {
-            (tuple(self._atom.findall(self._signed(plain(phrase).text))), e.attribute): e.label
-            for e in entries
-            for phrase in e.phrases(self._language)
-        }
+        built_in_labels = self._phrase_labels(built_in)
+        labels = self._phrase_labels(custom)
+        entries = custom
+        if use_built_in:
+            labels = built_in_labels | labels
+            entries = built_in + custom
 
-    def _signed(self, text: str) -> str:
-        return text if text.isascii() else self._minus.sub("-", text)
+        # One phrase may be a cue for several attributes, as "unlikely" is.
+        kinds_by_phrase: dict[_Atoms, list[_CueKind]] = {}
+        for (atoms, attribute), label in labels.items():
+            is_custom = built_in_labels.get((atoms, attribute)) != label
+            kinds_by_phrase.setdefault(atoms, []).append((label, is_custom, attribute))
+        self._trie = PhraseTrie(self._atom, kinds_by_phrase.items())
 
-    def find(self, part: str, shift: int) -> list[Cue]:
-        spelled = plain(part)
-        text = self._signed(spelled.text)
-        found: list[_Match] = []
-        for pattern, reading in self._patterns:
-            if pattern.search(text):
-                found += _pattern_matches(pattern, text, reading)
-        for start, end, readings in self._trie.matches(text):
-            for reading in readings:
-                found.append((start, end, reading))
-        if len(found) > 1:
-            found = _without_overlaps(found, len(text))
-        if spelled.changes:
-            found = [(*spelled.original(start, end), reading) for start, end, reading in found]
-        return [Cue(start + shift, end + shift, *reading) for start, end, reading in found]
+        self._regexes: list[tuple[re.Pattern[str], _CueKind]] = []
+        for entry in entries:
+            if entry.regex:
+                is_custom = entry not in built_in
+                kind = (entry.label, is_custom, entry.attribute)
+                self._regexes.append((_compile_for_plain_text(entry.regex), kind))
 
+    def find(self, text: str, offset: int) -> list[Cue]:
+        """Find the cues in a text.
 
-def _compiled(regex: str) -> re.Pattern[str]:
-    """The text that a pattern searches is plain, and ignoring case would only slow it down."""
-    regex = _ACCENTED.sub(lambda letter: plain(letter[0]).text, regex)
-    return re.compile(regex, re.IGNORECASE if _MAY_BE_CAPITAL.search(regex) else 0)
+        text: The text as it was written, which may be a part of a note.
+        offset: Where the text starts in its note. It is added to each cue's start and end.
+        RETURNS: The cues in order. The cues of one attribute do not overlap.
+        """
+        plain_text = plain(text)
+        searched = self._with_ascii_minus(plain_text.text)
+        matches: list[_CueMatch] = []
+        for regex, kind in self._regexes:
+            # Most regexes match nothing, and one search is the quickest way to learn that.
+            if regex.search(searched):
+                matches += _regex_matches(regex, searched, kind)
+        for start, end, kinds in self._trie.matches(searched):
+            for kind in kinds:
+                matches.append((start, end, kind))
+        if len(matches) > 1:
+            matches = _without_overlaps(matches, len(searched))
+        if plain_text.changes:
+            matches = [(*plain_text.original(start, end), kind) for start, end, kind in matches]
+        return [Cue(start + offset, end + offset, *kind) for start, end, kind in matches]
 
+    def _phrase_labels(self, entries: list[Entry]) -> dict[tuple[_Atoms, str], str]:
+        """Give the label for each phrase and attribute. A later entry overrides an earlier one."""
+        labels = {}
+        for entry in entries:
+            for phrase in entry.phrases(self._language):
+                atoms = tuple(self._atom.findall(self._with_ascii_minus(plain(phrase).text)))
+                labels[atoms, entry.attribute] = entry.label
+        return labels
 
-def _pattern_matches(pattern: re.Pattern[str], text: str, reading: _Reading) -> Iterator[_Match]:
-    for match in pattern.finditer(text):
-        group = next((number for number, part in enumerate(match.groups(), 1) if part), 0)
-        if match[group]:
-            yield *match.span(group), reading
-
-
-def _rank(match: _Match) -> tuple[bool, int, bool]:
-    """A user's pseudo-cue wins, then the longest, then any pseudo-cue, and then a pattern."""
-    start, end, (label, custom, _) = match
-    return not (custom and label == "PSEUDO"), start - end, label != "PSEUDO"
+    def _with_ascii_minus(self, text: str) -> str:
+        return text if text.isascii() else self._unicode_minus.sub("-", text)
 
 
-def _without_overlaps(found: list[_Match], length: int) -> list[_Match]:
-    layers: dict[str, bytearray] = {}
+def _compile_for_plain_text(regex: str) -> re.Pattern[str]:
+    """Compile an entry's regular expression so that it matches text in plain spelling."""
+    regex = _ACCENTED_LETTER.sub(lambda letter: plain(letter[0]).text, regex)
+    # The text is in lower case already, and ignoring case is slow, so do it only where needed.
+    if _MAY_BE_CAPITAL.search(regex):
+        return re.compile(regex, re.IGNORECASE)
+    return re.compile(regex)
+
+
+def _regex_matches(regex: re.Pattern[str], text: str, kind: _CueKind) -> Iterator[_CueMatch]:
+    for match in regex.finditer(text):
+        start, end = match.span(_cue_group(match))
+        if start < end:
+            yield start, end, kind
+
+
+def _cue_group(match: re.Match[str]) -> int:
+    """Give the number of the first group that matched any text, or else 0 for the whole match."""
+    for number, text in enumerate(match.groups(), 1):
+        if text:
+            return number
+    return 0
+
+
+def _without_overlaps(matches: list[_CueMatch], text_length: int) -> list[_CueMatch]:
+    """Where matches for one attribute overlap, keep the best. Give those kept in text order."""
+    # For each attribute, one byte for each character, which is 1 where a kept match covers it.
+    covered_by_attribute: dict[str, bytearray] = {}
     kept = []
-    for match in sorted(found, key=_rank):
+    for match in sorted(matches, key=_best_first):
         start, end, (_, _, attribute) = match
-        taken = layers.get(attribute) or layers.setdefault(attribute, bytearray(length))
-        if taken.find(1, start, end) < 0:
-            taken[start:end] = b"\1" * (end - start)
+        covered = covered_by_attribute.get(attribute)
+        if covered is None:
+            covered = covered_by_attribute[attribute] = bytearray(text_length)
+        is_free = covered.find(1, start, end) == -1
+        if is_free:
+            covered[start:end] = b"\1" * (end - start)
             kept.append(match)
     return sorted(kept)
+
+
+def _best_first(match: _CueMatch) -> tuple[bool, int, bool]:
+    """A sort key: a user's pseudo-cue comes first, then the longest, and then any pseudo-cue.
+
+    In a tie a regex beats a phrase, because the regexes are tried first and sorting is stable.
+    """
+    start, end, (label, is_custom, _) = match
+    is_pseudo = label == "PSEUDO"
+    length = end - start
+    return not (is_custom and is_pseudo), -length, not is_pseudo

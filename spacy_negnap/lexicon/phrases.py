@@ -2,58 +2,79 @@
 
 import re
 from collections.abc import Iterable
-from itertools import compress, count
 from typing import Any, Generic, TypeVar
 
-from .words import split_at_symbols
+from .words import indices_of, split_at_symbols
 
 Value = TypeVar("Value")
 
-_END = None  # The key for "a phrase ends here".
+# A node maps each atom that can come next to another node. Where a phrase ends, the node also
+# maps `_END` to the phrase's value.
+_TrieNode = dict[str | None, Any]
+_END = None
 
 
 class PhraseTrie(Generic[Value]):
-    """Phrases, each a sequence of atoms, with their values. A repeated phrase keeps its last.
+    """Finds many phrases in one pass over a text.
 
-    `atom` finds the next atom of a text: a whole run of letters and digits, or something else.
+    atom: The pattern that finds the next atom of a text. An atom is a whole run of letters and
+        digits, or one symbol.
+    phrases: Each phrase's atoms, with the value to give when the phrase is found. A phrase that
+        is given twice keeps its last value.
     """
 
-    def __init__(self, atom: re.Pattern[str], phrases: Iterable[tuple[Iterable[str], Value]]):
+    def __init__(
+        self, atom: re.Pattern[str], phrases: Iterable[tuple[Iterable[str], Value]]
+    ) -> None:
         self._atom = atom
-        self._root: dict[Any, Any] = {}
+        self._root: _TrieNode = {}
         for atoms, value in phrases:
             node = self._root
             for key in atoms:
                 node = node.setdefault(key, {})
             node[_END] = value
         symbols = "".join(key for key in self._root if key and not key.isalnum())
-        self._symbol = re.compile(f"[{re.escape(symbols)}]") if symbols else None
+        self._first_symbol = re.compile(f"[{re.escape(symbols)}]") if symbols else None
 
     def matches(self, text: str) -> list[tuple[int, int, Value]]:
-        """The range of every match. Of those that start together, the shorter comes first."""
+        """Find every phrase in a text, also the phrases that overlap.
+
+        text: The text, spelled as the phrases are. Case and accents must be the same.
+        RETURNS: The start, the end and the value of each match. Of the matches that have one
+            start, the shortest comes first.
+        """
         found = []
-        next_atom = self._atom.search
+        find_next_atom = self._atom.search
         for start, end, node in self._first_atoms(text):
             while node:
                 if _END in node:
                     found.append((start, end, node[_END]))
                     if len(node) == 1:
-                        break
-                if not (atom := next_atom(text, end)):
+                        break  # No longer phrase starts with this one.
+                atom = find_next_atom(text, end)
+                if not atom:
                     break
-                node, end = node.get(atom[0]), atom.end()
+                node = node.get(atom[0])
+                end = atom.end()
         return found
 
-    def _first_atoms(self, text: str) -> list[tuple[int, int, Any]]:
-        # Most words start no phrase, and this way Python never has to look at them.
+    def _first_atoms(self, text: str) -> list[tuple[int, int, _TrieNode | None]]:
+        """Give the start, the end and the node of each atom that a phrase starts with."""
+        root = self._root
+        first_atoms: list[tuple[int, int, _TrieNode | None]] = []
         words = split_at_symbols(text)
-        root, firsts = self._root, []
-        start = passed = 0
-        for index in compress(count(), map(root.__contains__, words)):
-            start += len("".join(words[passed:index])) + index - passed
-            passed, word = index, words[index]
-            firsts.append((start, start + len(word), root[word]))
-        for symbol in self._symbol.finditer(text) if self._symbol else ():
-            if self._atom.match(text, symbol.start()):
-                firsts.append((*symbol.span(), root.get(symbol[0])))
-        return firsts
+        start = 0
+        previous_index = 0
+        # Most words start no phrase, and this loop never sees them.
+        for index in indices_of(root, words):
+            passed = words[previous_index:index]
+            start += len("".join(passed)) + len(passed)  # One separator follows each word.
+            previous_index = index
+            word = words[index]
+            first_atoms.append((start, start + len(word), root[word]))
+        if self._first_symbol:
+            for symbol in self._first_symbol.finditer(text):
+                # Not every symbol is an atom: a hyphen between two words may count as a space.
+                if self._atom.match(text, symbol.start()):
+                    first_atoms.append((symbol.start(), symbol.end(), root.get(symbol[0])))
+        return first_atoms

@@ -1,6 +1,6 @@
 """Singulars and plurals, by the endings in a language's `terms.txt`.
 
-A rule may give a form that is no word. That does no harm, since no list of terms holds it.
+A rule may give a form that is not a real word. That does no harm, since no term will match it.
 """
 
 from itertools import chain
@@ -11,44 +11,64 @@ _SHORTEST_STEM = 2
 
 
 class Plurals:
-    """Its words are in plain spelling."""
+    """Turns a singular into its plurals, and a plural into its singulars.
+
+    language: The language whose endings and exceptions to use.
+    """
 
     def __init__(self, language: LanguageData) -> None:
-        self._endings = [_pair(rule) for rule in language.words("plural_endings")]
-        self._any_ending = frozenset(chain.from_iterable(self._endings))
-        self._ending_lengths = sorted(set(map(len, self._any_ending)), reverse=True)
+        self._ending_pairs = [_read_rule(rule) for rule in language.words("plural_endings")]
+        self._endings = frozenset(chain.from_iterable(self._ending_pairs))
+        self._ending_lengths = sorted(set(map(len, self._endings)), reverse=True)
         self._not_plurals = frozenset(language.words("not_plurals"))
-        self._irregular: dict[str, list[str]] = {}
-        for singular, plural in map(_pair, language.words("irregular_plurals")):
-            self._irregular.setdefault(singular, []).append(plural)
-            self._irregular.setdefault(plural, []).append(singular)
+        self._irregular_forms: dict[str, list[str]] = {}
+        for rule in language.words("irregular_plurals"):
+            singular, plural = _read_rule(rule)
+            self._irregular_forms.setdefault(singular, []).append(plural)
+            self._irregular_forms.setdefault(plural, []).append(singular)
 
     def other_forms(self, word: str) -> list[str]:
-        """What the word would be in the singular, and in the plural."""
+        """List what a word's singular could be, and what its plural could be.
+
+        word: A word in plain spelling. It need not be known whether it is singular or plural.
+        """
         if word in self._not_plurals or word.isdigit():
             return []
-        forms = list(self._irregular.get(word, ()))
-        for singular, plural in self._endings:
-            for ending, other in ((plural, singular), (singular, plural)):
-                if word.endswith(ending) and _takes(word.removesuffix(ending), singular, plural):
-                    forms.append(word.removesuffix(ending) + other)
+        forms = list(self._irregular_forms.get(word, ()))
+        for singular, plural in self._ending_pairs:
+            for ending, other_ending in ((plural, singular), (singular, plural)):
+                if word.endswith(ending):
+                    stem = word.removesuffix(ending)
+                    if _rule_applies(stem, singular, plural):
+                        forms.append(stem + other_ending)
         return [form for form in dict.fromkeys(forms) if form not in self._not_plurals]
 
     def stem(self, word: str) -> str:
-        """Letters that the word and all its other forms start with. It is quicker than those."""
-        if word in self._irregular:
-            return word[:1] if all(form[0] == word[0] for form in self._irregular[word]) else ""
+        """Give letters that a word and all its other forms start with, which may be none.
+
+        This is quicker than `other_forms`, so a search can use it to rule most words out.
+
+        word: A word in plain spelling.
+        """
+        if word in self._irregular_forms:
+            first_letter = word[0]
+            if all(form.startswith(first_letter) for form in self._irregular_forms[word]):
+                return first_letter
+            return ""
         for length in self._ending_lengths:
-            if 0 < length <= len(word) - _SHORTEST_STEM and word[-length:] in self._any_ending:
+            if 0 < length <= len(word) - _SHORTEST_STEM and word[-length:] in self._endings:
                 return word[:-length]
         return word
 
 
-def _pair(rule: str) -> tuple[str, str]:
+def _read_rule(rule: str) -> tuple[str, str]:
+    """Split a rule such as "y>ies" or "foot>feet" into its singular and its plural."""
     singular, plural = rule.split(">")
     return singular, plural
 
 
-def _takes(stem: str, singular: str, plural: str) -> bool:
-    """The plural of "mas" is not "mass"."""
-    return len(stem) >= _SHORTEST_STEM and bool(singular or not stem.endswith(plural))
+def _rule_applies(stem: str, singular_ending: str, plural_ending: str) -> bool:
+    if len(stem) < _SHORTEST_STEM:
+        return False
+    # A rule that only adds an ending does not add it twice: the plural of "mas" is not "mass".
+    return singular_ending != "" or not stem.endswith(plural_ending)

@@ -1,4 +1,4 @@
-"""The folders of the languages, and the count that tells which one some notes are in."""
+"""The folders of the languages, and telling which language some notes are in."""
 
 import json
 import unicodedata
@@ -9,7 +9,7 @@ import spacy
 from spacy_negnap.formats.markup import read_markup
 from spacy_negnap.lang import DEFAULT_LANGUAGE, languages, load_language
 from spacy_negnap.lexicon import LABELS, default_lexicon
-from spacy_negnap.lexicon.matching import default_entries
+from spacy_negnap.lexicon.lexicon import default_entries
 from spacy_negnap.text.contexts import find_contexts
 from spacy_negnap.text.language_count import UNKNOWN, LanguageCount, LanguageGuesser
 from spacy_negnap.text.sections import find_sections
@@ -45,7 +45,8 @@ def test_the_gate_lets_every_written_negation_through(root, code):
 @pytest.mark.parametrize("code", OTHERS)
 def test_no_hard_case_is_a_training_example(root, code):
     held_out = {row["text"] for row in read_markup(root / f"assets/languages/{code}/held-out.txt")}
-    assert held_out and held_out.isdisjoint(row["text"] for row in examples(root, code))
+    assert held_out
+    assert held_out.isdisjoint(row["text"] for row in examples(root, code))
 
 
 @pytest.mark.parametrize("form", ["NFC", "NFD"])
@@ -74,17 +75,23 @@ def test_the_cue_component_follows_the_language(code, text, expected, form):
 
 
 @pytest.mark.parametrize(
-    "code, text",
-    [("es", "Sin sd. febril. Tos."), ("de", "Kein Z.n. Infarkt. Husten."), ("en", "No Dr. X. Y")],
+    "code, text, first_sentence",
+    [
+        ("es", "Sin sd. febril. Tos.", "Sin sd. febril."),
+        ("de", "Kein Z.n. Infarkt. Husten.", "Kein Z.n. Infarkt."),
+        ("en", "No Dr. X. Y", "No Dr. X. Y"),
+    ],
 )
-def test_an_abbreviation_ends_no_sentence(code, text):
-    assert find_segments(text, code)[0].end > text.index(". ") + 1
+def test_an_abbreviation_ends_no_sentence(code, text, first_sentence):
+    first = find_segments(text, code)[0]
+    assert text[first.start : first.end].strip() == first_sentence
 
 
 def test_a_header_is_no_answer_to_the_line_above():
     text = "Negative:\ninfluenza\nRSV\nPositive:\npertussis"
-    headers = {text[s.start : s.end]: s.headers for s in find_segments(text)}
-    assert (headers["RSV"], headers["pertussis"]) == (((0, 9),), ((24, 33),))
+    headers = {text[found.start : found.end]: found.headers for found in find_segments(text)}
+    assert headers["RSV"] == ((0, 9),)
+    assert headers["pertussis"] == ((24, 33),)
 
 
 @pytest.mark.parametrize("code", languages())
@@ -96,9 +103,10 @@ def test_notes_are_told_from_those_of_every_other_language(root, code):
     assert [text for text in texts if count_for(code).other_language([text])] == []
 
 
-def test_the_count_speaks_once_and_only_for_most_notes(root):
+def test_another_language_is_reported_once_and_only_if_most_notes_are_in_it(root):
     english = [json.loads(line)["text"] for line in (root / "assets/notes.jsonl").open()][:3]
-    spanish, count = "No tiene fiebre ni dolor.", count_for("en")
+    spanish = "No tiene fiebre ni dolor."
+    count = count_for("en")
     assert count.other_language([*english, "", *[spanish] * 3]) is None
     assert [count.other_language([spanish]) for _ in range(2)] == ["es", None]
     assert count_for("en").other_language(["Пациент отрицает боль."]) == UNKNOWN

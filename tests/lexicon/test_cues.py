@@ -12,7 +12,7 @@ from spacy_negnap import InputError
 from spacy_negnap.lang import languages, load_language
 from spacy_negnap.lexicon import Entry, Lexicon
 from spacy_negnap.lexicon.entries import format_entries, parse_entries
-from spacy_negnap.lexicon.matching import default_entries
+from spacy_negnap.lexicon.lexicon import default_entries
 from spacy_negnap.pipeline.cues import cues_of
 from spacy_negnap.text.contexts import find_contexts, find_cues
 
@@ -62,7 +62,7 @@ def test_every_phrase_matches_in_any_case_and_spacing():
             typed = rng.choice([" ", "  ", "\n"]).join(phrase.upper().split())
             if len(typed) == len(typed.lower()):
                 spans = [
-                    cue[:2]
+                    (cue.start, cue.end)
                     for cue in LEXICON.find_all(f"x, {typed} y")
                     if cue.attribute == entry.attribute
                 ]
@@ -77,8 +77,9 @@ def test_every_phrase_matches_in_any_case_and_spacing():
 )
 def test_cues_are_ordered_and_within_the_text(parts):
     text = "".join(parts)
-    edges = [edge for cue in find_cues(text, LEXICON) for edge in cue[:2]]
-    assert edges == sorted(edges) and all(0 <= edge <= len(text) for edge in edges)
+    edges = [edge for cue in find_cues(text, LEXICON) for edge in (cue.start, cue.end)]
+    assert edges == sorted(edges)
+    assert all(0 <= edge <= len(text) for edge in edges)
 
 
 def test_a_users_pseudo_cue_beats_a_longer_cue():
@@ -139,8 +140,13 @@ def test_the_component_follows_the_pipelines_language(code, expected):
 
 @pytest.mark.parametrize("code", languages())
 def test_a_languages_own_files_pass_the_checks_of_a_users(code):
-    for path in load_language(code).lexicon_files:
-        assert parse_entries(path.read_text("utf8").splitlines(), path)
+    language = load_language(code)
+    checked = []
+    for path in language.lexicon_files:
+        count_before = len(checked)
+        checked += parse_entries(path.read_text("utf8").splitlines(), path, check=True)
+        assert len(checked) > count_before, path
+    assert checked == default_entries(language)
 
 
 def test_merging_tokens_keeps_the_cues():
@@ -150,7 +156,8 @@ def test_merging_tokens_keeps_the_cues():
         nlp.add_pipe(name)
     for text in ("chest pain: denies", "chest pain: denies\nCough: yes"):
         (mention,) = nlp(text).ents
-        assert mention._.negated and mention._.negation_cue.text == "denies"
+        assert mention._.negated is True
+        assert mention._.negation_cue.text == "denies"
 
 
 def cues_pipe(lexicon=None):
@@ -158,11 +165,14 @@ def cues_pipe(lexicon=None):
 
 
 @pytest.mark.parametrize("name", ["lexicon.txt", "lexicon.json"])
-@pytest.mark.parametrize("kept", [None, 0, 9])
-def test_a_damaged_saved_lexicon_is_refused(tmp_path, name, kept):
+@pytest.mark.parametrize("bytes_kept", [None, 0, 9])
+def test_a_damaged_saved_lexicon_is_refused(tmp_path, name, bytes_kept):
     cues_pipe({"PREN": ["zorp"]}).to_disk(tmp_path)
     path = tmp_path / name
-    path.unlink() if kept is None else path.write_bytes(path.read_bytes()[:kept])
+    if bytes_kept is None:
+        path.unlink()
+    else:
+        path.write_bytes(path.read_bytes()[:bytes_kept])
     with pytest.raises(InputError, match=f"{name}: this file is missing, damaged"):
         cues_pipe().from_disk(tmp_path)
 
@@ -181,7 +191,7 @@ def test_a_lexicon_saved_in_format_2_reaches_the_contexts():
     assert [span.text for span in doc.spans["negation_cues"]] == ["zorp # 2"]
     ((context, *_),) = find_contexts(doc.text, [(22, 26)], cues_of(doc))
     assert context.section == "family_history"
-    assert [cue[2:] for cue in context.cues] == [
+    assert [(cue.label, cue.custom, cue.attribute) for cue in context.cues] == [
         ("PREN", True, "family"),
         ("PREN", True, "negated"),
         ("PREN", True, "uncertain"),
@@ -191,11 +201,8 @@ def test_a_lexicon_saved_in_format_2_reaches_the_contexts():
 def test_the_lexicon_can_be_excluded(tmp_path):
     pipe = cues_pipe({"PREN": ["zorp"]})
     assert b"zorp" not in pipe.to_bytes(exclude=["lexicon"])
-    assert (
-        not cues_pipe()
-        .from_bytes(pipe.to_bytes(), exclude=["lexicon"])
-        .user_lexicon.lexicon.entries
-    )
+    loaded = cues_pipe().from_bytes(pipe.to_bytes(), exclude=["lexicon"])
+    assert loaded.user_lexicon.lexicon.entries == []
     pipe.to_disk(tmp_path, exclude=["lexicon"])
     assert not list(tmp_path.iterdir())
 
@@ -211,7 +218,8 @@ def test_component_sets_spans_and_replaces_them():
 
 @pytest.mark.parametrize("factory", ["negation_cues", "negation_classifier"])
 def test_users_cues_are_saved_and_can_be_overridden(tmp_path, factory):
-    (folder := tmp_path / "mine").mkdir()
+    folder = tmp_path / "mine"
+    folder.mkdir()
     (folder / "cues.txt").write_text("[PREN]\nzorp\n")
     nlp = spacy.blank("en")
     nlp.add_pipe(factory, config={"lexicon": str(folder / "cues.txt")})

@@ -27,7 +27,8 @@ TERMS = ["pain", "chest pain", "chest pain on exertion", "V", "Crohn's disease",
     ],
 )
 def test_terms_match_whole_and_longest_whatever_the_typing(text, expected):
-    assert [text[s["start"] : s["end"]] for s in TermMatcher(TERMS)(text)] == expected
+    spans = TermMatcher(TERMS)(text)
+    assert [text[span["start"] : span["end"]] for span in spans] == expected
 
 
 @pytest.mark.parametrize(
@@ -75,7 +76,7 @@ def test_unusable_term_lists(tmp_path, name, content, message):
 
 
 def marked(text, terms, language="en"):
-    """The text again, with brackets around what is found where they are taken out."""
+    """Remove the text's brackets, find the terms, and put brackets around each mention."""
     text = re.sub(r"[\[\]]", "", text)
     for span in reversed(TermMatcher(terms, language)(text)):
         start, end = span["start"], span["end"]
@@ -163,8 +164,9 @@ def test_any_term_is_found_in_its_own_text_at_the_right_offsets():
     rng = random.Random(0)
     pieces = "pain ß é 2 19 - / ( ) , . ' + T b Œdème x's".split() + [" "] * 6
     for _ in range(1000):
-        term = " ".join("".join(["zz", *rng.choices(pieces, k=rng.randint(0, 6)), "q"]).split())
+        middle = "".join(rng.choices(pieces, k=rng.randint(0, 6)))
+        term = " ".join(f"zz{middle}q".split())
         before = "".join(rng.choices(["ß", "e\u0301", "œ", " "], k=3)) + "; "
         matcher = TermMatcher([Term(term)])
-        found = [(s["start"], s["end"]) for s in matcher(f"{before}{term}; and")]
+        found = [(span["start"], span["end"]) for span in matcher(f"{before}{term}; and")]
         assert found == [(len(before), len(before + term))], term
