@@ -18,9 +18,12 @@ def words(html):
 def test_every_part_is_drawn_and_text_and_labels_are_escaped():
     MentionExtensions({"negated": "negated"}).register()
     doc = Doc(NLP.vocab, words=["<script>", "unfit", "\n", "no", "<br>"])
-    doc._.negations = [Negation((exact_span(doc, 9, 11),), (doc[:1],), (exact_span(doc, 11, 14),))]
+    prefix = exact_span(doc, 9, 11)
+    stem = exact_span(doc, 11, 14)
+    doc._.negations = [Negation(cue=(prefix,), scope=(doc[:1],), event=(stem,))]
     doc.ents = [doc.char_span(20, 24, "<i>")]
-    doc.ents[0]._.negated, doc.ents[0]._.negation_cue = True, doc[3:4]
+    doc.ents[0]._.negated = True
+    doc.ents[0]._.negation_cue = doc[3:4]
     html = render(doc, page=True)
     assert not any(tag in html for tag in ("<script>", "<i>", "&amp;"))
     assert words(html).endswith(

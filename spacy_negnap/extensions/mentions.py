@@ -1,173 +1,302 @@
-"""A Span's `._.` attributes. Values are plain data, which survives DocBin and `n_process`."""
+"""The `._.` attributes of a Span that hold a classifier's results.
+
+Each value is plain data, which survives DocBin and `n_process`. It is kept where spaCy keeps the
+value of any extension: in `doc.user_data`, under the key `("._.", name, start_char, end_char)`.
+This module uses those keys directly, which is quicker than `span._` and needs no registration.
+"""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from spacy.tokens import Doc, Span
 
 from ..errors import NegnapWarning
 from ..types import ATTRIBUTES, NEGATED, Assertion, Range, assertion_word, stem_of
 
+#: The key in `doc.spans` of the cues that the component `negation_cues` finds.
 CUES_KEY = "negation_cues"
 
-# The component that last assessed a span, so that each replaces only its own results.
+# The extension that names the component which last assessed a span. With it, each component
+# replaces only its own results.
 _ASSESSOR = "negnap_assessor"
-_SUMMARIES = ("assertion", "section_kind")
-# Every name that a component of this process has given to each attribute.
-_NAMES: dict[str, set[str]] = {}
-# For each boolean that `assertion` sums up, the names of all five.
-_SUMMED_UP: dict[str, dict[str, str]] = {}
+# The extensions that a component sets only if it decides all the built-in attributes.
+_ASSERTION = "assertion"
+_SECTION_KIND = "section_kind"
+# How the name of the extension that holds a cue's offsets ends.
+_RELATIVE_CUE_SUFFIX = "_cue_relative"
+
+# A flag is an attribute's boolean extension, such as `Span._.negated`. A user may rename it.
+# For each attribute, every name that a component in this process has given to its flag.
+_FLAG_NAMES: dict[str, set[str]] = {}
+# For each flag that `assertion` depends on, the names of all those flags, by attribute.
+_ASSERTION_FLAGS: dict[str, dict[str, str]] = {}
+
+
+class _ExtensionNames(NamedTuple):
+    """The names under which one attribute's results are stored.
+
+    flag: Holds whether the attribute is true.
+    score: Holds the probability.
+    cue: Holds the cue's text, because `Doc.to_json` looks under this name. Its getter gives a Span.
+    relative_cue: Holds the cue's offsets. They count from the start of the mention, so that they
+        stay right when `Doc.from_docs` moves the mention.
+    """
+
+    flag: str
+    score: str
+    cue: str
+    relative_cue: str
 
 
 class MentionExtensions:
-    """`names` maps each attribute to the name of its boolean."""
+    """Registers the Span extensions of one classifier, and writes its results to them.
+
+    names: For each attribute that the classifier decides, the name of its boolean extension, as
+        in {"negated": "is_negated"}.
+    """
 
     def __init__(self, names: Mapping[str, str]) -> None:
         self.names = dict(names)
-        # A cue's offsets count from the span's start, so that they stay right in `Doc.from_docs`.
-        # Its text is stored under the getter's name, where `Doc.to_json` looks.
-        self._stored: dict[str, tuple[str, ...]] = {}
-        for attribute, name in names.items():
+        self._has_assertion = all(attribute in names for attribute in ATTRIBUTES)
+        self._extensions: dict[str, _ExtensionNames] = {}
+        self._result_names: set[str] = set()
+        for attribute, flag in names.items():
             stem = stem_of(attribute)
-            self._stored[attribute] = name, f"{stem}_score", f"{stem}_cue", f"{stem}_cue_relative"
-        self._summaries = _SUMMARIES if set(ATTRIBUTES) <= set(names) else ()
+            self._extensions[attribute] = _ExtensionNames(
+                flag, f"{stem}_score", f"{stem}_cue", stem + _RELATIVE_CUE_SUFFIX
+            )
+            self._result_names.update(self._extensions[attribute])
 
     def register(self) -> None:
-        if self._summaries:
-            five = {attribute: self.names[attribute] for attribute in ATTRIBUTES}
-            _SUMMED_UP.update(dict.fromkeys(five.values(), five))
-        for attribute, name in self.names.items():
-            _NAMES.setdefault(attribute, set()).add(name)
-            if _is_computed_elsewhere(name):
-                # EDS-NLP registers `negated` with a getter alone, and writes to that would vanish.
-                setting = "extension_prefix" if self._summaries else "extension_name"
+        """Register the extensions. They replace any that have the same names."""
+        if self._has_assertion:
+            built_in_flags = {attribute: self.names[attribute] for attribute in ATTRIBUTES}
+            for flag in built_in_flags.values():
+                _ASSERTION_FLAGS[flag] = built_in_flags
+        for attribute, flag in self.names.items():
+            _FLAG_NAMES.setdefault(attribute, set()).add(flag)
+            if _is_computed_elsewhere(flag):
+                # EDS-NLP registers `negated` with only a getter, which would hide our values.
+                setting = "extension_prefix" if self._has_assertion else "extension_name"
                 warnings.warn(
-                    f"Another library computes Span._.{name}, and spacy_negnap now replaces it. To "
+                    f"Another library computes Span._.{flag}, and spacy_negnap now replaces it. To "
                     f'keep both, add the component with config={{"{setting}": "another_name"}}.',
                     NegnapWarning,
                     stacklevel=2,
                 )
-        for name, score, cue, relative in self._stored.values():
-            get, put = partial(_stored, name), partial(_set_flag, name)
-            Span.set_extension(name, getter=get, setter=put, force=True)
-            for plain in (score, relative, _ASSESSOR, *self._summaries):
-                Span.set_extension(plain, default=None, force=True)
-            for computed, getter, setter in (
-                (cue, _get_cue, _set_cue),
-                (f"{cue}_offsets", _get_offsets, _set_offsets),
-            ):
-                get, put = partial(getter, cue), partial(setter, cue)
-                Span.set_extension(computed, getter=get, setter=put, force=True)
+        for names in self._extensions.values():
+            _register_property(names.flag, _stored_value, _set_flag, names.flag)
+            _register_value(names.score)
+            _register_value(names.relative_cue)
+            _register_property(names.cue, _get_cue, _set_cue, names.cue)
+            _register_property(f"{names.cue}_offsets", _get_offsets, _set_offsets, names.cue)
+        _register_value(_ASSESSOR)
+        if self._has_assertion:
+            _register_value(_ASSERTION)
+            _register_value(_SECTION_KIND)
 
     def ensure(self) -> None:
-        if not all(Span.has_extension(name) for group in self._stored.values() for name in group):
+        """Register the extensions if any of them is missing."""
+        if not all(Span.has_extension(name) for name in self._result_names):
             self.register()
 
     def write(
         self, doc: Doc, text: str, spans: Sequence[Range], found: Sequence[Assertion], assessor: str
     ) -> None:
-        """Replace the assessor's earlier results, those of spans that the Doc no longer has too."""
-        self.ensure()  # A spawned worker has run no factory.
+        """Store a component's results on a Doc, in place of all its earlier results there.
+
+        doc: The Doc to write to.
+        text: The Doc's text. It is passed in because `doc.text` is built anew at each use.
+        spans: The start and the end of each mention, in characters.
+        found: The result for each mention, in the same order.
+        assessor: The component's name in the pipeline.
+        """
+        self.ensure()  # A spawned worker has run no factory, so nothing is registered there yet.
         data: dict[Any, Any] = doc.user_data
-        names = {name for group in self._stored.values() for name in group} | {*self._summaries}
-        for key in list(data):
-            # Doc and Token attributes have no end offset.
-            is_ours = isinstance(key, tuple) and len(key) > 3 and key[1] in names and key[3]
-            if is_ours and data.get(("._.", _ASSESSOR, *key[2:]), assessor) == assessor:
-                del data[key]
+        self._delete_results(data, assessor)
         for (start, end), assertion in zip(spans, found, strict=True):
             data["._.", _ASSESSOR, start, end] = assessor
             for attribute, (holds, score, cue) in assertion.decisions.items():
-                relative = cue and (cue[0] - start, cue[1] - start)
-                values = holds, score, cue and text[cue[0] : cue[1]], relative
-                for name, value in zip(self._stored[attribute], values, strict=True):
-                    data["._.", name, start, end] = value
-            for name in self._summaries:
-                summary = assertion.word if name == "assertion" else assertion.section_kind
-                data["._.", name, start, end] = summary
-            if not self._summaries:  # An earlier component may have summed up another `negated`.
-                _sum_up(self.names[NEGATED], data, start, end)
+                cue_text = None
+                relative_cue = None
+                if cue:
+                    cue_start, cue_end = cue
+                    cue_text = text[cue_start:cue_end]
+                    relative_cue = (cue_start - start, cue_end - start)
+                names = self._extensions[attribute]
+                data["._.", names.flag, start, end] = holds
+                data["._.", names.score, start, end] = score
+                data["._.", names.cue, start, end] = cue_text
+                data["._.", names.relative_cue, start, end] = relative_cue
+            if self._has_assertion:
+                data["._.", _ASSERTION, start, end] = assertion.word
+                data["._.", _SECTION_KIND, start, end] = assertion.section_kind
+            else:
+                # An earlier component may have based `assertion` on the `negated` just replaced.
+                _update_assertion(self.names[NEGATED], data, start, end)
+
+    def _delete_results(self, data: dict[Any, Any], assessor: str) -> None:
+        """Delete a component's results, also those of spans that the Doc no longer has."""
+        names = self._result_names
+        if self._has_assertion:
+            names = names | {_ASSERTION, _SECTION_KIND}
+        for key in list(data):
+            if not isinstance(key, tuple) or len(key) < 4:
+                continue
+            _, name, start, end = key[:4]
+            # The extensions of a Doc or a Token have no end offset.
+            if name not in names or not end:
+                continue
+            # A value that no component wrote, such as one that the user set, is deleted too.
+            if data.get(("._.", _ASSESSOR, start, end), assessor) == assessor:
+                del data[key]
 
 
 def stored_attributes(doc: Doc) -> list[str]:
-    """The five attributes, and then those of a taught model that the Doc has results for."""
-    names = (key[1] for key in doc.user_data if isinstance(key, tuple) and len(key) > 3)
-    stems = (name.removesuffix("_cue_relative") for name in names if name.endswith("_cue_relative"))
-    return list(dict.fromkeys([*ATTRIBUTES, *(stem for stem in stems if stem != stem_of(NEGATED))]))
+    """List the built-in attributes, and then each taught attribute that a Doc has results for.
+
+    doc: A processed Doc. It may come from a process that registered other extensions.
+    """
+    attributes = list(ATTRIBUTES)
+    for key in doc.user_data:
+        if not isinstance(key, tuple) or len(key) < 4:
+            continue
+        name = key[1]
+        if name.endswith(_RELATIVE_CUE_SUFFIX):
+            stem = name.removesuffix(_RELATIVE_CUE_SUFFIX)
+            if stem != stem_of(NEGATED) and stem not in attributes:
+                attributes.append(stem)
+    return attributes
 
 
 def stored_results(span: Span, attributes: Sequence[str]) -> tuple[list[str], dict[str, Span]]:
-    """What was decided about a span, and the cues of the attributes that hold.
+    """Read what was decided about a span, whatever names the component gave its flags.
 
-    The first word is for the five attributes, and any others name a taught model's that hold.
+    span: Any span. One that was not assessed gives no words and no cues.
+    attributes: The attributes to read, as `stored_attributes` gives them.
+    RETURNS: The words that describe the span, and the cue of each attribute that is true. The
+        first word sums up the built-in attributes, and the others are the true taught attributes.
     """
-    flags = {attribute: _flag(attribute, span) for attribute in attributes}
-    found = {a: _get_cue(f"{stem_of(a)}_cue", span) for a in attributes if flags[a] is not False}
-    cues = {attribute: cue for attribute, cue in found.items() if cue}
-    word = _stored("assertion", span)
-    if word is None and flags[NEGATED] is not None:
-        word = "negated" if flags[NEGATED] else "not negated"
-    elif word is None and _stored("negation_score", span) is not None:
-        # The Doc is from a process that had its own name for `negated`.
-        word = "negated" if NEGATED in cues else "not negated"
-    taught = [name for name in attributes if name not in ATTRIBUTES and flags[name]]
-    return [word, *taught] if word else taught, cues
+    flags = {attribute: _stored_flag(attribute, span) for attribute in attributes}
+    cues = {}
+    for attribute in attributes:
+        # None may only mean that the flag has a name which this process does not know.
+        if flags[attribute] is False:
+            continue
+        if cue := _get_cue(f"{stem_of(attribute)}_cue", span):
+            cues[attribute] = cue
+
+    word = _stored_value(_ASSERTION, span)
+    if word is None:
+        is_negated = flags[NEGATED]
+        if is_negated is None and _stored_value("negation_score", span) is not None:
+            # The Doc is from a process that had its own name for `negated`, so go by the cue.
+            is_negated = NEGATED in cues
+        if is_negated is not None:
+            word = "negated" if is_negated else "not negated"
+    words = [word] if word else []
+    words += [name for name in attributes if name not in ATTRIBUTES and flags[name]]
+    return words, cues
 
 
-def _flag(attribute: str, span: Span) -> bool | None:
-    stored = (_stored(name, span) for name in {attribute, *_NAMES.get(attribute, ())})
-    flags = [flag for flag in stored if flag is not None]
-    return any(flags) if flags else None
+def _stored_flag(attribute: str, span: Span) -> bool | None:
+    """Tell whether any flag of an attribute is true, or give None if none of them is set."""
+    names = {attribute, *_FLAG_NAMES.get(attribute, ())}
+    values = [_stored_value(name, span) for name in names]
+    if all(value is None for value in values):
+        return None
+    return any(values)
 
 
 def _is_computed_elsewhere(name: str) -> bool:
-    getter = Span.get_extension(name)[2] if Span.has_extension(name) else None
-    return getter is not None and getattr(getter, "func", None) is not _stored
+    """Tell whether another library has registered a Span extension with a getter of its own."""
+    if not Span.has_extension(name):
+        return False
+    _default, _method, getter, _setter = Span.get_extension(name)
+    is_ours = isinstance(getter, partial) and getter.func is _stored_value
+    return getter is not None and not is_ours
 
 
-def _set_flag(name: str, span: Span, holds: bool | None) -> None:
-    data: dict[Any, Any] = span.doc.user_data
-    data["._.", name, span.start_char, span.end_char] = holds
-    _sum_up(name, data, span.start_char, span.end_char)
+def _register_value(name: str) -> None:
+    Span.set_extension(name, default=None, force=True)
 
 
-def _sum_up(changed: str, data: dict[Any, Any], start: int, end: int) -> None:
-    """Keep `assertion` in step. It is stored, so that DocBin and `Doc.to_json` have it too."""
-    if changed in _SUMMED_UP and data.get(("._.", "assertion", start, end)):
-        keys = {a: ("._.", name, start, end) for a, name in _SUMMED_UP[changed].items()}
-        if all(key in data for key in keys.values()):
-            flags = {attribute: data[key] for attribute, key in keys.items()}
-            data["._.", "assertion", start, end] = assertion_word(flags)
+def _register_property(
+    name: str, getter: Callable[..., Any], setter: Callable[..., None], stored_name: str
+) -> None:
+    """Register an extension whose getter and setter take `stored_name` before the span."""
+    Span.set_extension(
+        name, getter=partial(getter, stored_name), setter=partial(setter, stored_name), force=True
+    )
 
 
-def _stored(name: str, span: Span) -> Any:
-    """An extension's value, also where this process has not registered it."""
+def _stored_value(name: str, span: Span) -> Any:
+    """Read an extension's stored value, even if this process has not registered the extension."""
     data: dict[Any, Any] = span.doc.user_data
     return data.get(("._.", name, span.start_char, span.end_char))
 
 
-def _get_offsets(name: str, span: Span) -> Range | None:
-    relative = _stored(f"{name}_relative", span)
-    return relative and (span.start_char + relative[0], span.start_char + relative[1])
-
-
-def _set_offsets(name: str, span: Span, offsets: Range | None) -> None:
-    span._.set(f"{name}_relative", offsets and tuple(at - span.start_char for at in offsets))
-
-
-def _get_cue(name: str, span: Span) -> Span | None:
-    offsets = _get_offsets(name, span)
-    # After `Span.as_doc` the cue may lie outside the Doc.
-    if not offsets or offsets[0] < 0 or offsets[1] > span.doc[-1].idx + len(span.doc[-1]):
-        return None
-    return span.doc.char_span(*offsets, alignment_mode="expand")
-
-
-def _set_cue(name: str, span: Span, cue: Span | str | None) -> None:
-    """`Doc.from_json` gives the text alone."""
+def _set_flag(flag: str, span: Span, holds: bool | None) -> None:
     data: dict[Any, Any] = span.doc.user_data
-    data["._.", name, span.start_char, span.end_char] = None if cue is None else str(cue)
-    if not isinstance(cue, str):
-        _set_offsets(name, span, None if cue is None else (cue.start_char, cue.end_char))
+    data["._.", flag, span.start_char, span.end_char] = holds
+    _update_assertion(flag, data, span.start_char, span.end_char)
+
+
+def _update_assertion(changed_flag: str, data: dict[Any, Any], start: int, end: int) -> None:
+    """Work out a span's `assertion` again, if it has one, after one of its flags has changed.
+
+    `assertion` is stored, and not computed by a getter, so that DocBin and `Doc.to_json` have it.
+    """
+    if changed_flag not in _ASSERTION_FLAGS or not data.get(("._.", _ASSERTION, start, end)):
+        return
+    flags = {}
+    for attribute, flag in _ASSERTION_FLAGS[changed_flag].items():
+        key = ("._.", flag, start, end)
+        if key not in data:
+            return
+        flags[attribute] = data[key]
+    data["._.", _ASSERTION, start, end] = assertion_word(flags)
+
+
+def _get_offsets(cue_name: str, span: Span) -> Range | None:
+    relative_cue = _stored_value(f"{cue_name}_relative", span)
+    if not relative_cue:
+        return None
+    relative_start, relative_end = relative_cue
+    return span.start_char + relative_start, span.start_char + relative_end
+
+
+def _set_offsets(cue_name: str, span: Span, offsets: Range | None) -> None:
+    relative_cue = None
+    if offsets:
+        start, end = offsets
+        relative_cue = (start - span.start_char, end - span.start_char)
+    span._.set(f"{cue_name}_relative", relative_cue)
+
+
+def _get_cue(cue_name: str, span: Span) -> Span | None:
+    offsets = _get_offsets(cue_name, span)
+    if offsets is None:
+        return None
+    start, end = offsets
+    # After `Span.as_doc`, the cue may lie outside the Doc.
+    last_token = span.doc[-1]
+    if start < 0 or end > last_token.idx + len(last_token):
+        return None
+    return span.doc.char_span(start, end, alignment_mode="expand")
+
+
+def _set_cue(cue_name: str, span: Span, cue: Span | str | None) -> None:
+    data: dict[Any, Any] = span.doc.user_data
+    key = ("._.", cue_name, span.start_char, span.end_char)
+    if cue is None:
+        data[key] = None
+        _set_offsets(cue_name, span, None)
+    elif isinstance(cue, str):
+        # `Doc.from_json` gives only the cue's text, so the offsets are left as they are.
+        data[key] = cue
+    else:
+        data[key] = str(cue)
+        _set_offsets(cue_name, span, (cue.start_char, cue.end_char))

@@ -12,10 +12,11 @@ from spacy_negnap.types import ATTRIBUTES, Assertion, Decision
 NLP = spacy.blank("en")
 
 
-def assessed(attributes=ATTRIBUTES, prefix="", **holding):
+def assessed(attributes=ATTRIBUTES, prefix="", **cues):
+    """Make a Doc with one mention. The attributes that are given a cue's offsets are true."""
     doc = NLP("No bad rash")
     doc.ents = [doc.char_span(7, 11, "X")]
-    decisions = {a: Decision(a in holding, 0.5, holding.get(a)) for a in attributes}
+    decisions = {name: Decision(name in cues, 0.5, cues.get(name)) for name in attributes}
     extensions = MentionExtensions({attribute: prefix + attribute for attribute in attributes})
     with warnings.catch_warnings():
         warnings.simplefilter("error")  # Our own getters are not another library's.
@@ -32,13 +33,15 @@ def drawn(doc):
 @pytest.mark.parametrize("prefix", ["is_", ""])
 def test_the_assertion_follows_each_attribute(prefix):
     doc = assessed(prefix=prefix, negated=(0, 2))
-    mention, words = doc.ents[0], []
+    mention = doc.ents[0]
+    words = []
     for name, holds in [("negated", False), ("historical", True), ("family", True)]:
         mention._.set(prefix + name, holds)
         words.append(mention._.assertion)
     assert words == ["present", "historical", "family"]
     assert drawn(doc) == "No bad family X rash"
-    assert doc[:1]._.assertion is None and doc[:1]._.get(prefix + "negated") is None
+    assert doc[:1]._.assertion is None
+    assert doc[:1]._.get(prefix + "negated") is None
 
 
 def test_a_change_is_stored_and_a_stored_doc_can_be_changed():
@@ -53,7 +56,7 @@ def test_a_change_is_stored_and_a_stored_doc_can_be_changed():
         assert copy.ents[0]._.assertion == "possible"
 
 
-def test_a_taught_attribute_has_all_that_the_five_have_but_no_say_in_the_assertion():
+def test_a_taught_attribute_has_a_score_and_a_cue_but_does_not_change_the_assertion():
     doc = assessed((*ATTRIBUTES, "severe"), severe=(3, 6))
     results = doc.ents[0]._
     assert (results.severe, results.severe_score, results.severe_cue.text) == (True, 0.5, "bad")
@@ -63,5 +66,5 @@ def test_a_taught_attribute_has_all_that_the_five_have_but_no_say_in_the_asserti
 
 def test_negation_with_a_taught_attribute_has_no_assertion():
     doc = assessed(("negated", "severe"), negated=(0, 2))
-    assert "assertion" not in {key[1] for key in doc.user_data}
+    assert "assertion" not in {name for _, name, _, _ in doc.user_data}
     assert drawn(doc) == "cue No bad negated X rash"

@@ -19,7 +19,8 @@ def texts(doc):
 def doc():
     doc = NLP("So it is unfit now. ")
     stem = exact_span(doc, 11, 14)
-    doc._.negations = [Negation((exact_span(doc, 9, 11),), (doc[1:3], stem), (stem,))]
+    prefix = exact_span(doc, 9, 11)
+    doc._.negations = [Negation(cue=(prefix,), scope=(doc[1:3], stem), event=(stem,))]
     return doc
 
 
@@ -30,7 +31,7 @@ def test_affixes_keep_their_characters(doc):
     assert texts(doc) == EXPECTED
     cue = doc._.negations[0].cue[0]
     assert (cue.start_char, cue.end_char, cue.start, cue.end, str(cue)) == (9, 11, 3, 4, "un")
-    assert [t.text for t in doc if t._.in_negation_scope] == ["it", "is", "unfit"]
+    assert [token.text for token in doc if token._.in_negation_scope] == ["it", "is", "unfit"]
 
 
 def test_values_survive_storing_joining_and_merging(doc):
@@ -62,6 +63,15 @@ def test_an_exact_span_has_the_text_at_its_offsets(text, data):
     inside = [i for token in doc for i in range(token.idx, token.idx + len(token))]
     first, last = sorted(data.draw(st.sampled_from(inside)) for _ in range(2))
     assert exact_span(doc, first, last + 1).text == text[first : last + 1]
+
+
+def test_an_exact_span_leaves_off_spaces_and_refuses_offsets_that_touch_no_token():
+    doc = NLP("He is unfit")
+    assert exact_span(doc, 6, 8).text == "un"
+    assert exact_span(doc, 2, 6).text == "is"
+    for start, end in [(2, 3), (4, 4), (6, 12), (-1, 2)]:
+        with pytest.raises(NegnapError, match=f"Characters {start} to {end} are not"):
+            exact_span(doc, start, end)
 
 
 def test_corpus_sentences_survive_becoming_docs(story):
