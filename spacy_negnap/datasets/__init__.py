@@ -1,1 +1,1 @@
-"""Public corpora: fetching and reading."""
+"""Readers of the public corpora that `negnap fetch` downloads."""

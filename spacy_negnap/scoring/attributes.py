@@ -8,32 +8,41 @@ from ..types import ATTRIBUTES, NEGATED, OTHER_SENSE, Row, assertion_word, span_
 from .mentions import MentionScore, score_labels
 from .rates import ratio, wilson_interval
 
-#: A gold value and a predicted one.
-_Pair = tuple[bool, bool]
+_GoldAndPredicted = tuple[bool, bool]
 
 
 class Comparison(NamedTuple):
-    """One mention's pair for each attribute that is both labelled and predicted."""
+    """One mention's gold labels beside its predicted labels.
 
-    pairs: dict[str, _Pair]
-    #: Whether it is present, if all five attributes are labelled.
-    present: _Pair | None
+    pairs: The gold and the predicted value of each attribute that has both.
+    present: Whether the finding is present, by the gold labels and by the predicted ones. It is
+        None unless all the built-in attributes are in `pairs`.
+    """
+
+    pairs: dict[str, _GoldAndPredicted]
+    present: _GoldAndPredicted | None
 
     @classmethod
     def of(cls, truth: Row, predicted: Row) -> "Comparison":
-        """Compare a labelled span, `truth`, with the labels and scores that are `predicted`."""
+        """Compare two spans of mention JSON that are for the same mention.
+
+        truth: The span with the gold labels. An attribute that it lacks is not compared.
+        predicted: The span with a model's labels. An attribute with no score is not compared.
+        """
         scored = [name for name in predicted if span_field(name, "score") in predicted]
         gold = gold_labels(truth, scored)
-        found = {name: bool(predicted[name]) for name in gold}
-        pairs = {name: (gold[name], found[name]) for name in gold}
-        if not gold.keys() >= set(ATTRIBUTES):
+        predictions = {name: bool(predicted[name]) for name in gold}
+        pairs = {name: (gold[name], predictions[name]) for name in gold}
+        if not all(name in gold for name in ATTRIBUTES):
             return cls(pairs, None)
-        # Another sense of the words is not present, even for a model that cannot tell.
-        return cls(pairs, (_is_present(truth), _is_present(found)))
+        # This reads `truth` and not `gold`, so that words in another sense count as not present
+        # even where the model has no `other_sense`.
+        return cls(pairs, (_is_present(truth), _is_present(predictions)))
 
     @property
     def is_right(self) -> bool:
-        return all(gold == found for gold, found in self.pairs.values())
+        """Whether every compared attribute was predicted rightly."""
+        return all(gold == predicted for gold, predicted in self.pairs.values())
 
 
 def _is_present(labels: Row) -> bool:
@@ -42,38 +51,60 @@ def _is_present(labels: Row) -> bool:
 
 @dataclass(frozen=True)
 class Scores:
-    """`negated` is always among the attributes, and the others are where they are labelled."""
+    """The scores of a set of mentions.
+
+    attributes: The score of `negated`, and of each other attribute that any mention has labelled.
+    mentions: The number of mentions that were scored.
+    right: The number of mentions on which every labelled attribute is right.
+    present: The score for telling that a finding is present, which means that no built-in
+        attribute is true. It counts only the mentions that have all of those labelled, and is None
+        if there are no such mentions.
+    """
 
     attributes: dict[str, MentionScore]
     mentions: int
-    #: The mentions on which every labelled attribute is right.
     right: int
-    #: For the class of which none of the five holds, among the mentions that have them all.
     present: MentionScore | None = None
 
     @classmethod
     def of(cls, mentions: list[Comparison]) -> "Scores":
-        labelled = (name for mention in mentions for name in mention.pairs)
-        attributes = {}
-        for name in dict.fromkeys([*ATTRIBUTES, *labelled]):
-            pairs = [mention.pairs[name] for mention in mentions if name in mention.pairs]
-            if pairs or name == NEGATED:
-                attributes[name] = _score(pairs)
-        right = sum(mention.is_right for mention in mentions)
-        present = [mention.present for mention in mentions if mention.present]
-        return cls(attributes, len(mentions), right, _score(present) if present else None)
+        """Add up the comparisons of some mentions.
+
+        mentions: One comparison for each mention.
+        """
+        # The built-in attributes are put in first, so that they are reported first.
+        pairs_by_attribute: dict[str, list[_GoldAndPredicted]] = {name: [] for name in ATTRIBUTES}
+        for mention in mentions:
+            for name, pair in mention.pairs.items():
+                pairs_by_attribute.setdefault(name, []).append(pair)
+        attributes = {
+            name: _score(pairs)
+            for name, pairs in pairs_by_attribute.items()
+            if pairs or name == NEGATED
+        }
+        right = sum(1 for mention in mentions if mention.is_right)
+        present_pairs = [mention.present for mention in mentions if mention.present]
+        present = _score(present_pairs) if present_pairs else None
+        return cls(attributes, len(mentions), right, present)
 
     def to_dict(self) -> dict[str, Any]:
+        """Give the scores for JSON, with 95% intervals for precision and recall.
+
+        RETURNS: The score of `negated` at the top level. If other attributes were scored, there
+            are also `all_right`, `attributes` and any `present`.
+        """
         scores = {name: _with_intervals(score) for name, score in self.attributes.items()}
-        if len(scores) == 1:
-            return scores[NEGATED]
-        all_right = ratio(self.right, self.mentions)
-        present = {"present": _with_intervals(self.present)} if self.present else {}
-        return {**scores[NEGATED], "all_right": all_right, "attributes": scores, **present}
+        result = dict(scores[NEGATED])
+        if len(scores) > 1:
+            result["all_right"] = ratio(self.right, self.mentions)
+            result["attributes"] = scores
+            if self.present:
+                result["present"] = _with_intervals(self.present)
+        return result
 
 
-def _score(pairs: list[_Pair]) -> MentionScore:
-    return score_labels((gold for gold, _ in pairs), (found for _, found in pairs))
+def _score(pairs: list[_GoldAndPredicted]) -> MentionScore:
+    return score_labels((gold for gold, _ in pairs), (predicted for _, predicted in pairs))
 
 
 def _with_intervals(score: MentionScore) -> dict[str, Any]:

@@ -8,7 +8,18 @@ from .rates import precision_recall_f1, ratio
 
 
 class MentionScore(NamedTuple):
-    """True is the positive class."""
+    """How well one attribute was predicted. True is the positive class, and rates are 0 to 1.
+
+    precision: The share of the mentions predicted true that are true.
+    recall: The share of the true mentions that were predicted true.
+    f1: The harmonic mean of precision and recall.
+    accuracy: The share of all mentions that were predicted rightly.
+    mentions: The number of mentions that were scored.
+    tp: The number of true positives.
+    fp: The number of false positives.
+    fn: The number of false negatives.
+    tn: The number of true negatives.
+    """
 
     precision: float
     recall: float
@@ -21,12 +32,22 @@ class MentionScore(NamedTuple):
     tn: int
 
     def to_dict(self) -> dict[str, float]:
+        """Give the fields by name, for JSON."""
         return self._asdict()
 
 
 def score_labels(gold: Iterable[bool], predicted: Iterable[bool]) -> MentionScore:
-    """Score two equally long lists of labels."""
-    pairs = Counter(zip(map(bool, gold), map(bool, predicted), strict=True))
-    tp, fp, fn, tn = pairs[True, True], pairs[False, True], pairs[True, False], pairs[False, False]
-    accuracy = ratio(tp + tn, pairs.total())
-    return MentionScore(*precision_recall_f1(tp, fp, fn), accuracy, pairs.total(), tp, fp, fn, tn)
+    """Score the predictions for one attribute.
+
+    gold: The right label of each mention.
+    predicted: The predicted label of each mention, in the same order. There must be as many.
+    """
+    counts = Counter(zip(map(bool, gold), map(bool, predicted), strict=True))
+    tp = counts[True, True]
+    fp = counts[False, True]
+    fn = counts[True, False]
+    tn = counts[False, False]
+    mentions = counts.total()
+    precision, recall, f1 = precision_recall_f1(tp, fp, fn)
+    accuracy = ratio(tp + tn, mentions)
+    return MentionScore(precision, recall, f1, accuracy, mentions, tp, fp, fn, tn)

@@ -26,7 +26,11 @@ def counts(rows):
 
 
 def mentions(rows):
-    return [(r["text"][s["start"] : s["end"]], s["negated"]) for r in rows for s in r["spans"]]
+    found = []
+    for row in rows:
+        for span in row["spans"]:
+            found.append((row["text"][span["start"] : span["end"]], span["negated"]))
+    return found
 
 
 def test_negex_counts(corpus):
@@ -35,18 +39,18 @@ def test_negex_counts(corpus):
 
 
 def test_maccrobat_counts(corpus):
-    splits = [counts(read_maccrobat(corpus("maccrobat"), s)) for s in ("train", "dev", "test")]
-    assert splits == [(3292, 560), (521, 83), (915, 162)]
+    data_dir = corpus("maccrobat")
+    found = [counts(read_maccrobat(data_dir, split)) for split in ("train", "dev", "test")]
+    assert found == [(3292, 560), (521, 83), (915, 162)]
 
 
 def test_chia_counts_and_cues(corpus):
     assert counts(read_chia(corpus("chia"), keep_exemptions=True)) == (21_616, 957)
-    cues = {
-        row["text"][span["cue"]["start"] : span["cue"]["end"]].lower()
-        for row in read_chia(corpus("chia"))
-        for span in row["spans"]
-        if span["negated"]
-    }
+    cues = set()
+    for row in read_chia(corpus("chia")):
+        for span in row["spans"]:
+            if span["negated"]:
+                cues.add(row["text"][span["cue"]["start"] : span["cue"]["end"]].lower())
     assert {"no", "without"} <= cues
     assert not {"except", "other than", "unless"} & cues
 
@@ -116,7 +120,8 @@ def test_reserved_notes_are_given_only_on_request(tmp_path):
     free = [text for text in texts if hashlib.sha1(text.encode()).hexdigest()[0] not in "01"]
     (tmp_path / "mtsamples").mkdir()
     (tmp_path / "mtsamples/mtsamples.csv").write_text("\n".join(["transcription", *texts]))
-    assert [row["text"] for row in read_notes(tmp_path, "mtsamples")] == free != texts
+    assert [row["text"] for row in read_notes(tmp_path, "mtsamples")] == free
+    assert free != texts
     assert [row["text"] for row in read_notes(tmp_path, "mtsamples", with_reserved=True)] == texts
 
 

@@ -29,7 +29,9 @@ def test_counts(marked, system, expected):
     gold = marked(GOLD)
     gold.tags[-1] = "NNP"
     scores = score_sentences([gold], [marked(system)])
-    assert {m: tuple(scores[m][c] for c in ("tp", "fp", "fn")) for m in expected} == expected
+    for measure, counts in expected.items():
+        score = scores[measure]
+        assert (score["tp"], score["fp"], score["fn"]) == counts, measure
 
 
 def test_a_partly_right_scope_costs_precision_only_in_the_b_row(marked):
@@ -52,5 +54,5 @@ def test_counts_equal_the_official_scorers(shared):
     rows = [re.findall(r"[\d.]+", line) for line in scores_file.read_text().split("\n")[3:9]]
     scores = score_sentences(read_starsem(gold), read_starsem(system))
     for measure, row in zip(MEASURES, rows, strict=True):
-        assert [scores[measure][count] for count in COUNTS] == [int(n) for n in row[:5]]
+        assert [scores[measure][count] for count in COUNTS] == [int(cell) for cell in row[:5]]
         assert 100 * scores[measure]["f"] == pytest.approx(float(row[-1]), abs=0.01)
