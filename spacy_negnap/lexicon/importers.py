@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -263,14 +263,22 @@ def _context_pattern(rule: Mapping[str, Any], place: str, imported: ImportedLexi
         # The lookarounds keep the regex from starting or ending inside a word.
         return rf"/(?<!\w)({pattern})(?!\w)/"
     if pattern:
+        is_list = isinstance(pattern, list | tuple)
+        if not is_list or not all(isinstance(token, Mapping) for token in pattern):
+            problem = "`pattern` is neither a regular expression nor a list of tokens"
+            fix = 'Write it as "denie[sd]" or [{"LOWER": "denies"}].'
+            raise InputError(imported.source, place, problem, fix)
         if phrase := _token_pattern_as_phrase(pattern):
             return phrase
         reason = "the token pattern needs more than words: only its literal is kept"
         imported.add_loss(reason, place)
+    if not isinstance(rule["literal"], str):
+        fix = 'Write it as a phrase in quotes, such as "denies".'
+        raise InputError(imported.source, place, "`literal` is not text", fix)
     return rule["literal"]
 
 
-def _token_pattern_as_phrase(tokens: list[dict[str, Any]]) -> str | None:
+def _token_pattern_as_phrase(tokens: Sequence[Mapping[str, Any]]) -> str | None:
     """Write a spaCy token pattern as a phrase with choices, or give None if that is impossible."""
     parts = []
     for token in tokens:
@@ -281,7 +289,7 @@ def _token_pattern_as_phrase(tokens: list[dict[str, Any]]) -> str | None:
     return "".join(parts)
 
 
-def _token_choices(token: dict[str, Any]) -> list[str] | None:
+def _token_choices(token: Mapping[str, Any]) -> list[str] | None:
     """List the texts that one token of a pattern matches, each with any space before it.
 
     RETURNS: None if the token tests more than its text, or may be repeated.
@@ -293,9 +301,10 @@ def _token_choices(token: dict[str, Any]) -> list[str] | None:
     token_attribute, value = conditions.popitem()
     if token_attribute not in ("LOWER", "TEXT", "ORTH"):
         return None
-    is_word_list = isinstance(value, dict) and list(value) == ["IN"]
-    words = value["IN"] if is_word_list else [value]
-    if not all(isinstance(word, str) for word in words):
+    uses_in_operator = isinstance(value, dict) and list(value) == ["IN"]
+    words = value["IN"] if uses_in_operator else [value]
+    is_collection = isinstance(words, list | tuple | set)
+    if not is_collection or not all(isinstance(word, str) for word in words):
         return None
     # spaCy makes a token of "n't", which has no space before it in the text.
     choices = [word if word.startswith(("n't", "'")) else f" {word}" for word in words]

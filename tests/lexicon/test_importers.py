@@ -104,6 +104,30 @@ def test_bad_files_name_the_place(tmp_path, text, message):
         imported(tmp_path, text)
 
 
+@pytest.mark.parametrize(
+    "fields, message",
+    [
+        ({"literal": None}, "`literal` is not text"),
+        ({"literal": 5}, "`literal` is not text"),
+        ({"pattern": ["aunt"]}, "`pattern` is neither"),
+        ({"pattern": {"LOWER": "aunt"}}, "`pattern` is neither"),
+    ],
+)
+def test_a_context_rule_with_a_value_of_the_wrong_type_is_refused(tmp_path, fields, message):
+    rule = {"literal": "aunt", "category": "FAMILY", **fields}
+    with pytest.raises(InputError, match=f"rule 1: {message}"):
+        imported(tmp_path, json.dumps([rule]))
+
+
+@pytest.mark.parametrize("words", ["aunt", 5])
+def test_a_token_whose_choices_are_not_a_list_leaves_the_literal(tmp_path, words):
+    rule = {"literal": "aunt", "category": "FAMILY", "direction": "FORWARD"}
+    rule["pattern"] = [{"LOWER": {"IN": words}}]
+    result = imported(tmp_path, json.dumps([rule]))
+    assert result.entries == [Entry("PREN", "aunt", "family")]
+    assert "only its literal is kept (rule 1)" in result.report()
+
+
 def test_losses_are_reported_by_the_component_and_the_command(tmp_path, capsys):
     (tmp_path / "negex.txt").write_text(NEGEX)
     nlp = spacy.blank("en")
