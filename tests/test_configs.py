@@ -13,17 +13,19 @@ from spacy_negnap.formats.starsem import format_starsem
 from spacy_negnap.types import NegationCells, Sentence
 
 CONFIGS = sorted((Path(__file__).parent.parent / "configs").glob("*.cfg"))
+TRAINING_CONFIGS = [path for path in CONFIGS if "[nlp]" in path.read_text()]
 WORDS = ["fever", "cough", "rash", "pain"]
 
 
 @pytest.fixture(scope="module")
 def files(tmp_path_factory, toy_rows):
-    """spaCy asks for a hundred examples."""
+    """A corpus of mentions, one of scopes, and vectors. spaCy asks for a hundred examples."""
     folder = tmp_path_factory.mktemp("debug")
     srsly.write_jsonl(folder / "mentions.jsonl", toy_rows)
-    sentences = [
-        Sentence(["No", w], [NegationCells({0: "No"}, {1: w})], ["DT", "NN"]) for w in WORDS * 25
-    ]
+    sentences = []
+    for word in WORDS * 25:
+        negation = NegationCells({0: "No"}, {1: word})
+        sentences.append(Sentence(["No", word], [negation], ["DT", "NN"]))
     (folder / "scopes.txt").write_text(format_starsem(sentences))
     nlp = spacy.blank("en")
     for word in WORDS:
@@ -32,9 +34,7 @@ def files(tmp_path_factory, toy_rows):
     return folder
 
 
-@pytest.mark.parametrize(
-    "config", [path for path in CONFIGS if "[nlp]" in path.read_text()], ids=lambda path: path.stem
-)
+@pytest.mark.parametrize("config", TRAINING_CONFIGS, ids=lambda path: path.stem)
 def test_spacy_debug_accepts_it(config, files, tiny_bert, capsys):
     text = config.read_text()
     corpus = str(files / ("scopes.txt" if "ScopeCorpus" in text else "mentions.jsonl"))
@@ -48,4 +48,5 @@ def test_spacy_debug_accepts_it(config, files, tiny_bert, capsys):
     debug_config(config, overrides=overrides, show_funcs=True, show_vars=True)
     debug_data(config, config_overrides=overrides, silent=False)
     printed = capsys.readouterr().out
-    assert "Config is valid" in printed and "Pipeline can be initialized with data" in printed
+    assert "Config is valid" in printed
+    assert "Pipeline can be initialized with data" in printed

@@ -26,9 +26,11 @@ class Traces(NamedTuple):
 def attempts_with_no_route(counters):
     """The kernel counts each connection or datagram that finds no route, DNS included."""
     rows = [line.split() for line in counters.splitlines()]
+    # IPv4 has a row of names and a row of values. IPv6, if it is on, has a row for each counter.
     names, values = (row for row in rows if row[0] == "Ip:")
-    version_6 = sum(int(row[1]) for row in rows if row[0] == "Ip6OutNoRoutes")
-    return int(values[names.index("OutNoRoutes")]) + version_6
+    ipv4 = int(values[names.index("OutNoRoutes")])
+    ipv6 = sum(int(row[1]) for row in rows if row[0] == "Ip6OutNoRoutes")
+    return ipv4 + ipv6
 
 
 @pytest.fixture(scope="session")
@@ -38,10 +40,17 @@ def sealed(tmp_path_factory):
         pytest.skip("a network namespace cannot be made here: that needs Linux and `unshare`")
 
     def run(script, *, scripts, cwd):
-        home, counters = tmp_path_factory.mktemp("home"), tmp_path_factory.mktemp("net") / "snmp"
+        home = tmp_path_factory.mktemp("home")
         (home / "tmp").mkdir()
-        env = {"HOME": home, "TMPDIR": home / "tmp", "PATH": f"{scripts}:/usr/bin:/bin"}
-        env |= {"PIP_CONFIG_FILE": "/dev/null", "OMP_NUM_THREADS": "1", "LANG": "C.UTF-8"}
+        counters = tmp_path_factory.mktemp("net") / "snmp"
+        env = {
+            "HOME": home,
+            "TMPDIR": home / "tmp",
+            "PATH": f"{scripts}:/usr/bin:/bin",
+            "PIP_CONFIG_FILE": "/dev/null",
+            "OMP_NUM_THREADS": "1",
+            "LANG": "C.UTF-8",
+        }
         command = [*UNSHARE, "bash", "-ec", f"{script}\ncat /proc/net/snmp* > '{counters}'"]
         result = subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True)
         assert result.returncode == 0, result.stdout + result.stderr
@@ -52,17 +61,28 @@ def sealed(tmp_path_factory):
     return run
 
 
+def dependencies(package, extra):
+    """What an installed package requires on this system, with one extra or with "" for none."""
+    for line in package.requires or ():
+        requirement = Requirement(line)
+        if not requirement.marker or requirement.marker.evaluate({"extra": extra}):
+            yield requirement
+
+
 def installed_closure(requirements):
-    found, todo = {}, [Requirement(line) for line in requirements]
-    while todo:
-        wanted = todo.pop()
+    """The installed packages that these requirements name, and all that those depend on."""
+    packages = {}
+    visited = set()
+    waiting = [Requirement(line) for line in requirements]
+    while waiting:
+        wanted = waiting.pop()
         package = distribution(wanted.name)
+        packages[package.name] = package
         for extra in {"", *wanted.extras}:
-            if (package.name, extra) not in found:
-                found[package.name, extra] = package
-                needs = map(Requirement, package.requires or ())
-                todo += [r for r in needs if not r.marker or r.marker.evaluate({"extra": extra})]
-    return [package for (_, extra), package in found.items() if not extra]
+            if (package.name, extra) not in visited:
+                visited.add((package.name, extra))
+                waiting += dependencies(package, extra)
+    return list(packages.values())
 
 
 @pytest.fixture(scope="session")
@@ -76,7 +96,8 @@ def linked_environment():
         venv.create(folder, symlinks=True)
         site = Path(sysconfig.get_path("purelib", vars={"base": folder}))
         for package in installed_closure([*requirements, "pip"]):
-            for name in {file.parts[0] for file in package.files} - {"..", "__pycache__"}:
+            top_level = {file.parts[0] for file in package.files}
+            for name in top_level - {"..", "__pycache__"}:
                 if not (site / name).exists():
                     (site / name).symlink_to(package.locate_file(name))
 

@@ -19,14 +19,31 @@ SETUP = ConfigParser()
 SETUP.read(ROOT / "setup.cfg")
 
 
+def requirements_in(text):
+    """Comments and pip's own options are passed over."""
+    return [Requirement(line) for line in text.splitlines() if line[:1].isalpha()]
+
+
 def ranges(text):
-    lines = (line for line in text.splitlines() if line[:1].isalpha())
-    return {canonicalize_name(r.name): r.specifier for r in map(Requirement, lines)}
+    """The versions that each package may have."""
+    return {canonicalize_name(wanted.name): wanted.specifier for wanted in requirements_in(text)}
 
 
 def listed(name):
-    """The list's first paragraph. Any others add to what setup.cfg says."""
-    return ranges((ROOT / "requirements" / f"{name}.txt").read_text().split("\n\n")[0])
+    """The ranges in a list's first paragraph. Any other paragraphs add to what setup.cfg says."""
+    text = (ROOT / "requirements" / f"{name}.txt").read_text()
+    first_paragraph, _, _ = text.partition("\n\n")
+    return ranges(first_paragraph)
+
+
+def bounds(package_ranges, operator):
+    """The version after an operator such as ">=", for each package whose range has one."""
+    versions = {}
+    for name, specifiers in package_ranges.items():
+        for specifier in specifiers:
+            if specifier.operator == operator:
+                versions[name] = Version(specifier.version)
+    return versions
 
 
 REQUIRED = ranges(SETUP["options"]["install_requires"])
@@ -43,40 +60,40 @@ def imported_packages():
 
 
 def test_every_imported_package_is_declared():
-    homes = packages_distributions()
-    undeclared = [
-        package
-        # IPython is imported only inside a notebook.
-        for package in set(imported_packages()) - sys.stdlib_module_names - {"IPython"}
-        if DECLARED.keys().isdisjoint(map(canonicalize_name, homes.get(package, [package])))
-    ]
-    assert not undeclared
+    providers = packages_distributions()
+    undeclared = []
+    # IPython is imported only inside a notebook.
+    for package in set(imported_packages()) - sys.stdlib_module_names - {"IPython"}:
+        names = providers.get(package, [package])
+        if not any(canonicalize_name(name) in DECLARED for name in names):
+            undeclared.append(package)
+    assert undeclared == []
 
 
 def test_the_lowest_versions_are_the_declared_bounds():
-    def versions(specifiers, operator):
-        pairs = ((name, s) for name, specifier in specifiers.items() for s in specifier)
-        return {name: Version(s.version) for name, s in pairs if s.operator == operator}
-
-    pinned = {name: v for name, v in versions(listed("lowest"), "==").items() if name in DECLARED}
-    assert pinned == versions(DECLARED, ">=")
+    pinned = bounds(listed("lowest"), "==")
+    declared_pins = {name: version for name, version in pinned.items() if name in DECLARED}
+    assert declared_pins == bounds(DECLARED, ">=")
 
 
 def test_the_tested_versions_are_within_the_declared_ranges():
     for name, (pin,) in (listed("run") | listed("test")).items():
-        assert name not in DECLARED or pin.version in DECLARED[name], name
+        if name in DECLARED:
+            assert pin.version in DECLARED[name], name
 
 
 def test_the_versions_that_make_demo_pins_allow_the_oldest_python():
-    """By the metadata of those that are installed, which are the pins for the newest Python."""
+    """Only the installed versions can be checked, and they are the pins for the newest Python."""
     oldest = SETUP["options"]["python_requires"].removeprefix(">=")
     allowed = {
         (canonicalize_name(package.name), package.version): package.metadata.get("Requires-Python")
         for package in distributions()
     }
-    lines = (ROOT / "requirements/run.txt").read_text().splitlines()
-    pins = [Requirement(line) for line in lines if line[:1].isalpha()]
-    pins = [r for r in pins if not r.marker or r.marker.evaluate({"python_version": oldest})]
+    pins = [
+        pin
+        for pin in requirements_in((ROOT / "requirements/run.txt").read_text())
+        if not pin.marker or pin.marker.evaluate({"python_version": oldest})
+    ]
     assert {canonicalize_name(pin.name) for pin in pins} == listed("run").keys()
     for pin in pins:
         (version,) = (specifier.version for specifier in pin.specifier)
@@ -87,5 +104,7 @@ def test_the_versions_that_make_demo_pins_allow_the_oldest_python():
 def test_the_error_in_training_names_all_that_the_labelling_install_leaves_out():
     with pytest.raises(NegnapError) as raised, training_libraries():
         raise ModuleNotFoundError(name="torch")
-    left_out = str(raised.value).partition("pip install ")[2].split()
-    assert listed("inference") == {name: r for name, r in REQUIRED.items() if name not in left_out}
+    _, _, to_install = str(raised.value).partition("pip install ")
+    left_out = to_install.split()
+    remaining = {name: versions for name, versions in REQUIRED.items() if name not in left_out}
+    assert listed("inference") == remaining

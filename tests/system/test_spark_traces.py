@@ -1,3 +1,5 @@
+"""What a Spark job leaves behind, on a machine with no network."""
+
 import shutil
 import sys
 from pathlib import Path
@@ -18,7 +20,8 @@ print(annotate(notes, terms=["fever"]).collect()[0].negated, "ORT_DISABLE_TELEME
 def test_sparks_workers_leave_no_file_and_call_nobody(sealed, root, tmp_path):
     """The driver never sets the telemetry switch, so each worker must."""
     pytest.importorskip("pyspark")
-    java, ip = shutil.which("java"), shutil.which("ip")
+    java = shutil.which("java")
+    ip = shutil.which("ip")
     if not (java and ip):
         pytest.skip("this needs Java, and `ip` to give Spark its loopback")
     (tmp_path / "job.py").write_text(JOB)
@@ -29,4 +32,6 @@ def test_sparks_workers_leave_no_file_and_call_nobody(sealed, root, tmp_path):
         JAVA_TOOL_OPTIONS=-XX:TieredStopAtLevel=1 python job.py
     """
     traces = sealed(script, scripts=Path(sys.executable).parent, cwd=tmp_path)
-    assert (traces.stdout, traces.files, traces.connections) == ("True False\n", [], 0)
+    assert traces.stdout == "True False\n"
+    assert traces.files == []
+    assert traces.connections == 0

@@ -10,6 +10,7 @@ PROGRAM = """
 import json, os, sys
 from importlib.metadata import distribution
 
+# The modules that register something to run at a fork.
 hooks = []
 register = os.register_at_fork
 def record(**calls):
@@ -20,13 +21,19 @@ os.register_at_fork = record
 import spacy
 from spacy.tokens.underscore import Underscore
 
+def ours(names):
+    return sorted(name for name in names if name.startswith("spacy_negnap"))
+
 def state():
-    def ours(names):
-        return sorted(name for name in names if name.startswith("spacy_negnap"))
-    tables = Underscore.doc_extensions, Underscore.span_extensions, Underscore.token_extensions
-    extensions = [name for table in tables for name in table if "negat" in name]
-    heavy = sorted({"onnx", "onnxruntime", "openpyxl", "matplotlib"} & set(sys.modules))
-    return dict(modules=ours(sys.modules), hooks=ours(hooks), extensions=extensions, heavy=heavy)
+    extensions = [
+        *Underscore.doc_extensions, *Underscore.span_extensions, *Underscore.token_extensions
+    ]
+    return {
+        "modules": ours(sys.modules),
+        "hooks": ours(hooks),
+        "extensions": [name for name in extensions if "negat" in name],
+        "heavy": sorted({"onnx", "onnxruntime", "openpyxl", "matplotlib"} & set(sys.modules)),
+    }
 
 nlp = spacy.blank("en")
 nlp.add_pipe("sentencizer")
@@ -43,11 +50,17 @@ def test_nothing_global_happens_until_a_component_is_made(python):
     before, after = json.loads(python("-c", PROGRAM).stdout)
     modules = ["spacy_negnap", "spacy_negnap.registry", "spacy_negnap.types"]
     assert before == {"modules": modules, "hooks": [], "extensions": [], "heavy": []}
-    assert after["hooks"] and "negations" in after["extensions"]
+    # Once a component is made, the same probes do find what they look for.
+    assert after["hooks"]
+    assert "negations" in after["extensions"]
 
 
-@pytest.mark.parametrize(("given", "kept"), [(None, "1"), ("1", "1"), ("0", "0")])
-def test_the_telemetry_switch_is_set_unless_the_user_has_set_it(given, kept, monkeypatch):
+@pytest.mark.parametrize(
+    ("given", "kept", "is_switched_off"), [(None, "1", True), ("1", "1", True), ("0", "0", False)]
+)
+def test_the_telemetry_switch_is_set_unless_the_user_has_set_it(
+    given, kept, is_switched_off, monkeypatch
+):
     def label():
         spacy.blank("en").add_pipe("negation_classifier").assess([("No rash.", [(3, 7)])])
 
@@ -59,4 +72,5 @@ def test_the_telemetry_switch_is_set_unless_the_user_has_set_it(given, kept, mon
     if given:
         monkeypatch.setenv("ORT_DISABLE_TELEMETRY", given)
     label()
-    assert os.environ["ORT_DISABLE_TELEMETRY"] == kept and bool(calls) == (kept == "1")
+    assert os.environ["ORT_DISABLE_TELEMETRY"] == kept
+    assert bool(calls) == is_switched_off

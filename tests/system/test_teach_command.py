@@ -7,7 +7,15 @@ import signal
 import subprocess
 from urllib.request import ProxyHandler, build_opener
 
-import pytest
+
+def read_until_ready(process):
+    """What the command prints up to its last line, which says how to stop it."""
+    printed = ""
+    while "Ctrl-C" not in printed:
+        line = process.stdout.readline()
+        assert line, f"The command ended early, after printing: {printed}"
+        printed += line
+    return printed
 
 
 def test_with_no_pytorch_it_asks_but_does_not_train(root, linked_environment, tmp_path):
@@ -16,18 +24,20 @@ def test_with_no_pytorch_it_asks_but_does_not_train(root, linked_environment, tm
     (tmp_path / "notes.txt").write_text("She denies fever. She has a cough.")
     command = [tmp_path / "light/bin/python", "-m", "spacy_negnap", "teach", "notes.txt"]
     command += ["--terms", root / "assets/terms.txt", "--port", "0"]
-    place = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(root)}}
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **place) as process:
+    env = os.environ | {"PYTHONPATH": str(root)}
+    process = subprocess.Popen(command, cwd=tmp_path, env=env, stdout=subprocess.PIPE, text=True)
+    with process:
         try:
-            printed = ""
-            while "Ctrl-C" not in printed:
-                printed += process.stdout.readline() or pytest.fail(printed)
-            assert "not train" in printed and "pip install torch" in printed
+            printed = read_until_ready(process)
+            assert "not train" in printed
+            assert "pip install torch" in printed
             base, token = re.search(r"(http://127\.0\.0\.1:\d+)/\?token=(\S+)", printed).groups()
             client = build_opener(ProxyHandler({}))
             client.addheaders = [("Authorization", f"Bearer {token}")]
-            assert len(json.load(client.open(f"{base}/questions", b"{}"))["keys"]) == 2
-            assert "torch" in json.load(client.open(f"{base}/training", b"{}"))["obstacle"]
+            questions = json.load(client.open(f"{base}/questions", b"{}"))
+            assert len(questions["keys"]) == 2
+            training = json.load(client.open(f"{base}/training", b"{}"))
+            assert "torch" in training["obstacle"]
         finally:
             process.send_signal(signal.SIGTERM)
     assert process.returncode == 0
