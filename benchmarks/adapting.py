@@ -1,6 +1,10 @@
-"""Run `negnap adapt run` with no labels: what it changes, its time and its memory."""
+"""What `negnap adapt run` changes when it has no labels, and its time and memory.
 
-import argparse
+    python benchmarks/adapting.py example
+
+In place of the example notes, name a corpus: aci-bench, openi or mtsamples.
+"""
+
 import resource
 import shutil
 import subprocess
@@ -9,17 +13,17 @@ import time
 from pathlib import Path
 
 import srsly
-from systems import table
+from systems import new_parser, table
 
 from spacy_negnap.datasets.corpora import read_notes
 from spacy_negnap.formats.jsonl import save_jsonl
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("notes", choices="example aci-bench openi mtsamples".split())
+    parser = new_parser(__doc__)
+    parser.add_argument("notes", choices=["example", "aci-bench", "openi", "mtsamples"])
     parser.add_argument("--data", type=Path, default=Path("data"))
-    parser.add_argument("--source", default="bundled")
+    parser.add_argument("--source", default="bundled", help="the model to adapt")
     args = parser.parse_args()
     work = Path("work", f"adapt-{args.notes}")
     shutil.rmtree(work, ignore_errors=True)
@@ -36,12 +40,12 @@ def main() -> None:
     gigabytes = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024**2
     print(f"It took {time.perf_counter() - started:.0f} s, and {gigabytes:.1f} GB at most.")
 
-    choice = srsly.read_json(work / "chosen/summary.json")
-    rows = [
-        [name, stage["changed"], stage["defended"], "yes" * (name == choice["chosen"])]
-        for name, stage in choice["stages"].items()
-    ]
-    print(table([args.notes, "Labels changed", "The rule agrees", "Packaged"], rows))
+    summary = srsly.read_json(work / "chosen/summary.json")
+    results = []
+    for name, stage in summary["stages"].items():
+        packaged = "yes" if name == summary["chosen"] else ""
+        results.append([name, stage["changed"], stage["defended"], packaged])
+    print(table([args.notes, "Labels changed", "The rule agrees", "Packaged"], results))
 
 
 if __name__ == "__main__":

@@ -1,12 +1,28 @@
-"""`assertion_classifier` beside medspaCy, and how far two readings of our training notes agree."""
+"""The accuracy of all five attributes beside medspaCy's, by set and by kind.
 
-import argparse
+    make .venv-medspacy/.ready
+    python benchmarks/assertion.py --test
+
+It also shows how far two readings of our training notes agree. With `--ours` it needs no medspaCy.
+"""
+
 import re
 from collections import defaultdict
 from itertools import chain
 from pathlib import Path
 
-from systems import ASSERTION, MEDSPACY, MEDSPACY_LOAD, MEDSPACY_SECTIONS, ROOT, ask, table
+from hard_cases import read_assertion_notes
+from systems import (
+    ASSERTION,
+    CASES,
+    MEDSPACY,
+    MEDSPACY_LOAD,
+    MEDSPACY_SECTIONS,
+    ROOT,
+    ask,
+    new_parser,
+    table,
+)
 
 from spacy_negnap.datasets.corpora import read_context, read_openi
 from spacy_negnap.formats import read_rows
@@ -17,97 +33,135 @@ from spacy_negnap.training.written import read_styles
 from spacy_negnap.types import ATTRIBUTES, Row
 
 SYSTEMS = (ASSERTION, MEDSPACY, MEDSPACY_LOAD, MEDSPACY_SECTIONS)
-OTHER_WORDINGS, STYLES = "Other wordings of the faults", "Held-out notes, by style"
-HEADER = ["Mentions", "All right", *(f"F1 {attribute}" for attribute in ATTRIBUTES)]
-# Each word, with how Open-I's index terms for it begin.
+KINDS = "assertion-kinds.jsonl"
+OTHER_WORDINGS = "Other wordings of the faults"
+STYLES = "Held-out notes, by style"
+SCORE_HEADER = ["Mentions", "All right", *(f"F1 {attribute}" for attribute in ATTRIBUTES)]
+# How a finding's word starts in a report, and how Open-I's index terms for the finding start.
 OPENI_FINDINGS = {
     "effusion": "pleural effusion",
     "pneumothora": "pneumothorax",
     "consolidation": "consolidation",
 }
+OPENI_WORD = re.compile(rf"\b({'|'.join(OPENI_FINDINGS)})\w*", re.IGNORECASE)
 
-Pairs = list[tuple[Row, Row]]
-
-
-def all_right(pairs: Pairs) -> float:
-    right = [all(gold[a] == said[a] for a in ATTRIBUTES if a in gold) for gold, said in pairs]
-    return sum(right) / len(right)
+#: The gold and the predicted labels of each mention. The gold ones may lack some attributes.
+LabelPairs = list[tuple[Row, Row]]
 
 
-def scores(pairs: Pairs) -> list[str]:
-    cells = [f"{len(pairs):,}", f"{all_right(pairs):.3f}"]
+def read_sets(cases: Path, data: Path, splits: list[str]) -> dict[str, list[Row]]:
+    sets = {
+        KINDS: list(read_rows(cases / KINDS)),
+        "assertion-notes.tsv": read_assertion_notes(data, cases),
+    }
+    for name in ("assertion-reported.jsonl", "assertion-faults.jsonl"):
+        sets[name] = list(read_rows(cases / name))
+    held_out = sorted((ROOT / "assets/held-out").glob("*.txt"))
+    sets[OTHER_WORDINGS] = [row for path in held_out for row in read_markup(path)]
+    _, sets[STYLES] = read_styles(ROOT / "assets/styles")
+    for split in splits:
+        sets[f"ConText {split}"] = list(read_context(data, split))
+    return sets
+
+
+def label_pairs(system: str, rows: list[Row]) -> LabelPairs:
+    """The gold labels also carry their row's `kind`."""
+    gold = [{**span, "kind": row.get("kind")} for row in rows for span in row["spans"]]
+    predicted = chain(*ask(system, rows=rows))
+    return list(zip(gold, predicted, strict=True))
+
+
+def share_all_right(pairs: LabelPairs) -> float:
+    """The share of mentions that have every labelled attribute right."""
+    right = 0
+    for gold, predicted in pairs:
+        if all(gold[name] == predicted[name] for name in ATTRIBUTES if name in gold):
+            right += 1
+    return right / len(pairs)
+
+
+def score_cells(pairs: LabelPairs) -> list[str]:
+    """The cells under `SCORE_HEADER`. An attribute that is never true has no F1."""
+    cells = [f"{len(pairs):,}", f"{share_all_right(pairs):.3f}"]
     for name in ATTRIBUTES:
-        gold, said = ([pair[i][name] for pair in pairs if name in pair[0]] for i in (0, 1))
-        cells.append(f"{score_labels(gold, said).f1:.3f}" if any(gold) else "")
+        gold_values = [gold[name] for gold, _ in pairs if name in gold]
+        predicted_values = [predicted[name] for gold, predicted in pairs if name in gold]
+        if any(gold_values):
+            cells.append(f"{score_labels(gold_values, predicted_values).f1:.3f}")
+        else:
+            cells.append("")
     return cells
 
 
-def paired(system: str, rows: list[Row]) -> Pairs:
-    gold = [{**span, "kind": row.get("kind")} for row in rows for span in row["spans"]]
-    return list(zip(gold, chain(*ask(system, rows=rows)), strict=True))
+def results_by_kind(pairs: LabelPairs) -> list[list[object]]:
+    by_kind: dict[str, LabelPairs] = defaultdict(list)
+    for gold, predicted in pairs:
+        by_kind[gold["kind"]].append((gold, predicted))
+    return [[kind, len(group), f"{share_all_right(group):.2f}"] for kind, group in by_kind.items()]
 
 
-def by_kind(pairs: Pairs) -> list[list[object]]:
-    kinds: dict[str, Pairs] = defaultdict(list)
-    for pair in pairs:
-        kinds[pair[0]["kind"]].append(pair)
-    return [[kind, len(group), f"{all_right(group):.2f}"] for kind, group in kinds.items()]
+def openi_mentions(text: str) -> list[Row]:
+    """Each mention's `label` is its key in `OPENI_FINDINGS`."""
+    return [
+        {"start": match.start(), "end": match.end(), "label": match[1].lower()}
+        for match in OPENI_WORD.finditer(text)
+    ]
 
 
 def openi_f1(system: str, reports: list[Row]) -> float:
-    """A report has a finding if some mention of its word is not negated."""
-    pattern = re.compile(rf"\b({'|'.join(OPENI_FINDINGS)})\w*", re.IGNORECASE)
-    matches = [list(pattern.finditer(report["text"])) for report in reports]
-    rows = [
-        {"text": report["text"], "spans": [{"start": m.start(), "end": m.end()} for m in found]}
-        for report, found in zip(reports, matches, strict=True)
-    ]
-    gold, said = [], []
-    for report, found, labels in zip(reports, matches, ask(system, rows=rows), strict=True):
-        stated = {
-            m[1].lower() for m, label in zip(found, labels, strict=True) if not label["negated"]
-        }
+    """A report counts as having a finding if some mention of its word is not negated."""
+    rows = [{"text": report["text"], "spans": openi_mentions(report["text"])} for report in reports]
+    gold = []
+    predicted = []
+    for report, row, labels in zip(reports, rows, ask(system, rows=rows), strict=True):
+        mentions = zip(row["spans"], labels, strict=True)
+        affirmed = {span["label"] for span, label in mentions if not label["negated"]}
         problems = [problem.lower() for problem in report["problems"]]
-        for word, term in OPENI_FINDINGS.items():
-            gold.append(any(problem.startswith(term) for problem in problems))
-            said.append(word in stated)
-    return score_labels(gold, said).f1
+        for word, index_term in OPENI_FINDINGS.items():
+            gold.append(any(problem.startswith(index_term) for problem in problems))
+            predicted.append(word in affirmed)
+    return score_labels(gold, predicted).f1
 
 
-def agreement() -> list[str]:
-    first, second = (
-        {(key, span["start"]): span for key, spans in labels.items() for span in spans}
-        for name in ("notes", "second-reading")
-        for labels in [read_note_labels(ROOT / f"assets/labels/{name}.tsv")]
-    )
-    return scores([(first[key], second[key]) for key in second if key in first])
+def spans_by_place(path: Path) -> dict[tuple[str, int], Row]:
+    """The spans of a file of labels, by their note's hash and their start."""
+    labels = read_note_labels(path)
+    return {(key, span["start"]): span for key, spans in labels.items() for span in spans}
+
+
+def pairs_of_readings() -> LabelPairs:
+    """The first reading stands as the gold labels, for the mentions that were read twice."""
+    first = spans_by_place(ROOT / "assets/labels/notes.tsv")
+    second = spans_by_place(ROOT / "assets/labels/second-reading.tsv")
+    return [(first[place], second[place]) for place in second if place in first]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", type=Path, help="the folder with the assertion-*.jsonl files")
+    parser = new_parser(__doc__)
+    parser.add_argument("--cases", type=Path, default=CASES, help="the folder of hard cases")
     parser.add_argument("--data", type=Path, default=Path("data"))
     parser.add_argument("--test", action="store_true", help="also score ConText test and Open-I")
     parser.add_argument("--ours", action="store_true", help="leave medspaCy out")
     args = parser.parse_args()
-    systems = SYSTEMS[:1] if args.ours else SYSTEMS
-    sets = {path.name: list(read_rows(path)) for path in sorted(args.cases.glob("assertion-*"))}
-    sets["open/faults.jsonl"] = list(read_rows(args.cases / "open/faults.jsonl"))
-    held_out = sorted((ROOT / "assets/held-out").glob("*.txt"))
-    sets[OTHER_WORDINGS] = [row for path in held_out for row in read_markup(path)]
-    sets[STYLES] = read_styles(ROOT / "assets/styles")[1]
-    for split in ("dev", "test")[: 1 + args.test]:
-        sets[f"ConText {split}"] = list(read_context(args.data, split))
-    results = {(name, s): paired(s, rows) for name, rows in sets.items() for s in systems}
-    print(table(["Set", "System", *HEADER], [[*key, *scores(p)] for key, p in results.items()]))
+    systems = [ASSERTION] if args.ours else SYSTEMS
+    splits = ["dev", "test"] if args.test else ["dev"]
 
-    for name in ("assertion-kinds.jsonl", OTHER_WORDINGS, STYLES):
-        print(table([name, "Mentions", "All right"], by_kind(results[name, ASSERTION])))
-    print(table(["", *HEADER], [["Second reading", *agreement()]]))
+    pairs = {}
+    results = []
+    for name, rows in read_sets(args.cases, args.data, splits).items():
+        for system in systems:
+            pairs[name, system] = label_pairs(system, rows)
+            results.append([name, system, *score_cells(pairs[name, system])])
+    print(table(["Set", "System", *SCORE_HEADER], results))
+    for name in (KINDS, OTHER_WORDINGS, STYLES):
+        print(table([name, "Mentions", "All right"], results_by_kind(pairs[name, ASSERTION])))
+    print(table(["", *SCORE_HEADER], [["Second reading", *score_cells(pairs_of_readings())]]))
+
     if args.test:
         reports = list(read_openi(args.data))
-        rows = [[system, f"{openi_f1(system, reports):.3f}"] for system in systems[:2]]
-        print(table(["Open-I, by report", "F1"], rows))
+        systems = [ASSERTION] if args.ours else [ASSERTION, MEDSPACY]
+        results = [[system, f"{openi_f1(system, reports):.3f}"] for system in systems]
+        print(table(["Open-I, by report", "F1"], results))
 
 
 if __name__ == "__main__":

@@ -1,91 +1,117 @@
 """Precision and recall of "has or had it" for each note and condition, beside medspaCy.
 
-The cases name MTSamples notes by their SHA-1, so `--data` must hold that corpus.
+    make .venv-medspacy/.ready
+    python benchmarks/cohort.py
+
+The cases name MTSamples notes by their SHA-1, so `--data` must hold that corpus. Most of those
+notes also have mentions in the bundled model's training data. `--reserved` leaves such notes out.
 """
 
-import argparse
-import hashlib
 from collections import Counter
 from pathlib import Path
+from typing import NamedTuple
 
 import srsly
-from systems import MEDSPACY_SECTIONS, ask, table
+from hard_cases import exit_if_missing, texts_by_sha1
+from systems import CASES, MEDSPACY_SECTIONS, ask, new_parser, table
 
 from spacy_negnap import annotate
-from spacy_negnap.datasets.corpora import read_notes
+from spacy_negnap.datasets.corpora import is_reserved
 from spacy_negnap.scoring.rates import precision_recall_f1
 from spacy_negnap.types import Row, patient_has_or_had
 
-Cell = tuple[str, str]
-"""A note's SHA-1 and a condition."""
+MEASURES = ["Right", "Wrong", "Missed", "Precision", "Recall"]
+
+#: A note's SHA-1 and a condition's label.
+CohortCell = tuple[str, str]
 
 
-def gold_cells(cases: list[Row]) -> dict[Cell, bool]:
-    """A cell is true if any of its mentions is. One that could not be told is left out."""
+class CohortSpan(NamedTuple):
+    """A span of cohort.jsonl. `has_or_had` is None where the note does not tell."""
+
+    start: int
+    end: int
+    label: str
+    other_sense: bool
+    has_or_had: bool | None
+
+
+def spans_of(case: Row) -> list[CohortSpan]:
+    return [CohortSpan(*span) for span in case["spans"]]
+
+
+def gold_cells(cases: list[Row]) -> dict[CohortCell, bool]:
+    """A cell is true if any of its mentions is. A cell that cannot be told is left out."""
     cells = {}
     for case in cases:
         for label in case["labels"]:
-            answers = [span[4] for span in case["spans"] if span[2] == label]
+            answers = [span.has_or_had for span in spans_of(case) if span.label == label]
             if any(answers) or None not in answers:
                 cells[case["sha1"], label] = any(answers)
     return cells
 
 
-def our_cells(texts: dict[str, str], terms: Path, model: str | None) -> set[Cell]:
+def our_cells(texts: dict[str, str], terms: Path, model: str | None) -> set[CohortCell]:
+    """The cells that `annotate` calls true, for texts by their SHA-1."""
     notes = [{"id": sha1, "text": text} for sha1, text in texts.items()]
     statuses = annotate(notes, terms, by="note", model=model).set_index("note_id").stack()
     return set(statuses[statuses.isin(["present", "historical"])].index)
 
 
-def medspacy_cells(texts: dict[str, str], cases: list[Row]) -> set[Cell]:
-    """It is given the cases' candidates, which are the list's matches in any case."""
-    fields = ("start", "end", "label")
-    rows = [
-        {
-            "text": texts[case["sha1"]],
-            "spans": [dict(zip(fields, span, strict=False)) for span in case["spans"]],
-        }
-        for case in cases
-    ]
-    return {
-        (case["sha1"], span[2])
-        for case, results in zip(cases, ask(MEDSPACY_SECTIONS, rows=rows), strict=True)
-        for span, flags in zip(case["spans"], results, strict=True)
-        if patient_has_or_had(flags)
-    }
+def medspacy_cells(texts: dict[str, str], cases: list[Row]) -> set[CohortCell]:
+    """medspaCy is given the cases' spans, which are the term list's matches, ignoring case."""
+    rows = []
+    for case in cases:
+        spans = [{"start": span.start, "end": span.end} for span in spans_of(case)]
+        rows.append({"text": texts[case["sha1"]], "spans": spans})
+    cells = set()
+    for case, labels in zip(cases, ask(MEDSPACY_SECTIONS, rows=rows), strict=True):
+        for span, span_labels in zip(spans_of(case), labels, strict=True):
+            if patient_has_or_had(span_labels):
+                cells.add((case["sha1"], span.label))
+    return cells
 
 
-def scores(found: set[Cell], gold: dict[Cell, bool]) -> list[object]:
+def scores(found: set[CohortCell], gold: dict[CohortCell, bool]) -> list[object]:
+    """The figures under `MEASURES`."""
     counts = Counter((cell in found, is_true) for cell, is_true in gold.items())
-    right, wrong, missed = counts[True, True], counts[True, False], counts[False, True]
+    right = counts[True, True]
+    wrong = counts[True, False]
+    missed = counts[False, True]
     precision, recall, _ = precision_recall_f1(right, wrong, missed)
     return [right, wrong, missed, f"{precision:.3f}", f"{recall:.3f}"]
 
 
+def scores_by_condition(found: set[CohortCell], gold: dict[CohortCell, bool]) -> list[list[object]]:
+    results = []
+    for condition in sorted({label for _, label in gold}):
+        cells = {(sha1, label): gold[sha1, label] for sha1, label in gold if label == condition}
+        results.append([condition, *scores(found, cells)])
+    return results
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", type=Path, help="cohort.jsonl")
-    parser.add_argument("terms", type=Path, help="the term list, with the cases' labels")
+    parser = new_parser(__doc__)
+    parser.add_argument("--cases", type=Path, default=CASES, help="the folder of hard cases")
     parser.add_argument("--data", type=Path, default=Path("data"))
     parser.add_argument("--model", help="a model other than the bundled one")
     parser.add_argument("--ours", action="store_true", help="leave out medspaCy")
+    parser.add_argument("--reserved", action="store_true", help="only notes never trained on")
     args = parser.parse_args()
-    cases = list(srsly.read_jsonl(args.cases))
-    notes = (row["text"] for row in read_notes(args.data, "mtsamples", with_reserved=True))
-    by_sha1 = {hashlib.sha1(text.encode()).hexdigest(): text for text in notes}
-    texts, gold = {case["sha1"]: by_sha1[case["sha1"]] for case in cases}, gold_cells(cases)
+    cases = list(srsly.read_jsonl(args.cases / "cohort.jsonl"))
+    corpus = texts_by_sha1(args.data, "mtsamples")
+    exit_if_missing([case["sha1"] for case in cases], corpus, args.data)
+    if args.reserved:
+        cases = [case for case in cases if is_reserved(corpus[case["sha1"]])]
+    texts = {case["sha1"]: corpus[case["sha1"]] for case in cases}
+    gold = gold_cells(cases)
 
-    ours = our_cells(texts, args.terms, args.model)
+    ours = our_cells(texts, args.cases / "cohort-terms.csv", args.model)
     results = [["spacy-negnap", *scores(ours, gold)]]
     if not args.ours:
         results.append([MEDSPACY_SECTIONS, *scores(medspacy_cells(texts, cases), gold)])
-    measures = ["Right", "Wrong", "Missed", "Precision", "Recall"]
-    print(table([f"{len(gold)} cells", *measures], results))
-    by_label = [
-        [label, *scores(ours, {cell: gold[cell] for cell in gold if cell[1] == label})]
-        for label in sorted({label for _, label in gold})
-    ]
-    print(table(["spacy-negnap", *measures], by_label))
+    print(table([f"{len(gold)} cells", *MEASURES], results))
+    print(table(["spacy-negnap", *MEASURES], scores_by_condition(ours, gold)))
 
 
 if __name__ == "__main__":

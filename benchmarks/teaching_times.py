@@ -1,6 +1,9 @@
-"""How long asking and training take, and how quickly the taught model labels. Run it when idle.
+"""How long asking and training take, and how quickly the taught model labels.
 
-It starts afresh from the notes and answers of a folder that `teaching.py` has left.
+    python benchmarks/teaching.py --studies rules --seeds 0
+    python benchmarks/teaching_times.py work/teaching/rules-0 --assertion
+
+It starts afresh from the notes and answers that `teaching.py` has left. Run it on an idle machine.
 """
 
 import argparse
@@ -11,33 +14,35 @@ import time
 from itertools import islice
 from pathlib import Path
 
-from systems import table
+from systems import WARM_UP_NOTES, new_parser, table
 
 from spacy_negnap.batch.labeller import Labeller, LabelSettings
 from spacy_negnap.datasets.corpora import read_notes
 from spacy_negnap.formats.term_files import read_terms
 
-NOTES = 300
+TIMED_NOTES = 300
 
 
-def seconds_for(*arguments: object) -> float:
+def seconds_to_adapt(step: str, *arguments: str | Path) -> float:
+    """The time of `negnap adapt STEP`, start-up included."""
     started = time.perf_counter()
-    subprocess.run([sys.executable, "-m", "spacy_negnap", *map(str, arguments)], check=True)
+    subprocess.run([sys.executable, "-m", "spacy_negnap", "adapt", step, *arguments], check=True)
     return time.perf_counter() - started
 
 
 def seconds_to_label(model: str | None, args: argparse.Namespace) -> float:
-    """From text to labels, once the model is loaded."""
+    """From text to labels, once the model is loaded. None stands for the bundled model."""
     labeller = Labeller(LabelSettings(model, read_terms(args.terms), assertion=args.assertion))
-    notes = list(islice(read_notes(args.data, "mtsamples", with_reserved=True), NOTES + 10))
-    labeller(notes[:10])
+    corpus = read_notes(args.data, "mtsamples", with_reserved=True)
+    notes = list(islice(corpus, WARM_UP_NOTES + TIMED_NOTES))
+    labeller(notes[:WARM_UP_NOTES])
     started = time.perf_counter()
-    labeller(notes[10:])
+    labeller(notes[WARM_UP_NOTES:])
     return time.perf_counter() - started
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = new_parser(__doc__)
     parser.add_argument("study", type=Path, help="such as work/teaching/rules-0")
     parser.add_argument("--assertion", action="store_true")
     parser.add_argument("--data", type=Path, default=Path("data"))
@@ -45,16 +50,17 @@ def main() -> None:
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as work:
         common = [args.study / "notes.jsonl", "--as-is", "--work", work]
-        common += ["--assertion"] if args.assertion else []
+        if args.assertion:
+            common.append("--assertion")
         answers = ["--labelled", args.study / "answers.jsonl"]
         seconds = {
-            "The first questions": seconds_for("adapt", "ask", *common, "--count", 10),
-            "A later round": seconds_for("adapt", "ask", *common, "--count", 10, *answers),
-            "From answers to wheel": seconds_for("adapt", "run", *common, "--output", work),
+            "The first questions": seconds_to_adapt("ask", *common, "--count", "10"),
+            "A later round": seconds_to_adapt("ask", *common, "--count", "10", *answers),
+            "From answers to wheel": seconds_to_adapt("run", *common, "--output", work),
             "Labelling, bundled": seconds_to_label(None, args),
             "Labelling, taught": seconds_to_label(f"{work}/model", args),
         }
-    print(table(["", "Seconds"], [[name, f"{value:.1f}"] for name, value in seconds.items()]))
+    print(table(["", "Seconds"], [[title, f"{value:.1f}"] for title, value in seconds.items()]))
 
 
 if __name__ == "__main__":
