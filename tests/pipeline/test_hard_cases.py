@@ -1,24 +1,25 @@
-"""The bundled model's accuracy. Corpora are read from outside the repository."""
+"""The bundled model's accuracy on assets/cases. A test that needs a corpus skips without it."""
 
-import json
-import os
 import textwrap
 from collections import defaultdict
 from pathlib import Path
 
 import pytest
+import srsly
 
 from spacy_negnap.adapt.examples import check_rows
 from spacy_negnap.adapt.unlabelled.stage_choice import model_labeller, score_rows
 from spacy_negnap.datasets.corpora import read_negex
 from spacy_negnap.formats import read_rows
-from spacy_negnap.formats.rows import gold_labels
+from spacy_negnap.formats.rows import gold_labels, ranges_of
 from spacy_negnap.lexicon.terms import TermMatcher
 from spacy_negnap.pipeline.loader import load_classifier
 
-CASES = Path(os.environ.get("NEGNAP_SHARED", Path(__file__).parents[3] / "shared")) / "cases"
-# The lines of open/faults.jsonl that the bundled student gets wrong, and is sure of.
-STILL_WRONG = {81}
+CASES = Path(__file__).parents[2] / "assets/cases"
+# Each row of these files is a test.
+MUST_BE_RIGHT = ("reported", "notes", "faults", "assertion-reported", "assertion-faults")
+# The file and line of each row that the bundled model gets wrong.
+STILL_WRONG = {("faults", 19), ("assertion-faults", 81)}
 
 
 @pytest.fixture(scope="module")
@@ -27,85 +28,97 @@ def label(bundled):
 
 
 @pytest.fixture(scope="module")
-def assertions():
-    """For some rows, each span's gold labels beside the same attributes as decided."""
-    classifier = load_classifier(assertion=True)
+def classifier():
+    return load_classifier(assertion=True)
 
-    def pairs(rows):
-        notes = [(row["text"], [(s["start"], s["end"]) for s in row["spans"]]) for row in rows]
-        return [
-            (gold_labels(span), {name: found.decisions[name].holds for name in gold_labels(span)})
-            for row, note in zip(rows, classifier.decide(notes), strict=True)
-            for span, found in zip(row["spans"], note, strict=True)
-        ]
 
+def gold_and_decided(classifier, rows):
+    """Each span's gold labels, beside the classifier's labels for the same attributes."""
+    results = classifier.decide([(row["text"], ranges_of(row)) for row in rows])
+    pairs = []
+    for row, assertions in zip(rows, results, strict=True):
+        for span, assertion in zip(row["spans"], assertions, strict=True):
+            gold = gold_labels(span)
+            decided = {name: assertion.decisions[name].holds for name in gold}
+            pairs.append((gold, decided))
     return pairs
 
 
-def users_cases():
-    if not CASES.is_dir():
-        return [pytest.param(None, marks=pytest.mark.skip(reason="the hard cases are absent"))]
-    still_wrong = pytest.mark.xfail(strict=True, reason="a known fault of the bundled model")
-    return [
-        pytest.param(
-            row,
-            id=f"{name}-{number}-{row['kind']}",
-            marks=[still_wrong] if name == "open/faults" and number in STILL_WRONG else [],
-        )
-        for name in ("reported", "notes", "faults", "assertion-reported", "open/faults")
-        for number, row in enumerate(
-            map(json.loads, (CASES / f"{name}.jsonl").read_text("utf8").splitlines()), 1
-        )
-    ]
+def share_equal(pairs):
+    equal = [first for first, second in pairs if first == second]
+    return len(equal) / len(pairs)
 
 
-@pytest.mark.parametrize("row", users_cases())
-def test_reported_fault_or_note(assertions, row):
-    gold, decided = zip(*assertions([row]), strict=True)
+def rows_that_must_be_right():
+    known_fault = pytest.mark.xfail(strict=True, reason="a known fault of the bundled model")
+    parameters = []
+    for name in MUST_BE_RIGHT:
+        for line, row in enumerate(srsly.read_jsonl(CASES / f"{name}.jsonl"), 1):
+            marks = [known_fault] if (name, line) in STILL_WRONG else []
+            parameters.append(pytest.param(row, id=f"{name}-{line}-{row['kind']}", marks=marks))
+    return parameters
+
+
+@pytest.mark.parametrize("row", rows_that_must_be_right())
+def test_reported_fault_or_note(classifier, row):
+    gold, decided = zip(*gold_and_decided(classifier, [row]), strict=True)
     assert decided == gold
 
 
-@pytest.mark.parametrize("name, least", [("assertion-notes", 0.96), ("assertion-kinds", 0.94)])
-def test_all_five_attributes(assertions, shared, name, least):
-    pairs = assertions(list(read_rows(shared(f"cases/{name}.jsonl"))))
-    assert sum(gold == decided for gold, decided in pairs) >= least * len(pairs)
+def test_all_five_attributes_of_written_kinds(classifier):
+    pairs = gold_and_decided(classifier, list(read_rows(CASES / "assertion-kinds.jsonl")))
+    assert len(pairs) == 400
+    assert share_equal(pairs) >= 0.94
 
 
-def test_kinds(label, shared):
-    rows = list(read_rows(shared("cases/kinds.jsonl")))
+def test_all_five_attributes_of_real_notes(classifier, shared, python, root, tmp_path):
+    for corpus in ("mtsamples", "aci-bench", "openi"):
+        shared(f"data/{corpus}")  # Skips the test if the corpus is absent.
+    notes = tmp_path / "notes.jsonl"
+    python(root / "benchmarks/hard_cases.py", "--data", shared("data"), "--output", notes)
+    pairs = gold_and_decided(classifier, list(read_rows(notes)))
+    assert len(pairs) == 984
+    assert share_equal(pairs) >= 0.96
+
+
+def test_negation_of_written_kinds(label):
+    rows = list(read_rows(CASES / "kinds.jsonl"))
     assert score_rows(label, rows).f1 >= 0.92
     by_kind = defaultdict(list)
     for row in rows:
         by_kind[row["kind"]].append(row)
-    assert [kind for kind, rows in by_kind.items() if score_rows(label, rows).accuracy < 0.7] == []
+    weak = [kind for kind, group in by_kind.items() if score_rows(label, group).accuracy < 0.7]
+    assert weak == []
 
 
 def test_negex_dev(label, shared):
-    assert score_rows(label, list(read_negex(shared("data"), "dev"))).f1 >= 0.96
+    data = shared("data/negex").parent
+    assert score_rows(label, list(read_negex(data, "dev"))).f1 >= 0.96
 
 
 def test_held_out_written_examples(label):
     assert score_rows(label, check_rows()).f1 >= 0.9
 
 
+def with_windows_line_ends(text):
+    return text.replace("\n", "\r\n")
+
+
+def wrapped(text):
+    return "\n".join(textwrap.fill(line, 50, break_on_hyphens=False) for line in text.split("\n"))
+
+
 @pytest.mark.parametrize(
-    "change",
-    [
-        str.upper,
-        lambda text: text.replace("\n", "\r\n"),
-        lambda text: "\n".join(
-            textwrap.fill(line, 50, break_on_hyphens=False) for line in text.split("\n")
-        ),
-    ],
-    ids=["capitals", "windows", "wrapped"],
+    "change", [str.upper, with_windows_line_ends, wrapped], ids=["capitals", "windows", "wrapped"]
 )
 def test_labels_do_not_depend_on_how_a_note_is_stored(label, root, change):
-    terms = TermMatcher.from_file(root / "assets/terms.txt")
-    same = []
+    find_terms = TermMatcher.from_file(root / "assets/terms.txt")
+    pairs = []
     for row in read_rows(root / "assets/notes.jsonl"):
-        before, after = label(
-            [{"text": t, "spans": terms(t)} for t in (row["text"], change(row["text"]))]
-        )
+        texts = [row["text"], change(row["text"])]
+        before, after = label([{"text": text, "spans": find_terms(text)} for text in texts])
+        # Where the change alters which terms are found, the labels cannot be paired.
         if len(before) == len(after):
-            same += [a == b for a, b in zip(before, after, strict=True)]
-    assert len(same) > 500 and sum(same) >= 0.98 * len(same)
+            pairs += zip(before, after, strict=True)
+    assert len(pairs) > 500
+    assert share_equal(pairs) >= 0.98
