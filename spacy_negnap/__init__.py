@@ -8,7 +8,8 @@ from typing import Any
 
 __version__ = "0.2.0"
 
-_HOMES = {
+# The module that each public name is imported from, at its first use.
+_MODULES = {
     "InputError": "errors",
     "Negation": "extensions.negations",
     "NegnapError": "errors",
@@ -18,10 +19,10 @@ _HOMES = {
     "render": "visualize",
     "set_threads": "ml.threads",
 }
-__all__ = list(_HOMES)
+__all__ = list(_MODULES)
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f".{_HOMES[name]}", __name__), name)
+    return getattr(import_module(f".{_MODULES[name]}", __name__), name)

@@ -1,1 +1,1 @@
-"""Labelling many notes: mentions, workers, output files and resumable runs."""
+"""Labelling many notes. Start at `annotate.py`, which shows the whole way from input to output."""

@@ -6,9 +6,12 @@ from contextlib import suppress
 from datetime import datetime, timezone
 from functools import cache, lru_cache
 from itertools import combinations
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ..errors import NegnapError
+
+if TYPE_CHECKING:
+    from dateutil.parser import parser as DateParser
 
 #: The orders in which day, month and year can be written.
 DATE_ORDERS = ("dmy", "mdy", "ymd")
@@ -16,9 +19,11 @@ DATE_ORDERS = ("dmy", "mdy", "ymd")
 _LONGEST_DATE = 80
 # De-identified notes are moved up to two centuries ahead. Other years mark a missing date.
 _YEARS = range(1901, 2300)
+# Such as 01/02/2024 or 1.2.24. The groups: a number, its separator, a number, and a number.
 _THREE_NUMBERS = re.compile(
     r"(?<![\d:/.-])(\d\d?)([/.-] ?| )(\d\d?)(?:[/.-] ?| )(\d{4}|\d\d(?!:))(?!\d)"
 )
+# A month's name, a year that comes first, or a month and a year alone.
 _NO_ORDER_NEEDED = re.compile(r"[A-Za-z]{3}|\A(\d{4}(?!\d)|\d{8}|\d\d?[/.-]\d{4}\Z)|\d{4}[/.-]\d")
 # SAS and Oracle write 01FEB2024:10:30:00 and 01-FEB-24 10.30.00.
 _COLON_AFTER_YEAR = re.compile(r"(?<=[A-Za-z]{3}\d{4}):")
@@ -26,19 +31,31 @@ _DOTTED_TIME = re.compile(r"(?<=[A-Za-z]{3}-\d\d )(\d\d)\.(\d\d)\.")
 
 
 @lru_cache(maxsize=10_000)
-def readings(text: str) -> Mapping[str, datetime]:
-    """The moment that a cell stands for in each order that can read it. No date gives none."""
+def date_readings(text: str) -> Mapping[str, datetime]:
+    """The ways in which a cell can be read as a date.
+
+    text: The cell as it was typed, with or without a time of day.
+    RETURNS: The moment for each of `DATE_ORDERS` that fits. It is empty if the cell is no date.
+    """
     text = " ".join(text.split())
     if len(text) > _LONGEST_DATE:
         return {}
-    text = _DOTTED_TIME.sub(r"\1:\2:", _COLON_AFTER_YEAR.sub(" ", text))
+    text = _COLON_AFTER_YEAR.sub(" ", text)
+    text = _DOTTED_TIME.sub(r"\1:\2:", text)
     if numbers := _THREE_NUMBERS.search(text):
         time = f"{text[: numbers.start()]} {text[numbers.end() :]}"
-        written = {order: f"{date} {time}" for order, date in _year_first(numbers).items()}
+        spellings = {order: f"{date} {time}" for order, date in _year_first(numbers).items()}
+    elif _NO_ORDER_NEEDED.search(text):
+        spellings = dict.fromkeys(DATE_ORDERS, text)
     else:
-        written = dict.fromkeys(DATE_ORDERS, text) if _NO_ORDER_NEEDED.search(text) else {}
-    moments = {version: _parsed(version) for version in set(written.values())}
-    return {order: moment for order, version in written.items() if (moment := moments[version])}
+        return {}
+    # Parsing is slow, so a spelling that several orders share is parsed once.
+    moments = {spelling: _parsed(spelling) for spelling in set(spellings.values())}
+    readings = {}
+    for order, spelling in spellings.items():
+        if moment := moments[spelling]:
+            readings[order] = moment
+    return readings
 
 
 def _year_first(numbers: re.Match[str]) -> dict[str, str]:
@@ -52,7 +69,7 @@ def _year_first(numbers: re.Match[str]) -> dict[str, str]:
 
 
 def _full_year(year: int) -> int:
-    """A note with a year of two digits was written in the past."""
+    """A year of two digits is taken as the latest such year, up to next year."""
     if year >= 100:
         return year
     next_year = datetime.now().year + 1
@@ -60,7 +77,7 @@ def _full_year(year: int) -> int:
 
 
 @cache
-def _parser() -> Any:
+def _parser() -> "DateParser":
     from dateutil import parser
 
     class PastYears(parser.parserinfo):
@@ -82,13 +99,23 @@ def _parsed(text: str) -> datetime | None:
 
 
 def find_date_order(cells: Iterable[str], column: str) -> str:
-    """The order in which a column's dates are written. It refuses where that would be a guess."""
+    """Find the order in which a column's dates are written, or refuse if that would be a guess.
+
+    cells: All the column's cells. Those that are no date are ignored.
+    column: The column's name, for messages.
+    RETURNS: One of `DATE_ORDERS`.
+    """
     fitting = set(DATE_ORDERS)
+    # Pairs of orders that give some cell two different moments.
     disagreeing: set[tuple[str, str]] = set()
     for cell in cells:
-        if found := readings(cell):
-            fitting &= found.keys()
-            disagreeing.update((a, b) for a, b in combinations(found, 2) if found[a] != found[b])
+        readings = date_readings(cell)
+        if not readings:
+            continue
+        fitting &= readings.keys()
+        for one, other in combinations(readings, 2):
+            if readings[one] != readings[other]:
+                disagreeing.add((one, other))
     if disagreeing and not fitting:
         raise NegnapError(
             f"Column {column!r} has the day before the month in some dates and after it in others, "
@@ -99,10 +126,17 @@ def find_date_order(cells: Iterable[str], column: str) -> str:
             f"The day and the month in column {column!r} cannot be told apart. Give their order "
             f"with --date-order {' or '.join(sorted(fitting))}, or write dates as 2024-01-31."
         )
+    # The orders that are left all give the same moments, so any of them will do.
     return min(fitting or DATE_ORDERS)
 
 
 def read_date(cell: str, order: str) -> datetime:
-    """A cell that has `readings`. One that can be read in only one way needs no order."""
-    found = readings(cell)
-    return found[order] if order in found else next(iter(found.values()))
+    """The moment that a cell stands for.
+
+    cell: A cell that has `date_readings`.
+    order: The column's order. A cell that does not fit it is read in the order that it does fit.
+    """
+    readings = date_readings(cell)
+    if order in readings:
+        return readings[order]
+    return next(iter(readings.values()))

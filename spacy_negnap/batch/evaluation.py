@@ -5,7 +5,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
 
@@ -13,103 +13,135 @@ from ..datasets import corpora
 from ..errors import InputError, NegnapWarning
 from ..formats.files import read_records
 from ..formats.rows import ReadOptions, gold_labels, good_rows
-from ..review.origin import PREDICTED, Origin
+from ..review.origin import PREDICTED, Origin, has_shown_labels
 from ..scoring.attributes import Comparison, Scores
 from ..types import NEGATED, OTHER_SENSE, Row, span_field
 from .batches import in_batches
-from .labeller import Labeller, LabelSettings
+from .label_settings import LabelSettings
+from .labeller import Labeller
 
-_PUBLIC = {
+_PUBLIC_CORPORA = {
     "negex": corpora.read_negex,
     "context": corpora.read_context,
     "maccrobat": corpora.read_maccrobat,
 }
+_NO_OTHER_SENSE = f"without {OTHER_SENSE}, which this model has not been taught"
 
 
 @dataclass(frozen=True)
 class Evaluation:
+    """A model's scores on one file or split.
+
+    overall: The scores on all the labelled mentions.
+    by_kind: The scores on the mentions of each `kind`, where rows or spans have one.
+    unlabelled: How many spans have no label, and so are not scored.
+    mistakes: Rows with only their wrongly labelled spans. `gold` holds the right `negated`, and
+        `NAME_gold` the right value of any other attribute.
+    remarks: What a reader should know of how the rows were scored. Each follows "scored".
+    """
+
     overall: Scores
     by_kind: dict[str, Scores]
-    #: Spans with no label, which are not scored.
     unlabelled: int
-    #: Rows with only their wrongly labelled spans. `gold` holds the right `negated`, and
-    #: `NAME_gold` the right value of any other attribute.
     mistakes: list[Row]
-    #: What a reader should know of how the rows were scored.
     remarks: list[str]
 
     def to_dict(self) -> dict[str, Any]:
-        kinds = {kind: score.to_dict() for kind, score in self.by_kind.items()}
-        return {**self.overall.to_dict(), "unlabelled": self.unlabelled, "by_kind": kinds}
+        """The figures, as `negnap evaluate --json` prints them."""
+        by_kind = {kind: scores.to_dict() for kind, scores in self.by_kind.items()}
+        return {**self.overall.to_dict(), "unlabelled": self.unlabelled, "by_kind": by_kind}
 
 
 def read_gold(name: str, data_dir: Path, options: ReadOptions) -> Iterator[Row]:
-    """The rows of a file or folder, or of a public split such as `negex:dev`."""
-    split = re.fullmatch(rf"({'|'.join(_PUBLIC)}):(\w+)", name)
-    if split and not Path(name).exists():
-        return _PUBLIC[split[1]](data_dir, split[2])
+    """Read labelled rows, and stop at the first bad one.
+
+    name: A file or a folder, or a public split such as `negex:dev`.
+    data_dir: Where `negnap fetch` put the public corpora.
+    options: What the user said of a file's format and columns.
+    """
+    corpus, _, split = name.partition(":")
+    if corpus in _PUBLIC_CORPORA and re.fullmatch(r"\w+", split) and not Path(name).exists():
+        return _PUBLIC_CORPORA[corpus](data_dir, split)
     return good_rows(read_records(name, options))
 
 
 class Evaluator:
     """Scores every labelled attribute that the model knows.
 
-    A sample from a review page records the labels that the page showed. Those are scored, and no
-    model is run, unless the `settings` choose a model or change one, or `relabel` is true.
+    A sample from a review page records the labels that the page showed. By default those labels
+    are scored, and no model is run.
+
+    settings: The model. If they choose a model or a language, or override a setting, the model is
+        run on a page's sample too.
+    relabel: Whether to run the model on a page's sample in any case.
     """
 
     def __init__(self, settings: LabelSettings, *, relabel: bool = False) -> None:
         self._settings = settings
         self._relabel = relabel or bool(settings.model or settings.overrides or settings.language)
+        # Settings cannot be hashed, so this is no dict.
         self._labellers: list[tuple[LabelSettings, Labeller]] = []
 
     def __call__(self, rows: Iterable[Row], source: str) -> Evaluation:
-        """Score the labelled `rows` of the file that is named `source`."""
-        kinds: dict[str, list[Comparison]] = defaultdict(list)
-        unlabelled, mistakes = 0, []
-        remarks: dict[str, None] = {}
+        """Score the labelled mentions of one file or split.
+
+        rows: Rows whose spans have the right values of some attributes.
+        source: What messages call the rows.
+        """
+        by_kind: dict[str, list[Comparison]] = defaultdict(list)
+        unlabelled = 0
+        mistakes = []
+        remarks: list[str] = []
         for row, predictions, remark in self._predict({"spans": [], **row} for row in rows):
-            remarks[remark] = None
+            _add_remark(remarks, remark)
             wrong = []
             for truth, predicted in zip(row["spans"], predictions, strict=True):
-                comparison = Comparison.of(truth, predicted)
                 if truth.get(OTHER_SENSE) is True and OTHER_SENSE not in predicted:
-                    remarks[f"without {OTHER_SENSE}, which this model has not been taught"] = None
+                    _add_remark(remarks, _NO_OTHER_SENSE)
+                comparison = Comparison.of(truth, predicted)
                 if not comparison.pairs:
                     unlabelled += 1
                     continue
-                kinds[str(truth.get("kind", row.get("kind")) or "")].append(comparison)
+                kind = truth.get("kind", row.get("kind"))
+                by_kind[str(kind or "")].append(comparison)
                 if not comparison.is_right:
                     wrong.append(_mistake(truth, predicted, comparison))
             if wrong:
                 mistakes.append({**row, "spans": wrong})
-        if not kinds:
+        if not by_kind:
             fix = 'Give each span "negated": true or false. For SemEval, add --labels FILE.'
             raise InputError(source, None, "it has no labelled mentions", fix)
-        overall = Scores.of([mention for mentions in kinds.values() for mention in mentions])
-        by_kind = {kind: Scores.of(kinds[kind]) for kind in sorted(filter(None, kinds))}
-        return Evaluation(overall, by_kind, unlabelled, mistakes, list(filter(None, remarks)))
+        overall = Scores.of(list(chain.from_iterable(by_kind.values())))
+        scores_by_kind = {kind: Scores.of(by_kind[kind]) for kind in sorted(by_kind) if kind}
+        return Evaluation(overall, scores_by_kind, unlabelled, mistakes, remarks)
 
     def _predict(self, rows: Iterable[Row]) -> Iterator[tuple[Row, list[Row], str]]:
         """Each row, what is predicted of each of its spans, and any remark on how."""
-        for origin, same_origin in groupby(rows, Origin.of):
-            if origin.is_recorded and not self._relabel:
-                for row in same_origin:
-                    yield row, [span[PREDICTED] for span in row["spans"]], origin.remark
+        runs_of_alike_rows = groupby(rows, lambda row: (Origin.of(row), has_shown_labels(row)))
+        for (origin, has_labels), alike in runs_of_alike_rows:
+            if has_labels and not self._relabel:
+                remark = _remark_on_shown_labels(origin)
+                for row in alike:
+                    yield row, [span[PREDICTED] for span in row["spans"]], remark
                 continue
-            settings = origin.completing(self._settings)
-            is_borrowed = settings.overrides != self._settings.overrides
-            remark = f"at the page's threshold of {origin.threshold}" if is_borrowed else ""
-            for batch in in_batches(same_origin):
-                settings = self._for_labels(settings, batch)
-                labelled = self._labeller(settings)(list(map(_without_labels, batch)))
+            settings = _with_page_settings(self._settings, origin)
+            remark = ""
+            if settings.overrides != self._settings.overrides:
+                remark = f"at the page's threshold of {origin.threshold}"
+            for batch in in_batches(alike):
+                settings = self._settings_for_labels(settings, batch)
+                labeller = self._labeller(settings)
+                labelled = labeller([_without_labels(row) for row in batch])
                 for row, predicted in zip(batch, labelled, strict=True):
                     yield row, predicted["spans"], remark
 
-    def _for_labels(self, settings: LabelSettings, rows: list[Row]) -> LabelSettings:
-        """The slower classifier is loaded only once a row needs it."""
-        labelled = {name for row in rows for span in row["spans"] for name in gold_labels(span)}
-        if settings.assertion or labelled <= {NEGATED}:
+    def _settings_for_labels(self, settings: LabelSettings, rows: list[Row]) -> LabelSettings:
+        """The slower classifier, of all five attributes, is loaded only once a row needs it."""
+        labelled_attributes: set[str] = set()
+        for row in rows:
+            for span in row["spans"]:
+                labelled_attributes.update(gold_labels(span))
+        if settings.assertion or labelled_attributes <= {NEGATED}:
             return settings
         if self._labeller(settings).knows_assertion:
             return replace(settings, assertion=True)
@@ -126,9 +158,31 @@ class Evaluator:
         return labeller
 
 
+def _add_remark(remarks: list[str], remark: str) -> None:
+    if remark and remark not in remarks:
+        remarks.append(remark)
+
+
+def _remark_on_shown_labels(origin: Origin) -> str:
+    model = f", from the model {origin.model}" if origin.model else ""
+    threshold = "" if origin.threshold is None else f", at a threshold of {origin.threshold}"
+    return f"as the page showed it{model}{threshold}. Add --relabel to run the model now"
+
+
+def _with_page_settings(settings: LabelSettings, origin: Origin) -> LabelSettings:
+    """The user's settings, with the page's threshold and language where the user gave none."""
+    if origin.threshold is not None:
+        overrides = {"threshold": origin.threshold, **settings.overrides}
+        settings = replace(settings, overrides=overrides)
+    if settings.model or settings.language:
+        return settings
+    return replace(settings, language=origin.language)
+
+
 def _without_labels(row: Row) -> Row:
-    """So that all that the labelled row then has is the model's."""
-    return {**row, "spans": [{"start": s["start"], "end": s["end"]} for s in row["spans"]]}
+    """The row with its spans' offsets alone, so that every label that comes back is the model's."""
+    offsets = [{"start": span["start"], "end": span["end"]} for span in row["spans"]]
+    return {**row, "spans": offsets}
 
 
 def _mistake(truth: Row, predicted: Row, comparison: Comparison) -> Row:

@@ -2,63 +2,109 @@
 
 import logging
 import warnings
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from ..formats.files import read_inputs
-from ..formats.rows import Records
-from .batches import Note
-from .database import SourceTable
-from .limits import check_count
-from .outputs import OutputFormat
+from ..formats.rows import BadRow
+from ..types import Row
+from .database import SourceTable, TargetTable
+from .job import FileOutput, Job
+from .notes import Note
 from .plan import Plan
-from .run import checked_notes
+from .reading import OpenInput, checked_notes
 from .tables.statuses import BY_NOTE, StatusTable
+from .writers.limits import check_count
+from .writers.output_formats import OutputFormat
 
 
-def can_be_read_twice(inputs: Sequence[str | Path]) -> bool:
-    return all(
-        str(name) != "-" and (Path(name).is_file() or Path(name).is_dir()) for name in inputs
-    )
+def look_ahead(job: Job, plan: Plan) -> Plan:
+    """Meet now what would stop a run at its end: too many rows, or dates that are unclear.
+
+    job: The job. An input that cannot be read twice, such as a pipe, is left alone.
+    plan: The plan that the run will follow.
+    RETURNS: The plan, with the order of day and month if the input has settled that.
+    """
+    files = _files_to_read_twice(job)
+    if files and isinstance(job.output, FileOutput) and job.sample is None:
+        _check_row_count(files, plan, job.output.format)
+    if isinstance(job.output, TargetTable) and job.output.if_filled in ("append", "resume"):
+        return plan  # The dates of earlier runs have a say in the order too.
+    if isinstance(job.inputs, SourceTable):
+        return with_date_order(plan, job.inputs)
+    if files:
+        return with_date_order(plan, read_inputs(files, plan.reading))
+    return plan
 
 
-def check_rows(inputs: Sequence[str | Path], plan: Plan, format: OutputFormat) -> None:
-    """Refuse more notes or patients than the format has rows."""
-    table = plan.table
-    if not (format.most_rows and isinstance(table, StatusTable)):
+def can_be_read_twice(name: str | Path) -> bool:
+    """Whether an input is a file or a folder, and not a pipe.
+
+    name: The input's path, or "-" for standard input.
+    """
+    return str(name) != "-" and (Path(name).is_file() or Path(name).is_dir())
+
+
+def note_ids(job: Job, plan: Plan, source: OpenInput) -> Generator[str, None, None]:
+    """The ids of a job's notes, for a database to check that its table can hold them.
+
+    job: The job. Nothing is read until the first id is asked for.
+    plan: The plan that the run follows.
+    source: The job's open input, whose own rows are left unread.
+    YIELDS: Each id. There are none for a pipe, a query or a sample of files.
+    """
+    if source.reader:
+        yield from source.reader.ids(plan.reading)
         return
-    keys = set()
-    with _unannounced():
-        for number, note in enumerate(_good_notes(read_inputs(inputs, plan.reading), plan)):
-            keys.add(number if table.by == BY_NOTE else hash(table.key(note)))
-            check_count(format.name, len(keys), format.most_rows, "rows")
+    files = _files_to_read_twice(job)
+    if files and job.sample is None:
+        with _without_notices():
+            for note in _good_notes(read_inputs(files, plan.reading), plan):
+                yield str(note[0]["id"])
 
 
-def note_ids(inputs: Sequence[str | Path], plan: Plan) -> Generator[str, None, None]:
-    """For a database to see that it can hold them. Nothing is read until it asks."""
-    with _unannounced():
-        for note in _good_notes(read_inputs(inputs, plan.reading), plan):
-            yield str(note[0]["id"])
+def with_date_order(plan: Plan, source: Iterable[Row | BadRow] | SourceTable) -> Plan:
+    """Find from the whole input whether its dates have the day or the month first.
 
-
-def with_dates(source: Records | SourceTable, plan: Plan) -> Plan:
-    """The plan, knowing the order of day and month. A sample alone might not show it."""
+    plan: The plan. Unless its table goes by the latest note, nothing is read.
+    source: All the input's rows, or its database table. A sample might not show the order.
+    RETURNS: The plan, with a table that knows the order.
+    """
     table = plan.table
     if not isinstance(table, StatusTable) or not table.latest:
         return plan
     if not isinstance(source, SourceTable):
         dates = (table.date(note) for note in _good_notes(source, plan))
     elif source.table:
-        dates = _column_of(source, table.latest, plan)
+        dates = _cells_of_column(source, table.latest, plan)
     else:
-        return plan  # a query is not run twice, so its dates are settled at the end
-    with _unannounced(), closing(dates):
+        return plan  # A query is not run twice, so its dates are settled at the end.
+    with _without_notices(), closing(dates):
         return replace(plan, table=table.with_dates(dates))
 
 
-def _column_of(source: SourceTable, column: str, plan: Plan) -> Generator[str, None, None]:
+def _files_to_read_twice(job: Job) -> Sequence[str | Path]:
+    """All the job's inputs, or none."""
+    if isinstance(job.inputs, SourceTable) or not all(map(can_be_read_twice, job.inputs)):
+        return ()
+    return job.inputs
+
+
+def _check_row_count(files: Sequence[str | Path], plan: Plan, format: OutputFormat) -> None:
+    """Refuse more notes or patients than the format has rows."""
+    table = plan.table
+    if not (format.most_rows and isinstance(table, StatusTable)):
+        return
+    keys = set()
+    with _without_notices():
+        for number, note in enumerate(_good_notes(read_inputs(files, plan.reading), plan)):
+            keys.add(number if table.by == BY_NOTE else hash(table.key(note)))
+            check_count(format.name, len(keys), format.most_rows, "rows")
+
+
+def _cells_of_column(source: SourceTable, column: str, plan: Plan) -> Generator[str, None, None]:
     from .database.source import NoteReader
 
     reader = NoteReader(source)
@@ -66,14 +112,14 @@ def _column_of(source: SourceTable, column: str, plan: Plan) -> Generator[str, N
         yield from reader.kept_cells(plan.reading, column)
 
 
-def _good_notes(records: Records, plan: Plan) -> Iterator[Note]:
+def _good_notes(rows: Iterable[Row | BadRow], plan: Plan) -> Iterator[Note]:
     """Bad rows are left for the run itself to report."""
-    return (note for note in checked_notes(records, plan, "the input") if isinstance(note, list))
+    return (note for note in checked_notes(rows, plan, "the input") if not isinstance(note, BadRow))
 
 
 @contextmanager
-def _unannounced() -> Iterator[None]:
-    """The run reads the input again, and says then what the readers found."""
+def _without_notices() -> Iterator[None]:
+    """Silence the readers. The run reads the input again, and says then what they found."""
     logger = logging.getLogger("spacy_negnap.formats")
     level = logger.level
     logger.setLevel(logging.ERROR)

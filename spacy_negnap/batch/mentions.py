@@ -27,9 +27,14 @@ class MentionFinder:
     """Adds mentions to rows. A row's own spans are kept, then terms, then entities.
 
     A mention that overlaps one from an earlier source is left out. With neither `terms` nor
-    `ner`, rows pass through as they are. `labels` chooses among the entities. With `is_model`,
-    `ner` is the classifier's own pipeline, and reads only the rows that have no `spans`.
-    `lexicon` gives the terms their language and the headings of sections.
+    `ner`, rows pass through as they are.
+
+    terms: A term list's file, or the terms themselves.
+    ner: A pipeline that sets entities, or its name or folder.
+    labels: The labels of the entities to keep. With none, all are kept.
+    is_model: Whether `ner` is the classifier's own pipeline. Then it reads only the rows that have
+        no `spans`, and its components that label mentions are not run.
+    lexicon: Gives the terms their language and the headings of sections.
     """
 
     def __init__(
@@ -45,74 +50,108 @@ class MentionFinder:
             terms = read_terms(terms)
         self.terms = TermFinder(terms, lexicon) if terms else None
         self.ner = _load_ner(ner) if isinstance(ner, str | Path) else ner
-        self._labels, self._is_model = set(labels), is_model
+        self._labels = set(labels)
+        self._is_model = is_model
         if self.ner:
             self.ner.max_length = max(self.ner.max_length, MAX_NOTE_CHARS)
-            _check_labels(self.ner, labels)
+            _warn_of_unknown_labels(self.ner, labels)
 
     def __call__(self, rows: Iterable[Row]) -> Iterator[Row]:
-        """Each row again, in order, with its mentions in `spans`. The input is not changed."""
+        """Find the mentions of some rows.
+
+        rows: Rows with a `text`, and perhaps `spans` of their own. They are not changed.
+        YIELDS: Each row again, in order, with its mentions in `spans`.
+        """
         remaining = iter(rows)
         while batch := list(islice(remaining, _NER_BATCH)):
             if self.terms:
                 batch = [_with_spans(row, self.terms(row["text"])) for row in batch]
             if self.ner:
-                texts = ["" if self._is_model and "spans" in row else row["text"] for row in batch]
-                entities = self._entities(self.ner, texts)
-                batch = [_with_spans(*pair) for pair in zip(batch, entities, strict=True)]
+                entities = self._entities(self.ner, batch)
+                batch = list(map(_with_spans, batch, entities))
             yield from batch
 
-    def _entities(self, ner: "Language", texts: list[str]) -> list[list[Row]]:
-        unneeded = _own_assessors(ner) if self._is_model else []
-        # Outside a memory zone (spaCy 3.8), the vocabulary keeps every word that it has ever seen.
-        with getattr(ner, "memory_zone", nullcontext)():
+    def _entities(self, ner: "Language", rows: list[Row]) -> list[list[Row]]:
+        """The chosen entities of each row, as spans."""
+        if self._is_model:
+            texts = ["" if "spans" in row else row["text"] for row in rows]
+            unneeded = _our_labelling_components(ner)
+        else:
+            texts = [row["text"] for row in rows]
+            unneeded = []
+        # Outside a memory zone, the vocabulary keeps every word that it has ever seen. spaCy has
+        # them since 3.8.
+        with ner.memory_zone() if hasattr(ner, "memory_zone") else nullcontext():
             docs = ner.pipe(texts, batch_size=_NER_BATCH, disable=unneeded)
-            found = [_mentions(doc, ner) for doc in docs]
-        return [[s for s in row if not self._labels or s["label"] in self._labels] for row in found]
-
-
-def _mentions(doc: "Doc", ner: "Language") -> list[Row]:
-    """The entities. One that `clinical_terms` set comes with all its labels and concepts."""
-    listed: dict[Range, list[Row]] = {}
-    for name in ner.pipe_names:
-        if ner.get_pipe_meta(name).factory == "clinical_terms":
-            for span in doc.spans.get(ner.get_pipe_config(name)["spans_key"], ()):
-                listed.setdefault((span.start_char, span.end_char), []).append(_as_term_span(span))
-    mentions = []
-    for entity in doc.ents:
-        terms = listed.get((entity.start_char, entity.end_char), [])
-        is_term = any(term["label"] == entity.label_ for term in terms)
-        mentions += terms if is_term else [_as_span(entity)]
-    return mentions
-
-
-def _as_term_span(span: "Span") -> Row:
-    concept = {"concept_id": span.kb_id_} if span.kb_id_ else {}
-    return {**_as_span(span), **concept, "term": span.id_}
-
-
-def _as_span(entity: "Span") -> Row:
-    ids = {"ent_id": entity.id_ or entity[0].ent_id_, "kb_id": entity.kb_id_}
-    place = {"start": entity.start_char, "end": entity.end_char, "label": entity.label_}
-    return place | {name: value for name, value in ids.items() if value}
+            found = [_entity_spans(doc, ner) for doc in docs]
+        if not self._labels:
+            return found
+        return [[span for span in spans if span["label"] in self._labels] for spans in found]
 
 
 def sets_entities(nlp: "Language") -> bool:
-    return any(
-        "doc.ents" in nlp.get_pipe_meta(name).assigns or getattr(pipe, "annotate_ents", False)
-        for name, pipe in nlp.pipeline
-    )
+    """Whether a pipeline finds mentions by itself.
+
+    nlp: The pipeline. One of its components must set `doc.ents`.
+    """
+    for name, pipe in nlp.pipeline:
+        # A span ruler does not declare it, and sets entities only if it is asked to.
+        if "doc.ents" in nlp.get_pipe_meta(name).assigns or getattr(pipe, "annotate_ents", False):
+            return True
+    return False
 
 
-def _own_assessors(nlp: "Language") -> list[str]:
-    ours = f"{__name__.partition('.')[0]}."
-    names = [name for name, pipe in nlp.pipeline if type(pipe).__module__.startswith(ours)]
-    return [name for name in names if "doc.ents" not in nlp.get_pipe_meta(name).assigns]
+def _entity_spans(doc: "Doc", ner: "Language") -> list[Row]:
+    """A Doc's entities. One that `clinical_terms` set comes with all its labels and concepts."""
+    terms_by_range = _clinical_terms(doc, ner)
+    spans = []
+    for entity in doc.ents:
+        terms = terms_by_range.get((entity.start_char, entity.end_char), [])
+        if any(term["label"] == entity.label_ for term in terms):
+            spans.extend(terms)
+        else:
+            spans.append(_as_span(entity))
+    return spans
 
 
-def _check_labels(ner: "Language", chosen: Sequence[str]) -> None:
+def _clinical_terms(doc: "Doc", ner: "Language") -> dict[Range, list[Row]]:
+    """The spans that the pipeline's `clinical_terms` components found, by their offsets."""
+    terms_by_range: dict[Range, list[Row]] = {}
+    for name in ner.pipe_names:
+        if ner.get_pipe_meta(name).factory != "clinical_terms":
+            continue
+        for term in doc.spans.get(ner.get_pipe_config(name)["spans_key"], ()):
+            span = _as_span(term)
+            if term.kb_id_:
+                span["concept_id"] = term.kb_id_
+            span["term"] = term.id_
+            terms_by_range.setdefault((term.start_char, term.end_char), []).append(span)
+    return terms_by_range
+
+
+def _as_span(entity: "Span") -> Row:
+    span: Row = {"start": entity.start_char, "end": entity.end_char, "label": entity.label_}
+    if entity_id := entity.id_ or entity[0].ent_id_:
+        span["ent_id"] = entity_id
+    if entity.kb_id_:
+        span["kb_id"] = entity.kb_id_
+    return span
+
+
+def _our_labelling_components(nlp: "Language") -> list[str]:
+    """The names of the pipeline's components that are from this package and set no entities."""
+    names = []
+    for name, pipe in nlp.pipeline:
+        is_ours = type(pipe).__module__.startswith("spacy_negnap.")
+        if is_ours and "doc.ents" not in nlp.get_pipe_meta(name).assigns:
+            names.append(name)
+    return names
+
+
+def _warn_of_unknown_labels(ner: "Language", chosen: Sequence[str]) -> None:
     known = {label for labels in ner.pipe_labels.values() for label in labels}
-    if known and (unknown := [label for label in chosen if label not in known]):
+    unknown = [label for label in chosen if label not in known]
+    if known and unknown:
         message = f"No component of the pipeline lists the label {', '.join(unknown)}."
         warnings.warn(f"{message} Check its spelling and case.", NegnapWarning, stacklevel=1)
 
@@ -130,9 +169,16 @@ def _load_ner(name: str | Path) -> "Language":
 
 
 def _with_spans(row: Row, found: Sequence[Row]) -> Row:
+    """A copy of the row, with those of the `found` spans that overlap none of the row's own."""
     given = row.get("spans", [])
     taken = sorted((span["start"], span["end"]) for span in given)
-    reach = list(accumulate((end for _, end in taken), max, initial=0))
-    free = [span for span in found if reach[bisect_left(taken, (span["end"],))] <= span["start"]]
-    spans = sorted([*given, *free], key=lambda span: span["start"]) if free else given
-    return {**row, "spans": spans}
+    # `furthest_end[n]` is how far the first n of the taken ranges reach.
+    furthest_end = list(accumulate((end for _, end in taken), max, initial=0))
+    free = []
+    for span in found:
+        count_starting_before_its_end = bisect_left(taken, (span["end"],))
+        if furthest_end[count_starting_before_its_end] <= span["start"]:
+            free.append(span)
+    if not free:
+        return {**row, "spans": given}
+    return {**row, "spans": sorted([*given, *free], key=lambda span: span["start"])}

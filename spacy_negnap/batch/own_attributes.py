@@ -1,4 +1,7 @@
-"""Which attributes a model was taught, read from its files, since a table's columns come first."""
+"""Which attributes a model was taught.
+
+A table's columns must be known before the model is loaded, so they are read from its files.
+"""
 
 import json
 from contextlib import suppress
@@ -8,14 +11,17 @@ from ..types import ATTRIBUTES
 
 
 def own_attributes(model: str | None) -> list[str]:
-    """Those beyond the built-in five, for a saved or installed pipeline or a network's folder."""
+    """The names of a model's attributes beyond the built-in five.
+
+    model: A saved or installed pipeline, or a network's folder. None is the bundled model.
+    """
     if not model:
         return []
     from ..ml.network_files import SETTINGS_FILE
 
     folder = _folder(model)
     for file in [folder / SETTINGS_FILE, *sorted(folder.glob(f"*/{SETTINGS_FILE}"))]:
-        # What is wrong with a model is said when it is loaded.
+        # A broken model is reported later, when it is loaded.
         with suppress(OSError, ValueError, LookupError, TypeError):
             known = json.loads(file.read_bytes())["settings"]["attributes"]
             if own := [name for name in known if name not in ATTRIBUTES]:
@@ -24,12 +30,13 @@ def own_attributes(model: str | None) -> list[str]:
 
 
 def _folder(model: str) -> Path:
+    """Where a saved or installed pipeline keeps its components."""
     if Path(model).exists():
         return Path(model)
     import spacy
 
     if spacy.util.is_package(model):
-        with suppress(ImportError, AttributeError):  # a distribution that is no pipeline
+        with suppress(ImportError, AttributeError):  # The package is no pipeline.
             for config in spacy.util.get_package_path(model).glob("*/config.cfg"):
                 return config.parent
     return Path(model)

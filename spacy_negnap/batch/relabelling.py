@@ -4,39 +4,42 @@ from ..types import ENDED, NEGATED, Row, assertion_word, span_field
 
 
 def with_labels(span: Row, labels: Row) -> Row:
-    """A copy of `span` with `labels`, and with nothing left that an earlier run decided.
+    """A copy of a span with new labels, and with nothing left that an earlier run decided.
 
-    A field of the user's own that has the name of a label is kept, with the prefix `input_`.
+    span: A mention. A field of the user's own that has a label's name gets the prefix `input_`.
+    labels: The fields that the model gives the mention now.
     """
-    earlier = _earlier_fields(span, labels)
-    labelled = {}
+    earlier = _fields_of_earlier_run(span, labels)
+    labelled: Row = {}
     for name, value in span.items():
-        if name not in earlier:
-            is_lost = name in labels and value != labels[name] and not _is_label(value)
-            while is_lost and (name in span or name in labelled):
+        if name in earlier:
+            continue
+        would_be_lost = name in labels and value != labels[name] and not _is_replaceable(value)
+        if would_be_lost:
+            while name in span or name in labelled:
                 name = f"input_{name}"
-            labelled[name] = value
+        labelled[name] = value
     return labelled | labels
 
 
-def _earlier_fields(span: Row, labels: Row) -> set[str]:
-    """A model's decision is known by its score and its cue. A true or false alone is a person's."""
-    decided = [name for name in span if {*_details(name)} <= span.keys()]
-    fields = {field for name in decided for field in (name, *_details(name))}
-    if "family" in decided:
-        fields |= {"assertion", "section", ENDED}
-    # A word that only sums up the flags beside it goes once they say something else.
+def _fields_of_earlier_run(span: Row, labels: Row) -> set[str]:
+    # A model's decision has a score and a cue beside it. A true or false alone is a person's.
+    fields = set()
+    for name in span:
+        score, cue = span_field(name, "score"), span_field(name, "cue")
+        if score in span and cue in span:
+            fields.update((name, score, cue))
+    # A run that decided `family` decided all five attributes, and so wrote these too.
+    if "family" in fields:
+        fields.update(("assertion", "section", ENDED))
+    # An `assertion` that only sums up the span's attributes goes if the new labels change the sum.
     sums_up = NEGATED in span and span.get("assertion") == assertion_word(span)
     if sums_up and assertion_word(span | labels) != span["assertion"]:
         fields.add("assertion")
     return fields
 
 
-def _details(attribute: str) -> tuple[str, str]:
-    return span_field(attribute, "score"), span_field(attribute, "cue")
-
-
-def _is_label(value: object) -> bool:
-    """A decision, a cue or nothing: what the user asks the model to give anew."""
-    is_cue = isinstance(value, dict) and {"start", "end"} <= value.keys()
+def _is_replaceable(value: object) -> bool:
+    """Whether a value is a decision, a cue or null, which the user asks the model to give anew."""
+    is_cue = isinstance(value, dict) and "start" in value and "end" in value
     return value is None or isinstance(value, bool) or is_cue

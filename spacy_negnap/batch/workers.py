@@ -11,84 +11,74 @@ from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from functools import cache
-from typing import TypeVar
 
 from ..errors import NegnapError, NegnapWarning
-from ..ml.overlap import Pausable, overlapped
-from ..types import Row
-from .labeller import Labeller, LabelSettings, shared_labeller
+from ..ml.overlap import Pausable, finish, overlapped
+from .batches import Batch
+from .errors import WorkerDiedError
+from .label_settings import LabelSettings
+from .labeller import Labeller, shared_labeller
+from .notes import Note
 
-Context = TypeVar("Context")
-#: Labelled rows, and the warnings that came with them.
-_Result = tuple[list[Row], list[str]]
+#: What a worker sends back: the labelled notes, and the warnings that labelling them gave.
+_WorkerReply = tuple[list[Note], list[str]]
 # Enough to keep every worker busy. More would read the input into memory.
-_BATCHES_AHEAD = 2
+_BATCHES_AHEAD_PER_WORKER = 2
+# In a worker process, this is set as the process starts.
 _worker_settings: LabelSettings
 
 
-class WorkerDiedError(NegnapError):
-    """The batches before it are whole, so a run that keeps them can be resumed."""
+def check_worker_count(workers: int) -> None:
+    """Refuse a number of processes that could label nothing.
+
+    workers: The number that the user gave.
+    """
+    if workers < 1:
+        raise NegnapError(f"--workers is {workers}. Give 1 or more.")
 
 
 def keep_numpy_to_one_thread() -> None:
-    """For this process and its workers, if NumPy is not imported yet.
+    """Limit NumPy's threads, here and in workers. Call this before NumPy is imported.
 
-    Its products here are tiny, but after each its threads spin on the cores that the model needs.
+    NumPy's matrix products are tiny here, but after each one its threads spin on the cores that
+    the model needs.
     """
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
-def label_batches(
-    batches: Iterable[tuple[list[Row], Context]], settings: LabelSettings, workers: int = 1
-) -> Generator[tuple[list[Row], Context], None, None]:
-    """Label each batch. Its context stays in this process and comes back beside it."""
-    if workers == 1:
-        with ExitStack() as stack:
-            yield from overlapped(_in_this_process(batches, settings, stack))
-        return
-    # Forking is unsafe once PyTorch or Arrow has started threads.
-    pool = ProcessPoolExecutor(
-        workers, multiprocessing.get_context("spawn"), _start_worker, (settings,)
-    )
-    pending: deque[tuple[Future[_Result], Context]] = deque()
-    warned: set[str] = set()
-    try:
-        for rows, context in batches:
-            pending.append((pool.submit(_label, rows), context))
-            if len(pending) > _BATCHES_AHEAD * workers:
-                future, context = pending.popleft()
-                yield _received(future, warned), context
-        for future, context in pending:
-            yield _received(future, warned), context
-    except BrokenProcessPool:
-        raise WorkerDiedError(
-            "A worker process died, perhaps for lack of memory. Run again with fewer --workers."
-        ) from None
-    finally:
-        pool.shutdown(cancel_futures=True)
+def label_in_this_process(
+    batches: Iterable[Batch], settings: LabelSettings
+) -> Generator[Batch, None, None]:
+    """Label batches here. While the network runs on one batch, the next is prepared.
+
+    batches: The batches to label. If there is none, no model is loaded.
+    settings: The model, and where mentions come from.
+    YIELDS: Each batch in order, with its labelled notes.
+    """
+    with ExitStack() as stack:
+        yield from overlapped(_work_on_each(batches, settings, stack))
 
 
-def _in_this_process(
-    batches: Iterable[tuple[list[Row], Context]], settings: LabelSettings, stack: ExitStack
-) -> Iterator[Pausable[tuple[list[Row], Context]]]:
+def _work_on_each(
+    batches: Iterable[Batch], settings: LabelSettings, stack: ExitStack
+) -> Iterator[Pausable[Batch]]:
     labeller = None
-    for rows, context in batches:
+    for batch in batches:
         if labeller is None:
             labeller = shared_labeller(settings)
-            stack.enter_context(_loaded_objects_set_aside())
-        yield _labelling(labeller, rows, context)
+            stack.enter_context(_loaded_objects_frozen())
+        yield _work_on(batch, labeller)
 
 
-def _labelling(
-    labeller: Labeller, rows: list[Row], context: Context
-) -> Pausable[tuple[list[Row], Context]]:
-    labelled = yield from labeller.labelling(labeller.find_mentions(rows))
-    return labelled, context
+def _work_on(batch: Batch, labeller: Labeller) -> Pausable[Batch]:
+    notes = yield from labeller.label_notes(batch.notes)
+    return replace(batch, notes=notes)
 
 
 @contextmanager
-def _loaded_objects_set_aside() -> Iterator[None]:
+def _loaded_objects_frozen() -> Iterator[None]:
     """The garbage collector would spend a tenth of a run on going over spaCy and the lexicon."""
     gc.freeze()
     try:
@@ -97,14 +87,45 @@ def _loaded_objects_set_aside() -> Iterator[None]:
         gc.unfreeze()
 
 
-def _received(future: Future[_Result], warned: set[str]) -> list[Row]:
-    """A batch's rows. A warning that every worker gives is shown once."""
-    rows, messages = future.result()
+def label_in_workers(
+    batches: Iterable[Batch], settings: LabelSettings, workers: int
+) -> Generator[Batch, None, None]:
+    """Label batches in other processes, each of which loads the model.
+
+    batches: The batches to label. Only their notes are sent to the workers.
+    settings: The model, and where mentions come from.
+    workers: How many processes to start.
+    YIELDS: Each batch in order, with its labelled notes.
+    """
+    # Forking is unsafe once PyTorch or Arrow has started threads.
+    spawn = multiprocessing.get_context("spawn")
+    pool = ProcessPoolExecutor(workers, spawn, initializer=_start_worker, initargs=(settings,))
+    pending: deque[tuple[Batch, Future[_WorkerReply]]] = deque()
+    warned: set[str] = set()
+    try:
+        for batch in batches:
+            pending.append((batch, pool.submit(_label_in_worker, batch.notes)))
+            if len(pending) > _BATCHES_AHEAD_PER_WORKER * workers:
+                oldest, reply = pending.popleft()
+                yield _wait_for(oldest, reply, warned)
+        for batch, reply in pending:
+            yield _wait_for(batch, reply, warned)
+    except BrokenProcessPool:
+        raise WorkerDiedError(
+            "A worker process died, perhaps for lack of memory. Run again with fewer --workers."
+        ) from None
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _wait_for(batch: Batch, reply: Future[_WorkerReply], warned: set[str]) -> Batch:
+    """The batch with its labelled notes. A warning that every worker gives is shown once."""
+    notes, messages = reply.result()
     for message in messages:
         if message not in warned:
             warned.add(message)
             warnings.warn(message, NegnapWarning, stacklevel=1)
-    return rows
+    return replace(batch, notes=notes)
 
 
 def _start_worker(settings: LabelSettings) -> None:
@@ -114,8 +135,8 @@ def _start_worker(settings: LabelSettings) -> None:
 
 
 def follow_parent() -> None:
-    """Leave it to the parent to stop this worker process."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles Ctrl-C
+    """Make this worker process ignore Ctrl-C, which its parent handles, and end with its parent."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 
 
@@ -129,11 +150,11 @@ def _exit_with_parent() -> None:
 
 @cache
 def _worker_labeller() -> Labeller:
-    # Loaded by the first task and not by the initializer, whose errors never reach the parent.
+    # The first task loads the model, since the initializer's errors never reach the parent.
     return Labeller(_worker_settings)
 
 
-def _label(rows: list[Row]) -> _Result:
+def _label_in_worker(notes: list[Note]) -> _WorkerReply:
     with warnings.catch_warnings(record=True) as caught:
-        labelled = _worker_labeller()(rows)
+        labelled = finish(_worker_labeller().label_notes(notes))
     return labelled, [str(warning.message) for warning in caught]

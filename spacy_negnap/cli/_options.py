@@ -5,7 +5,6 @@ import logging
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import fields
 from typing import Any
 
 from ..formats.catalogue import FILE_FORMATS
@@ -13,6 +12,10 @@ from ..formats.rows import QUOTINGS, ReadOptions
 
 
 def add_reading_options(parser: argparse.ArgumentParser) -> None:
+    """Add the options that say how an input is read. `reading_options` collects them.
+
+    parser: A command's parser.
+    """
     group = parser.add_argument_group("reading", "Each is found from the file unless it is given.")
     group.add_argument(
         "--text-column",
@@ -45,12 +48,30 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
 
 
 def reading_options(args: argparse.Namespace) -> ReadOptions:
-    given = {field.name: getattr(args, field.name, None) for field in fields(ReadOptions)}
-    given["format"] = args.input_format
-    return ReadOptions(**{name: value for name, value in given.items() if value is not None})
+    """What the user said of how the input is read.
+
+    args: The arguments of a command that called `add_reading_options`.
+    """
+    return ReadOptions(
+        text_column=args.text_column,
+        id_column=args.id_column,
+        line_column=args.line_column,
+        format=args.input_format,
+        encoding=args.encoding,
+        delimiter=args.delimiter,
+        quoting=args.quoting,
+        as_is=bool(args.as_is),
+        sheet=args.sheet,
+        span_key=args.span_key,
+        labels=args.labels,
+    )
 
 
 def add_mention_options(parser: argparse.ArgumentParser) -> None:
+    """Add the options that say where mentions come from.
+
+    parser: A command's parser.
+    """
     parser.add_argument(
         "--terms",
         metavar="FILE",
@@ -67,14 +88,21 @@ def add_mention_options(parser: argparse.ArgumentParser) -> None:
 
 
 def add_model_options(parser: argparse.ArgumentParser) -> None:
+    """Add the options that choose a model and change its settings.
+
+    parser: A command's parser.
+    """
     group = parser.add_argument_group("model")
     group.add_argument(
         "--model",
         metavar="PIPELINE",
         help="an installed or saved pipeline (default: the bundled model)",
     )
-    language = "such as es, fr or it (default: the model's, or else each note's own)"
-    group.add_argument("--language", metavar="CODE", help=language)
+    group.add_argument(
+        "--language",
+        metavar="CODE",
+        help="such as es, fr or it (default: the model's, or else each note's own)",
+    )
     group.add_argument(
         "--lexicon", action="append", metavar="FILE", help="more cues; may be given several times"
     )
@@ -85,17 +113,30 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
 
 
 def model_overrides(args: argparse.Namespace) -> dict[str, Any]:
-    """Only what was given, so that a saved pipeline keeps its own settings."""
-    given = {"lexicon": args.lexicon, "threshold": args.threshold}
-    given["gate"] = False if args.no_gate else None
-    return {name: value for name, value in given.items() if value is not None}
+    """Only the classifier's settings that the user gave, so that a saved pipeline keeps the rest.
+
+    args: The arguments of a command that called `add_model_options`.
+    """
+    overrides: dict[str, Any] = {}
+    if args.lexicon is not None:
+        overrides["lexicon"] = args.lexicon
+    if args.threshold is not None:
+        overrides["threshold"] = args.threshold
+    if args.no_gate:
+        overrides["gate"] = False
+    return overrides
 
 
 @contextmanager
 def reading_notices(*, quiet: bool = False) -> Iterator[None]:
-    """Show what the readers decide, such as which column holds the text."""
-    logger, handler = logging.getLogger("spacy_negnap.formats"), logging.StreamHandler(sys.stderr)
-    level, propagate = logger.level, logger.propagate
+    """Within a `with` block, print what the readers decide, such as which column holds the text.
+
+    quiet: Whether to print only the readers' warnings.
+    """
+    logger = logging.getLogger("spacy_negnap.formats")
+    earlier_level = logger.level
+    earlier_propagate = logger.propagate
+    handler = logging.StreamHandler(sys.stderr)
     logger.setLevel(logging.WARNING if quiet else logging.INFO)
     logger.propagate = False
     logger.addHandler(handler)
@@ -103,5 +144,5 @@ def reading_notices(*, quiet: bool = False) -> Iterator[None]:
         yield
     finally:
         logger.removeHandler(handler)
-        logger.setLevel(level)
-        logger.propagate = propagate
+        logger.setLevel(earlier_level)
+        logger.propagate = earlier_propagate

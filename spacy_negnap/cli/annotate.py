@@ -4,23 +4,20 @@ import argparse
 import json
 import os
 import sys
-import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from ..batch.annotate import annotate
 from ..batch.database import SourceTable, TargetTable, is_url
 from ..batch.dates import DATE_ORDERS
-from ..batch.job import FileOutput, Job, annotate, texts_path
-from ..batch.outputs import FORMATS, choose_format
-from ..batch.plan import make_plan
-from ..batch.readable import printable
-from ..batch.summary import Summary
+from ..batch.job import FileOutput, Job
+from ..batch.plan import Plan, make_plan
 from ..batch.workers import keep_numpy_to_one_thread
+from ..batch.writers.output_formats import FORMATS, choose_format
 from ..errors import NegnapError
 from ..formats.whole_files import write_whole
+from ._annotate_report import closing_line, detail_lines, showing_progress
 from ._options import (
     add_mention_options,
     add_model_options,
@@ -30,16 +27,12 @@ from ._options import (
     reading_options,
 )
 
-_LOG_EVERY_SECONDS = 30
-# The most labels and terms that the summary prints.
-_LISTED = 40
-_PLAN_OPTIONS = (
-    "terms ner ner_labels model language assertion keep by latest date_order omop sentence "
-    "note_text entity_ids"
-).split()
-
 
 def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
+    """Add `negnap annotate` and its options.
+
+    commands: The subcommands of `negnap`.
+    """
     parser = commands.add_parser(
         "annotate",
         help="label the mentions in notes",
@@ -161,37 +154,45 @@ def _add_run_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    """Run the job that the arguments describe, and print its summary.
+
+    args: The command's arguments.
+    """
     keep_numpy_to_one_thread()
     job = _job(args)
     is_piped = isinstance(job.output, FileOutput) and job.output.path is None
     # A bar would be drawn through results that go to the same terminal.
-    hidden = args.quiet or (is_piped and sys.stdout.isatty())
-    with reading_notices(quiet=args.quiet), _progress(hidden) as progress:
+    hides_progress = args.quiet or (is_piped and sys.stdout.isatty())
+    with reading_notices(quiet=args.quiet), showing_progress(hidden=hides_progress) as progress:
         try:
             summary = annotate(job, progress)
         except BrokenPipeError:
-            # The reader, such as `head`, has had enough. Python would complain again at exit.
+            # The reader, such as `head`, has closed the pipe. Python would complain again at exit.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             return
     if args.summary:
         write_whole(args.summary, json.dumps(summary.to_dict(), indent=2) + "\n")
-    details = [] if args.quiet else _details(summary)
-    print(*details, _closing_line(summary, job), sep="\n", file=sys.stderr)
+    details = [] if args.quiet else detail_lines(summary)
+    print(*details, closing_line(summary, job), sep="\n", file=sys.stderr)
 
 
 def _job(args: argparse.Namespace) -> Job:
     if args.sample is not None and args.sample < 1:
         raise NegnapError(f"--sample is {args.sample}. Give a number of notes, 1 or more.")
-    inputs, output = _inputs(args), _output(args)
-    path = output.path if isinstance(output, FileOutput) else None
-    rejects = args.rejects
-    if args.skip_bad and not rejects:
-        rejects = Path(f"{path}.rejects.jsonl" if path else "rejects.jsonl")
-    options = {name: getattr(args, name) for name in _PLAN_OPTIONS}
-    options["terms"] = args.terms or None
-    plan = make_plan(**asdict(reading_options(args)) | options | model_overrides(args))
+    inputs = _inputs(args)
+    if args.output_table or is_url(args.output):
+        output: FileOutput | TargetTable = _target_table(args)
+    else:
+        output = _file_output(args)
     return Job(
-        inputs, output, plan, args.workers, rejects, [args.terms], [args.summary], args.sample
+        inputs=inputs,
+        output=output,
+        plan=_plan(args),
+        workers=args.workers,
+        rejects=_rejects_path(args, output),
+        other_inputs=[args.terms],
+        other_outputs=[args.summary],
+        sample=args.sample,
     )
 
 
@@ -209,12 +210,14 @@ def _inputs(args: argparse.Namespace) -> list[str] | SourceTable:
     return SourceTable(args.inputs[0], "note")
 
 
-def _output(args: argparse.Namespace) -> FileOutput | TargetTable:
-    if not (args.output_table or is_url(args.output)):
-        if args.append or args.overwrite:
-            raise NegnapError("--append and --overwrite are for a table. Give --output-table.")
-        path = None if args.output in (None, "-") else Path(args.output)
-        return FileOutput(path, choose_format(args.output, args.format), args.resume)
+def _file_output(args: argparse.Namespace) -> FileOutput:
+    if args.append or args.overwrite:
+        raise NegnapError("--append and --overwrite are for a table. Give --output-table.")
+    path = None if args.output in (None, "-") else Path(args.output)
+    return FileOutput(path, choose_format(args.output, args.format), args.resume)
+
+
+def _target_table(args: argparse.Namespace) -> TargetTable:
     url = args.output or args.inputs[0]
     if not is_url(url) or args.format:
         raise NegnapError("With --output-table, give --output a database's URL, and no --format.")
@@ -222,79 +225,42 @@ def _output(args: argparse.Namespace) -> FileOutput | TargetTable:
         raise NegnapError("Name the table to write with --output-table.")
     if args.resume and args.overwrite:
         raise NegnapError("--overwrite starts again, and --resume carries on. Choose one of them.")
-    modes: list[Any] = [mode for mode in ("append", "overwrite", "resume") if getattr(args, mode)]
-    return TargetTable(url, args.output_table or "note_nlp", next(iter(modes), None))
+    table = args.output_table or "note_nlp"
+    if args.append:
+        return TargetTable(url, table, if_filled="append")
+    if args.overwrite:
+        return TargetTable(url, table, if_filled="overwrite")
+    if args.resume:
+        return TargetTable(url, table, if_filled="resume")
+    return TargetTable(url, table)
 
 
-@contextmanager
-def _progress(hidden: bool) -> Iterator[Callable[[Mapping[str, int]], None]]:
-    """A bar on a terminal, and in a log a line now and then."""
-    from tqdm import tqdm
-
-    logged = time.monotonic()
-
-    def show(totals: Mapping[str, int]) -> None:
-        nonlocal logged
-        if not bar.disable:
-            bar.set_postfix_str(f"{totals['mentions']:,} mentions", refresh=False)
-            bar.update(totals["notes"] - bar.n)
-        elif not hidden and time.monotonic() - logged >= _LOG_EVERY_SECONDS:
-            logged = time.monotonic()
-            print(f"{totals['notes']:,} notes so far", file=sys.stderr, flush=True)
-
-    with tqdm(unit=" notes", disable=hidden or None, leave=False, delay=1) as bar:
-        yield show
+def _rejects_path(args: argparse.Namespace, output: FileOutput | TargetTable) -> Path | None:
+    if args.rejects or not args.skip_bad:
+        return args.rejects
+    if isinstance(output, FileOutput) and output.path:
+        return Path(f"{output.path}.rejects.jsonl")
+    return Path("rejects.jsonl")
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def _details(summary: Summary) -> list[str]:
-    """Each label's mentions by status, the most frequent first, and the terms that had none."""
-    import wasabi
-
-    lines, unmatched = [], summary.unmatched_terms
-    labels = sorted(summary.by_label.items(), key=lambda item: -sum(item[1].values()))
-    if summary.totals["mentions"]:
-        rows = [
-            [printable(name), *(f"{n:,}" for n in by.values())] for name, by in labels[:_LISTED]
-        ]
-        aligns: Any = ["l", *"r" * len(summary.headings)]
-        table = wasabi.table(rows, ["", *summary.headings], aligns=aligns, max_col=1000)
-        lines += [line.rstrip() for line in table.strip("\n").splitlines()]
-        if labels[_LISTED:]:
-            lines.append(f"and {len(labels) - _LISTED:,} more labels, which --summary FILE lists")
-    if unmatched and summary.totals["notes"]:
-        more = f" and {len(unmatched) - _LISTED:,} more, which --summary FILE lists"
-        names = printable(", ".join(unmatched[:_LISTED])) + (more if unmatched[_LISTED:] else "")
-        lines.append(f"{_counted(len(unmatched), 'term')} never matched: {names}")
-    return lines
-
-
-def _closing_line(summary: Summary, job: Job) -> str:
-    totals = summary.totals
-    line = (
-        f"{_counted(totals['notes'], 'note')}: {totals['with_mentions']:,} with mentions, "
-        f"{totals['without_mentions']:,} without, {totals['empty']:,} empty, "
-        f"{totals['rejected']:,} rejected"
+def _plan(args: argparse.Namespace) -> Plan:
+    # `make_plan` takes every option by keyword, as users give them in Python.
+    reading = asdict(reading_options(args))
+    reading["keep"] = args.keep
+    return make_plan(
+        terms=args.terms or None,
+        ner=args.ner,
+        ner_labels=args.ner_labels,
+        model=args.model,
+        language=args.language,
+        assertion=args.assertion,
+        by=args.by,
+        latest=args.latest,
+        date_order=args.date_order,
+        omop=args.omop,
+        sentence=args.sentence,
+        note_text=args.note_text,
+        entity_ids=args.entity_ids,
+        **reading,
+        **model_overrides(args),
     )
-    if totals["rejected"]:
-        line += f" (see {job.rejects})"
-    line += f". {_counted(totals['mentions'], 'mention')}, {totals['negated']:,} negated."
-    if languages := summary.other_languages.most_common():
-        counts = ", ".join(f"{_counted(count, 'note')} as {code}" for code, count in languages)
-        line += f" Read {counts}."
-    if totals["resumed"]:
-        line += f" Resumed after {_counted(totals['resumed'], 'note')}."
-    if totals["passed_over"]:
-        line += f" Passed over {_counted(totals['passed_over'], 'note')} labelled before."
-    if totals["relabelled"]:
-        line += f" Replaced the results of {_counted(totals['relabelled'], 'changed note')}."
-    if isinstance(job.output, TargetTable):
-        return f"{line} Wrote table {job.output.table}."
-    if job.output.path is None:
-        return line
-    if (texts := texts_path(job.output.path)).exists():
-        line += f" Offsets in {_counted(totals['converted'], 'note')} index the text in {texts}."
-    return f"{line} Wrote {job.output.path}."

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError
+from ._aligned import aligned_table
 from ._options import (
     add_model_options,
     add_reading_options,
@@ -21,8 +22,15 @@ if TYPE_CHECKING:
     from ..scoring.attributes import Scores
     from ..scoring.mentions import MentionScore
 
+_HEADER_FOR_NEGATION = ["", "Mentions", "Negated", "Wrong", "Precision", "Recall", "F1"]
+_HEADER_FOR_ATTRIBUTES = ["", "Mentions", "True", "Wrong", "Precision", "Recall", "F1", "All right"]
+
 
 def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
+    """Add `negnap evaluate` and its options.
+
+    commands: The subcommands of `negnap`.
+    """
     parser = commands.add_parser(
         "evaluate",
         help="score a model on labelled mentions",
@@ -63,102 +71,119 @@ def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    """Score each labelled file or split, and print and save the figures.
+
+    args: The command's arguments.
+    """
     from ..formats.jsonl import save_jsonl
     from ..formats.whole_files import check_targets, write_whole
-    from ..review.cell_check import is_cell_check, read_cell_check
 
     check_targets([args.output, args.mistakes], [*args.gold, args.labels, *(args.lexicon or ())])
-    of_cells = [name for name in args.gold if is_cell_check(name, args.encoding)]
-    checks = {name: read_cell_check(name, args.encoding) for name in of_cells}
-    if checks and (args.model or args.relabel or args.mistakes or model_overrides(args)):
-        problem = "it records a check of cells and holds no notes, so no model can be run on it"
-        fix = "Give it with no options for a model, and without --mistakes."
-        raise InputError(of_cells[0], None, problem, fix)
-    results = _evaluate([name for name in args.gold if name not in checks], args)
-    figures = {name: (results.get(name) or checks[name]).to_dict() for name in args.gold}
-    as_json = json.dumps(figures, indent=2)
-    tables = [_table(results)] if results else []
-    tables += [_cell_table(name, check) for name, check in checks.items()]
+    checks = _read_cell_checks(args)
+    evaluations = _evaluate([name for name in args.gold if name not in checks], args)
+
+    results: dict[str, Evaluation | CellCheck] = {**evaluations, **checks}
+    as_json = json.dumps({name: results[name].to_dict() for name in args.gold}, indent=2)
+    tables = [_table_of_scores(evaluations)] if evaluations else []
+    tables += [_table_of_cohorts(name, check) for name, check in checks.items()]
     print(as_json if args.json else "\n\n".join(tables))
+
     if args.output:
         write_whole(args.output, as_json + "\n", private=False)
     if args.mistakes:
-        save_jsonl(args.mistakes, (row for result in results.values() for row in result.mistakes))
+        mistakes = (row for evaluation in evaluations.values() for row in evaluation.mistakes)
+        save_jsonl(args.mistakes, mistakes)
+
+
+def _read_cell_checks(args: argparse.Namespace) -> "dict[str, CellCheck]":
+    """Those of the named files that a review page of cells saved."""
+    from ..review.cell_check import is_cell_check, read_cell_check
+
+    names = [name for name in args.gold if is_cell_check(name, args.encoding)]
+    checks = {name: read_cell_check(name, args.encoding) for name in names}
+    if checks and (args.model or args.relabel or args.mistakes or model_overrides(args)):
+        problem = "it records a check of cells and holds no notes, so no model can be run on it"
+        fix = "Give it with no options for a model, and without --mistakes."
+        raise InputError(names[0], None, problem, fix)
+    return checks
 
 
 def _evaluate(names: list[str], args: argparse.Namespace) -> "dict[str, Evaluation]":
     from ..batch.evaluation import Evaluator, read_gold
-    from ..batch.labeller import LabelSettings
+    from ..batch.label_settings import LabelSettings
 
     settings = LabelSettings(
-        args.model or None,
+        model=args.model or None,
         overrides=model_overrides(args),
         assertion=args.assertion,
         language=args.language,
     )
-    evaluate = Evaluator(settings, relabel=args.relabel)
+    evaluator = Evaluator(settings, relabel=args.relabel)
     reading = replace(reading_options(args), attributes=settings.own_attributes())
     with reading_notices():
-        return {name: evaluate(read_gold(name, args.data, reading), name) for name in names}
+        return {name: evaluator(read_gold(name, args.data, reading), name) for name in names}
 
 
-def _aligned(header: list[str], rows: list[list[str]]) -> str:
-    import wasabi
-
-    rows = [row + [""] * (len(header) - len(row)) for row in rows]
-    aligns: Any = ["l", *"r" * (len(header) - 1)]
-    # wasabi would cut the first column's width, and so its alignment, at 30 characters.
-    return wasabi.table(rows, header, aligns=aligns, max_col=1000).strip("\n")
-
-
-def _cell_table(name: str, check: "CellCheck") -> str:
+def _table_of_cohorts(name: str, check: "CellCheck") -> str:
     rows = []
-    for label, condition in check.conditions.items():
-        figures = condition.to_dict()
-        low, high = figures["interval"]
-        cohort = "-" if condition.population is None else f"{condition.population:,}"
-        counts = [cohort, f"{condition.checked:,}", f"{condition.right:,}"]
-        rows.append([label, *counts, f"{figures['precision']:.3f}", f"{low:.3f} to {high:.3f}"])
-    table = _aligned([name, "Cohort", "Checked", "Right", "Precision", "95% interval"], rows)
-    if all(condition.population for condition in check.conditions.values()):
+    for label, cohort in check.conditions.items():
+        low, high = cohort.to_dict()["interval"]
+        size = "-" if cohort.population is None else f"{cohort.population:,}"
+        counts = [size, f"{cohort.checked:,}", f"{cohort.right:,}"]
+        rows.append([label, *counts, f"{cohort.precision:.3f}", f"{low:.3f} to {high:.3f}"])
+    table = aligned_table([name, "Cohort", "Checked", "Right", "Precision", "95% interval"], rows)
+    if all(cohort.population for cohort in check.conditions.values()):
         return table
-    return (
-        f"{table}\n{name}: these cells are no random sample, so the figures may not hold for others"
-    )
+    caveat = "these cells are no random sample, so the figures may not hold for others"
+    return f"{table}\n{name}: {caveat}"
 
 
-def _table(results: "dict[str, Evaluation]") -> str:
-    rows, notes = [], []
-    for name, result in results.items():
-        rows += _rows(name, result.overall, in_full=True)
-        for kind, scores in result.by_kind.items():
-            # Beside rows for attributes, "family" could be either.
-            prefix = "kind " if len(result.overall.attributes) > 1 else ""
-            rows += _rows(f"  {prefix}{kind}", scores, in_full=False)
-        if result.unlabelled:
-            notes.append(f"{name}: spans with no label, not scored: {result.unlabelled:,}")
-        notes += [f"{name}: scored {remark}" for remark in result.remarks]
-    header = ["", "Mentions", "Negated", "Wrong", "Precision", "Recall", "F1"]
-    if any(len(row) > len(header) for row in rows):
-        header = ["", "Mentions", "True", *header[3:], "All right"]
-    return "\n".join([_aligned(header, rows), *notes])
+def _table_of_scores(evaluations: "dict[str, Evaluation]") -> str:
+    rows = []
+    footnotes = []
+    header = _HEADER_FOR_NEGATION
+    for name, evaluation in evaluations.items():
+        rows.append(_total_row(name, evaluation.overall))
+        kind_prefix = ""
+        if len(evaluation.overall.attributes) > 1:
+            header = _HEADER_FOR_ATTRIBUTES
+            rows += _attribute_rows(evaluation.overall)
+            kind_prefix = "kind "  # A kind may have an attribute's name, such as "family".
+        for kind, scores in evaluation.by_kind.items():
+            rows.append(_total_row(f"  {kind_prefix}{kind}", scores))
+        if evaluation.unlabelled:
+            footnotes.append(f"{name}: spans with no label, not scored: {evaluation.unlabelled:,}")
+        footnotes += [f"{name}: scored {remark}" for remark in evaluation.remarks]
+    return "\n".join([aligned_table(header, rows), *footnotes])
 
 
-def _rows(title: str, scores: "Scores", *, in_full: bool) -> list[list[str]]:
-    """One row for negation alone. For more attributes, one for them all and then one for each."""
+def _total_row(title: str, scores: "Scores") -> list[str]:
+    """The scores of negation if only that is labelled, or else how many mentions are all right."""
     if len(scores.attributes) == 1:
-        return [_row(title, score) for score in scores.attributes.values()]
-    wrong, share = scores.mentions - scores.right, scores.right / scores.mentions
-    each = [_row(f"  {name}", score) for name, score in scores.attributes.items()]
+        (negation,) = scores.attributes.values()
+        return _score_row(title, negation)
+    wrong = scores.mentions - scores.right
+    share_right = scores.right / scores.mentions
+    return [title, f"{scores.mentions:,}", "", f"{wrong:,}", "", "", "", f"{share_right:.3f}"]
+
+
+def _attribute_rows(scores: "Scores") -> list[list[str]]:
+    rows = [_score_row(f"  {name}", score) for name, score in scores.attributes.items()]
     if scores.present:
-        each.append(_row("  present", scores.present))
-    total = [title, f"{scores.mentions:,}", "", f"{wrong:,}", "", "", "", f"{share:.3f}"]
-    return [total, *(each if in_full else ())]
+        rows.append(_score_row("  present", scores.present))
+    return rows
 
 
-def _row(title: str, score: "MentionScore") -> list[str]:
-    true, flagged = score.tp + score.fn, score.tp + score.fp
-    ratios = (score.precision, flagged), (score.recall, true), (score.f1, true)
-    counts = score.mentions, true, score.fp + score.fn
-    shown = [f"{ratio:.3f}" if defined else "-" for ratio, defined in ratios]
-    return [title, *(f"{count:,}" for count in counts), *shown]
+def _score_row(title: str, score: "MentionScore") -> list[str]:
+    """A ratio that would divide by zero is shown as a dash."""
+    gold_count = score.tp + score.fn
+    predicted_count = score.tp + score.fp
+    return [
+        title,
+        f"{score.mentions:,}",
+        f"{gold_count:,}",
+        f"{score.fp + score.fn:,}",
+        f"{score.precision:.3f}" if predicted_count else "-",
+        f"{score.recall:.3f}" if gold_count else "-",
+        f"{score.f1:.3f}" if gold_count else "-",
+    ]

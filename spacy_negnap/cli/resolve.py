@@ -10,6 +10,10 @@ from ._options import add_reading_options, reading_notices, reading_options
 
 
 def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
+    """Add `negnap resolve` and its options.
+
+    commands: The subcommands of `negnap`.
+    """
     parser = commands.add_parser(
         "resolve",
         help="find cues, scopes and events in notes",
@@ -17,30 +21,49 @@ def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
         "with character offsets.",
         epilog="example: negnap resolve notes.csv --output negations.jsonl",
     )
-    add = parser.add_argument
-    add("input", nargs="+", metavar="INPUT", help="*SEM columns, or notes as `annotate` reads them")
-    add("-o", "--output", type=Path, required=True, metavar="OUT", help="the file to write")
-    add("--format", choices=("starsem", "jsonl"), help="the format (default: by OUT's extension)")
-    add("--gold-cues", action="store_true", help="keep the cues that *SEM columns mark")
-    add("--model", metavar="PIPELINE", help="a pipeline to use in place of the bundled model")
-    add("--lexicon", action="append", metavar="FILE", help="more cues; may be given several times")
+    parser.add_argument(
+        "input", nargs="+", metavar="INPUT", help="*SEM columns, or notes as `annotate` reads them"
+    )
+    parser.add_argument(
+        "-o", "--output", type=Path, required=True, metavar="OUT", help="the file to write"
+    )
+    parser.add_argument(
+        "--format", choices=("starsem", "jsonl"), help="the format (default: by OUT's extension)"
+    )
+    parser.add_argument(
+        "--gold-cues", action="store_true", help="keep the cues that *SEM columns mark"
+    )
+    parser.add_argument(
+        "--model", metavar="PIPELINE", help="a pipeline to use in place of the bundled model"
+    )
+    parser.add_argument(
+        "--lexicon", action="append", metavar="FILE", help="more cues; may be given several times"
+    )
     add_reading_options(parser)
     parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> None:
+    """Resolve the inputs' negations, and write them to the output.
+
+    args: The command's arguments.
+    """
     from ..batch.resolve import resolve_files
 
+    # A terminal or a named pipe is no ordinary file, but it can be written to.
     if not args.output.is_char_device() and not args.output.is_fifo():
         check_targets([args.output], [*args.input, *(args.lexicon or ())])
-    named = "jsonl" if format_suffix(args.output) in (".jsonl", ".ndjson") else "starsem"
+    if args.format:
+        as_jsonl = args.format == "jsonl"
+    else:
+        as_jsonl = format_suffix(args.output) in (".jsonl", ".ndjson")
     with reading_notices():
         resolve_files(
             args.input,
             args.output,
             model=args.model,
             gold_cues=args.gold_cues,
-            as_jsonl=(args.format or named) == "jsonl",
+            as_jsonl=as_jsonl,
             lexicon=args.lexicon,
             reading=reading_options(args),
         )

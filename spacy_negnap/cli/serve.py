@@ -11,6 +11,7 @@ from ..batch.workers import keep_numpy_to_one_thread
 from ..errors import NegnapError
 from ._options import add_mention_options, add_model_options, model_overrides
 
+# Each limit's flag, with its default and its meaning.
 _LIMITS = {
     "--workers": (1, "processes that label"),
     "--max-bytes": (10_000_000, "the largest body"),
@@ -20,6 +21,10 @@ _LIMITS = {
 
 
 def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
+    """Add `negnap serve` and its options.
+
+    commands: The subcommands of `negnap`.
+    """
     parser = commands.add_parser(
         "serve",
         help="label notes over HTTP",
@@ -60,6 +65,10 @@ def _positive(typed: str) -> int:
 
 
 def run(args: argparse.Namespace) -> None:
+    """Load the model, and answer requests until SIGTERM or Ctrl-C.
+
+    args: The command's arguments.
+    """
     keep_numpy_to_one_thread()
     if not (find_spec("fastapi") and find_spec("uvicorn")):
         raise NegnapError('The service needs an extra. Run: pip install "spacy_negnap[serve]"')
@@ -68,8 +77,14 @@ def run(args: argparse.Namespace) -> None:
     from ..service.server import serve
 
     token = None if args.no_token else read_token(args.token_file)
-    chosen = {name: getattr(args, name) for name in ("ner", "ner_labels", "model", "language")}
-    plan = make_plan(terms=args.terms or None, **chosen, **model_overrides(args))
+    plan = make_plan(
+        terms=args.terms or None,
+        ner=args.ner,
+        ner_labels=args.ner_labels,
+        model=args.model,
+        language=args.language,
+        **model_overrides(args),
+    )
     serve(
         bound_socket(args.host, args.port, token=token, waived=args.no_token),
         plan.labelling,

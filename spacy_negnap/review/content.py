@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from itertools import product
 
-from ..batch.journal import digest_of
-from ..batch.sentences import sentence_ranges
+from ..digests import digest_of
 from ..lang import DEFAULT_LANGUAGE
 from ..types import (
     ATTRIBUTES,
@@ -15,54 +14,74 @@ from ..types import (
     scored_attributes,
     span_field,
 )
+from .sentences import sentence_ranges
 
+#: How many characters of a digest make a key that decisions are stored under.
 KEY_LENGTH = 16
 
 
 def settings_json(attributes: Sequence[str], threshold: float) -> Row:
-    """For `new Run(settings)`: the `attributes` to review, and the score from which one holds."""
-    # The assertion for each set of answers to the five, read as a binary number.
-    answers = product((False, True), repeat=len(ATTRIBUTES))
-    words = [assertion_word(dict(zip(ATTRIBUTES, flags, strict=True))) for flags in answers]
+    """The settings that a page's scripts start from.
+
+    attributes: The attributes to review.
+    threshold: The score from which an attribute holds.
+    """
+    # A script reads a mention's five answers as a binary number, and finds its assertion there.
+    words = [
+        assertion_word(dict(zip(ATTRIBUTES, answers, strict=True)))
+        for answers in product((False, True), repeat=len(ATTRIBUTES))
+    ]
     return {"attributes": attributes, "threshold": threshold, "builtIn": ATTRIBUTES, "words": words}
 
 
 def note_json(row: Row, language: str = DEFAULT_LANGUAGE) -> Row:
-    """For `mentionsOf(notes)`: a labelled `row`, whose sentences are found as `language` has them.
+    """A note with only what a page shows or hands back, so that other patient fields stay out.
 
-    It has only what a page shows or hands back, so that other patient fields stay out of it.
+    row: A labelled row.
+    language: The code of the language whose rules find the sentences, unless the row has `read_as`.
     """
     kept = row["kept"] if isinstance(row.get("kept"), dict) else {}
     sentences = sentence_ranges(row["text"], row["spans"], row.get(READ_AS, language))
-    spans = zip(row["spans"], sentences, strict=True)
+    spans = [
+        {**_span_json(span), "sentence": sentence}
+        for span, sentence in zip(row["spans"], sentences, strict=True)
+    ]
     return {
         **_identity(row),
         "key": note_key(row),
         "kept": [(name, "" if cell is None else str(cell)) for name, cell in kept.items()],
-        "spans": [{**_span(span), "sentence": sentence} for span, sentence in spans],
+        "spans": spans,
     }
 
 
 def note_key(row: Row) -> str:
-    """Decisions are stored under this, so they follow a `row`'s note to any page that has it."""
+    """What decisions on a note are stored under, so that they follow it to any page that has it.
+
+    row: A row. Only its id, text and column count.
+    """
     return digest_of(_identity(row))[:KEY_LENGTH]
 
 
 def _identity(row: Row) -> Row:
-    return {"id": str(row["id"]), "text": row["text"], **_texts(row, "column")}
+    return {"id": str(row["id"]), "text": row["text"], **_given_fields(row, ["column"])}
 
 
-def _span(span: Row) -> Row:
-    model = {}
+def _span_json(span: Row) -> Row:
+    decisions = {}
     # A boolean with no score is the input's own label, and not the model's.
     for name in scored_attributes(span):
         cue = span.get(span_field(name, "cue"))
-        cue_range = cue and [cue["start"], cue["end"]]
-        model[name] = [span[name], span[span_field(name, "score")], cue_range]
-    place = {"start": span["start"], "end": span["end"]}
-    label = span.get("label") or DEFAULT_LABEL
-    return {**place, "label": label, "model": model, **_texts(span, "concept_id", "section")}
+        cue_range = [cue["start"], cue["end"]] if cue else None
+        decisions[name] = [span[name], span[span_field(name, "score")], cue_range]
+    return {
+        "start": span["start"],
+        "end": span["end"],
+        "label": span.get("label") or DEFAULT_LABEL,
+        "model": decisions,
+        **_given_fields(span, ["concept_id", "section"]),
+    }
 
 
-def _texts(fields: Row, *names: str) -> dict[str, str]:
+def _given_fields(fields: Row, names: Sequence[str]) -> dict[str, str]:
+    """The named fields as text, less those that are missing or null."""
     return {name: str(fields[name]) for name in names if fields.get(name) is not None}

@@ -1,62 +1,59 @@
 """What a page's downloads record of the run that made the page."""
 
-from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from ..batch.labeller import LabelSettings
 from ..types import Row
 
 #: The field of a sample's span that has the labels and scores that the page showed.
 PREDICTED = "predicted"
 
 
-def origin_json(labelling: LabelSettings | None) -> Row:
-    """For each row's `review`: the model of a `labelling`, and the settings that the user gave."""
-    if labelling is None:
-        return {}
-    given = {"threshold": labelling.overrides.get("threshold"), "language": labelling.language}
-    chosen = {name: value for name, value in given.items() if value is not None}
-    return {"model": labelling.model_name(), **chosen}
-
-
-def review_of(row: Row) -> Row:
-    """What a page wrote on a `row`. It is empty for a row from anywhere else."""
-    return row["review"] if isinstance(row.get("review"), dict) else {}
-
-
 class Origin(NamedTuple):
-    model: str | None
-    threshold: float | None
-    language: str | None
-    #: Whether the row's spans have the labels that the page showed.
-    is_recorded: bool
+    """The run that labelled a page's notes.
+
+    model: The model's name for people to read, or None if it is not known.
+    threshold: The threshold that the user gave, or None if the model's own was used.
+    language: The code of the language that the user gave, or None if they gave none.
+    """
+
+    model: str | None = None
+    threshold: float | None = None
+    language: str | None = None
 
     @classmethod
     def of(cls, row: Row) -> "Origin":
+        """The origin that a page recorded on a row. A missing or mistyped field is None.
+
+        row: A row from a page's download, or from anywhere else.
+        """
         review = review_of(row)
-
-        def setting(name: str, kind: Any) -> Any:
-            return review[name] if isinstance(review.get(name), kind) else None
-
-        has_labels = all(isinstance(span.get(PREDICTED), dict) for span in row["spans"])
+        model = review.get("model")
+        threshold = review.get("threshold")
+        language = review.get("language")
         return cls(
-            model=setting("model", str),
-            threshold=setting("threshold", int | float),
-            language=setting("language", str),
-            is_recorded="sample" in review and has_labels,
+            model=model if isinstance(model, str) else None,
+            threshold=threshold if isinstance(threshold, int | float) else None,
+            language=language if isinstance(language, str) else None,
         )
 
-    @property
-    def remark(self) -> str:
-        model = f", from the model {self.model}" if self.model else ""
-        threshold = "" if self.threshold is None else f", at a threshold of {self.threshold}"
-        return f"as the page showed it{model}{threshold}. Add --relabel to run the model now"
+    def to_json(self) -> Row:
+        """The fields that are known, which the page copies into the `review` of each saved row."""
+        return {name: value for name, value in self._asdict().items() if value is not None}
 
-    def completing(self, settings: LabelSettings) -> LabelSettings:
-        """The user's `settings`, with the page's where the user gave none."""
-        if self.threshold is not None:
-            overrides = {"threshold": self.threshold, **settings.overrides}
-            settings = replace(settings, overrides=overrides)
-        if settings.model or settings.language:
-            return settings
-        return replace(settings, language=self.language)
+
+def review_of(row: Row) -> Row:
+    """What a page wrote on a row when it saved it.
+
+    row: Any row. For one that no page saved, the result is empty.
+    """
+    review = row.get("review")
+    return review if isinstance(review, dict) else {}
+
+
+def has_shown_labels(row: Row) -> bool:
+    """Whether a row is from a page's sample, and its spans have the labels that the page showed.
+
+    row: A row with `spans`.
+    """
+    has_labels = all(isinstance(span.get(PREDICTED), dict) for span in row["spans"])
+    return has_labels and "sample" in review_of(row)

@@ -16,14 +16,14 @@ class Cue(BaseModel):
     text: str
 
 
-class Mention(BaseModel):
+class MentionBody(BaseModel):
     """A request needs only `start` and `end`: code points from 0, with the end exclusive.
 
     With `assertion=true`, each of the four further attributes also has `NAME_score` and `NAME_cue`.
     A taught model always adds those three fields for each attribute of its own.
     """
 
-    model_config = ConfigDict(extra="allow")
+    model_config = ConfigDict(extra="allow", title="Mention")
     start: int
     end: int
     label: str | None = None
@@ -38,12 +38,12 @@ class Mention(BaseModel):
     section: str | None = None
 
 
-class Note(BaseModel):
+class NoteBody(BaseModel):
     """One row of mention JSONL. Other fields, such as `id`, come back as they were sent."""
 
-    model_config = ConfigDict(extra="allow")
+    model_config = ConfigDict(extra="allow", title="Note")
     text: str
-    spans: list[Mention] | None = None
+    spans: list[MentionBody] | None = None
     converted: bool | None = Field(
         None, description="In a reply: markup was removed, and offsets index the reply's `text`."
     )

@@ -10,7 +10,7 @@ from queue import Empty, Queue
 
 from fastapi import HTTPException
 
-from ..batch.labeller import LabelSettings
+from ..batch.label_settings import LabelSettings
 from ..errors import NegnapError
 from ..types import Row
 from . import worker

@@ -14,12 +14,12 @@ from fastapi.security import HTTPBearer
 from .. import __version__
 from . import cnlp
 from .admission import Admission
-from .bodies import Health, Note, Problem, note_rows, plain_rows
+from .bodies import Health, NoteBody, Problem, note_rows, plain_rows
 from .dispatcher import Dispatcher
 from .worker import Task
 
 _OPTIONS = ("assertion", "as_is")
-_NOTE = {"$ref": "#/components/schemas/Note"}
+_NOTE = {"$ref": "#/components/schemas/NoteBody"}
 # FastAPI's OpenTelemetry records requests and errors, and the environment can have it send them.
 _NO_TELEMETRY: Any = dict.fromkeys(("tracing", "metrics", "logs", "auto_configure"), False)
 
@@ -48,7 +48,7 @@ def create_app(dispatcher: Dispatcher, admission: Admission) -> FastAPI:
 
     notes = _described({"oneOf": [_NOTE, {"type": "array", "items": _NOTE}]}, admission)
 
-    @app.post("/annotate", response_model=Note | list[Note], **notes)
+    @app.post("/annotate", response_model=NoteBody | list[NoteBody], **notes)
     async def annotate(
         request: Request,
         assertion: Annotated[bool, Query(description="Decide all five attributes.")] = False,

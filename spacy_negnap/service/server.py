@@ -8,7 +8,7 @@ from contextlib import closing
 
 import uvicorn
 
-from ..batch.labeller import LabelSettings
+from ..batch.label_settings import LabelSettings
 from .admission import Admission
 from .dispatcher import Dispatcher
 from .routes import create_app

@@ -12,7 +12,8 @@ from multiprocessing.connection import Connection
 from typing import NamedTuple
 
 from ..batch.batches import in_batches
-from ..batch.labeller import Labeller, LabelSettings
+from ..batch.label_settings import LabelSettings
+from ..batch.labeller import Labeller
 from ..batch.workers import follow_parent
 from ..types import NEGATED, Row
 

@@ -12,9 +12,9 @@ from typing import Any
 import sqlalchemy as sa
 
 from ... import __version__
+from ...digests import digest_of
 from ...formats.rows import PositionId, SharedId
-from ..batches import Note
-from ..journal import digest_of
+from ..notes import Note
 from ..tables.base import Table
 from ..tables.statuses import StatusTable
 from .ledger import Ledger

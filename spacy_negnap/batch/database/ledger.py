@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from ... import __version__
+from ...digests import digest_of
 from ...errors import NegnapError
-from ..journal import digest_of
 from .connections import column_types, has_table, spelled
 from .dialects import add_columns, long_text_type, table_options
 from .settings import Settings

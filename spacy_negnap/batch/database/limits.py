@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 
 from ...formats.rows import PositionId, SharedId, is_placeholder_id
-from ..batches import Note
+from ..notes import Note
 from ..tables import omop
 from ..tables.base import Table
 from ..tables.statuses import BY_NOTE, StatusTable

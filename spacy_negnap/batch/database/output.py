@@ -7,7 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from ..tables import omop
-from ..tables.base import ColumnTypes, Records, Table
+from ..tables.base import ColumnTypes, Table, TableRows
 from ..tables.statuses import StatusTable
 from . import dialects
 from .connections import spelled
@@ -156,7 +156,7 @@ class OutputTable:
             statement = statement.where(self.columns["note_id"].in_(ids))
         connection.execute(statement)
 
-    def insert(self, connection: sa.Connection, records: Records) -> None:
+    def insert(self, connection: sa.Connection, records: TableRows) -> None:
         keys = [column.key for column in self.columns.values()]
         rows = (dict(zip(keys, map(storable, record), strict=True)) for record in records)
         while some := list(islice(rows, max(1, _CELLS_AT_ONCE // len(keys)))):

@@ -6,8 +6,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from ...digests import digest_of
 from ...lang import DEFAULT_LANGUAGE
-from ..journal import digest_of
 from ..plan import Plan
 
 #: Each setting that is not at its default, with a digest of its value.

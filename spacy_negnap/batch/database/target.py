@@ -4,10 +4,11 @@ import json
 import uuid
 import warnings
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from itertools import chain, islice
+from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
@@ -15,15 +16,18 @@ import sqlalchemy as sa
 from ...errors import InputError, NegnapError, NegnapWarning
 from ...formats.rows import BadRow
 from ...types import DEFAULT_LABEL
-from ..batches import Note, in_batches
-from ..journal import Entry
-from ..labeller import shared_labeller
-from ..run import Notes, Run, require_mentions
+from ..batches import Batch, in_batches, make_batches
+from ..errors import NOTHING_TO_LABEL, UnresumableError, WorkerDiedError
+from ..label_settings import ModelFacts
+from ..notes import Note, NoteStream, indexes_converted_text, peek
+from ..plan import Plan
+from ..reading import OpenInput
+from ..summary import JobSummary
 from ..tables import omop
-from ..tables.base import ColumnTypes, Records
+from ..tables.base import ColumnTypes, TableRows
 from ..tables.mentions import ENTITY_COLUMNS
 from ..tables.statuses import StatusTable
-from ..workers import WorkerDiedError
+from ..writers.base import Writer, rejects_file
 from . import OUTPUT_PASSWORD, PASSWORD, TargetTable, dialects
 from .changes import Arrival, Changes
 from .connections import Database, column_types, has_table, locate, spelled
@@ -41,65 +45,96 @@ _WRITING_FIX = (
 )
 
 
-class TableWriter:
-    """Each batch is one transaction.
+class TableWriter(Writer):
+    """Writes to a database's table, with one transaction for each batch.
 
     Statuses wait in the ledger until all notes are read. Results that are to replace a table's
     rows wait in a second ledger, so that a run which fails leaves the table as it was.
+
+    target: The table to write, and what to do if it has rows.
+    plan: The run's settings, which must be those that the table's rows were made with.
+    summary: The run's counts so far. Notes that are passed over or replaced are counted here.
+    rejects: The file that bad rows go to. With None, a bad row stops the run.
+    source: The run's input, whose connection is shared if it is the same database.
+    ids: The notes' ids, where they can be read ahead to see that the table takes them.
     """
 
-    def __init__(self, target: TargetTable, run: Run, reader: NoteReader | None) -> None:
-        self._target, self._run, self._reader = target, run, reader
-        self._database = Database(target.url, [OUTPUT_PASSWORD, PASSWORD])
-        self.close = self._database.close  # A reader's database is left for it to close.
-        if self._database.is_in_memory:
-            raise NegnapError("The results would be lost with the memory. Name a file in the URL.")
-        if reader and reader.database.identity == self._database.identity:
-            if target.table.casefold() == (reader.source.table or "").casefold():
-                raise NegnapError("--output-table names the table of notes. Choose another name.")
-            self._database = reader.database
-        self._dialect = self._database.engine.dialect
-        self._table = run.plan.table.showing(ENTITY_COLUMNS)
+    def __init__(
+        self,
+        target: TargetTable,
+        plan: Plan,
+        summary: JobSummary,
+        rejects: Path | None,
+        source: OpenInput,
+        ids: Generator[str, None, None],
+    ) -> None:
+        # A model that cannot be loaded must fail before any table is changed.
+        super().__init__(rejects, needs_model=True)
+        self._target = target
+        self._summary = summary
+        self._source_name = source.name
+        self._ids = ids
+        self._table = plan.table.showing(ENTITY_COLUMNS)
         self._is_grouped = isinstance(self._table, StatusTable)
-        self._settings = settings_of(run.plan)
+        self._settings = settings_of(plan)
         self._is_replacing = False
         self._earlier_columns: Sequence[str] = ()
         #: The notes that are being labelled, in order.
         self._pending: deque[Arrival] = deque()
         self._labels = set[str]()
+        self._to_close = ExitStack()
+        try:
+            self._open(source.reader)
+        except BaseException:
+            self.close()
+            raise
 
-    def entries(self, notes: Notes, source: str, ids: Iterable[str] = ()) -> Iterator[Entry]:
-        """Label and write the notes that the table does not hold. Gives each batch once written.
-
-        `ids` are those of the notes, where they can be read ahead to see that the table takes them.
-        """
-        database = self._database
-        with database.explained(_OPENING_FIX):
+    def _open(self, reader: NoteReader | None) -> None:
+        self._database = Database(self._target.url, [OUTPUT_PASSWORD, PASSWORD])
+        self._to_close.callback(self._database.close)  # A reader's database is left to the reader.
+        if self._database.is_in_memory:
+            raise NegnapError("The results would be lost with the memory. Name a file in the URL.")
+        if reader and reader.database.identity == self._database.identity:
+            if self._target.table.casefold() == (reader.source.table or "").casefold():
+                raise NegnapError("--output-table names the table of notes. Choose another name.")
+            self._database = reader.database
+        self._dialect = self._database.engine.dialect
+        self._lacks_file = self._database.file is not None and not self._database.file.exists()
+        if not self._lacks_file:
             # A ledger is migrated before the notes are read, as a query of it would lock it.
-            if is_there := database.file is None or database.file.exists():
+            with self._database.explained(_OPENING_FIX):
                 self._find_tables()
-            notes = self._tried(notes)
-            if not is_there:
-                database.make_file()
+
+    def begin(self, notes: NoteStream, model: ModelFacts | None) -> Iterator[Batch]:
+        assert model
+        # No table is changed for notes that seem to have nothing to label.
+        first, notes = peek(notes)
+        if isinstance(first, list) and "spans" not in first[0] and not model.finds_mentions:
+            raise UnresumableError(NOTHING_TO_LABEL)
+        with self._database.explained(_OPENING_FIX), closing(self._ids):
+            if self._lacks_file:
+                self._database.make_file()
                 self._find_tables()
-            if self._reader:
-                with closing(self._reader.ids(self._run.plan.reading)) as read_ahead:
-                    self._begin(read_ahead)
-            else:
-                self._begin(ids)
-        with (
-            database.explained(_WRITING_FIX, holds_notes=True),
-            closing(Changes(self._written, self._table)) as changes,
-        ):
-            self._follow_table()
-            try:
-                for entry in self._run.entries(self._to_label(notes, changes, source), self._keep):
-                    self._write_batch(entry["kept"])
-                    yield entry
-            except WorkerDiedError as error:
-                raise NegnapError(f"{error} Add --resume to keep the work that is done.") from None
-            self._finish()
-        self._warn_of_mixtures(changes)
+            self._take_over_tables(self._ids)
+        self._changes = self._to_close.enter_context(closing(Changes(self._written, self._table)))
+        return make_batches(self._to_label(notes), self._on_bad_row)
+
+    def write(self, batches: Iterable[Batch]) -> None:
+        with rejects_file(self._rejects) as set_aside:
+            with self._database.explained(_WRITING_FIX, holds_notes=True):
+                self._follow_table()
+                try:
+                    for batch in batches:
+                        self._write_batch([self._to_write(note) for note in batch.notes])
+                        set_aside(batch.rejects)
+                except WorkerDiedError as error:
+                    advice = "Add --resume to keep the work that is done."
+                    raise NegnapError(f"{error} {advice}") from None
+                self._finish()
+            self._warn_of_mixtures()
+
+    def close(self) -> None:
+        self._to_close.close()
 
     @property
     def _written(self) -> Ledger:
@@ -117,16 +152,7 @@ class TableWriter:
             self._waiting = Ledger(self._dialect, self._schema, self._name + WAITING_SUFFIX, run)
             self._ledger.migrate(connection)
 
-    def _tried(self, notes: Notes) -> Notes:
-        """Meet the faults of the input and the model before any table is changed."""
-        remaining, plan = iter(notes), self._run.plan
-        first = list(islice(remaining, 1))
-        shared_labeller(plan.labelling)
-        if first and isinstance(first[0], list) and "spans" not in first[0][0]:
-            require_mentions(plan)
-        return chain(first, remaining)
-
-    def _begin(self, ids: Iterable[str]) -> None:
+    def _take_over_tables(self, ids: Iterable[str]) -> None:
         """Check all that can be checked, and only then make the tables and take them over."""
         with self._database.engine.connect() as connection:
             self._output = self._described(connection, self._table.build([])[0])
@@ -146,7 +172,7 @@ class TableWriter:
             is_old = earlier.settings is None and self._is_grouped
             self._earlier_columns = [DEFAULT_LABEL] if is_old else earlier.columns
         self._limits = NoteLimits(self._dialect, self._output, self._table)
-        if not self._run.skip_bad:
+        if self._rejects is None:
             self._check_ids(ids)
         # MySQL commits whenever a table is made, so that comes first.
         with self._database.transaction() as connection:
@@ -203,26 +229,27 @@ class TableWriter:
             problem = f"column {omop.KEY!r} holds {holds}, and those have run out"
             raise self._error(problem, "Make it a bigint.")
 
-    def _to_label(self, notes: Notes, changes: Changes, source: str) -> Notes:
+    def _to_label(self, notes: NoteStream) -> NoteStream:
         number = 0
         for batch in in_batches(notes):
             faults = [self._limits.fault(n) if isinstance(n, list) else None for n in batch]
             good = [n for n, f in zip(batch, faults, strict=True) if isinstance(n, list) and not f]
             with self._database.transaction() as connection:
-                arrivals = iter(changes.compare(connection, good))
+                arrivals = iter(self._changes.compare(connection, good))
             for note, fault in zip(batch, faults, strict=True):
                 number += 1
                 if isinstance(note, BadRow):
                     yield note
                 elif fault := fault or (arrival := next(arrivals)).fault:
-                    yield BadRow(InputError(source, f"note {number}", *fault), note)
+                    yield BadRow(InputError(self._source_name, f"note {number}", *fault), note)
                 elif arrival.is_current:
-                    self._run.summary.totals["passed_over"] += 1
+                    self._summary.totals["passed_over"] += 1
                 else:
                     self._pending.append(arrival)
                     yield arrival.note
 
-    def _keep(self, note: Note) -> list[Any]:
+    def _to_write(self, note: Note) -> tuple[Arrival, dict[str, Any], list[Any]]:
+        """A labelled note's arrival, its line for the ledger, and its items."""
         arrival, items = self._pending.popleft(), self._table.items(note)
         waiting = items[0] if self._is_grouped else items if self._is_replacing else None
         line = arrival.line() | {
@@ -230,7 +257,7 @@ class TableWriter:
             "statuses": None if waiting is None else json.dumps(waiting),
             "note_text": storable(_converted_text(note)) if self._table.needs_texts else None,
         }
-        return [(arrival, line, items)]
+        return arrival, line, items
 
     def _write_batch(self, kept: list[tuple[Arrival, dict[str, Any], list[Any]]]) -> None:
         changed = [arrival.ledger_id for arrival, _, _ in kept if arrival.is_known]
@@ -246,7 +273,7 @@ class TableWriter:
             self._written.add(connection, [line for _, line, _ in kept])
             if is_direct:
                 self._insert(connection, items)
-        self._run.summary.totals["relabelled"] += len(changed)
+        self._summary.totals["relabelled"] += len(changed)
 
     def _check_labels(self, connection: sa.Connection, items: list[Any]) -> None:
         """Labels that no term list names add columns, so stop at the first that is too much."""
@@ -264,7 +291,7 @@ class TableWriter:
         self._output.insert(connection, records)
 
     def _finish(self) -> None:
-        summary = self._run.summary
+        summary = self._summary
         if self._is_replacing and not (summary.has_notes or summary.totals["passed_over"]):
             problem = "there were no notes to label, so it is left as it was"
             raise self._error(problem, "Check the input.")
@@ -296,7 +323,7 @@ class TableWriter:
             self._ledger.set_head(connection, Head(self._settings, list(columns)))
         self._drop_unused_columns()
 
-    def _built_statuses(self, connection: sa.Connection) -> tuple[ColumnTypes, Records]:
+    def _built_statuses(self, connection: sa.Connection) -> tuple[ColumnTypes, TableRows]:
         """Any other table gives its columns alone."""
         if not isinstance(table := self._table, StatusTable):
             return table.build([])
@@ -326,8 +353,8 @@ class TableWriter:
         except sa.exc.DBAPIError:
             self._warn(f"columns {', '.join(unused)} are now empty, and could not be dropped.")
 
-    def _warn_of_mixtures(self, changes: Changes) -> None:
-        if count := changes.added_under_old_ids:
+    def _warn_of_mixtures(self) -> None:
+        if count := self._changes.added_under_old_ids:
             self._warn(
                 f"{count:,} of the notes have no id of their own, and came under one that it held "
                 "for another text. They were added as new. For a changed note to replace its "
@@ -355,6 +382,6 @@ def _in_lists(items: Iterable[Any], size: int = 2000) -> Iterator[list[Any]]:
 
 def _converted_text(note: Note) -> str | None:
     """The text that the offsets index, if the input does not hold it. Several go in as JSON."""
-    if not any(row.get("converted") and row["spans"] for row in note):
+    if not any(map(indexes_converted_text, note)):
         return None
     return json.dumps({r["column"]: r["text"] for r in note}) if note[1:] else note[0]["text"]

@@ -8,15 +8,18 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
+# `head` is the position of the first item that has the same key.
 _IN_GROUPS = "SELECT min(rowid) OVER (PARTITION BY key) AS head, item FROM items ORDER BY head"
 
 
-class Groups:
-    """Items as JSON. A database with no name spills to a private file, which bounds the memory."""
+class ItemGroups:
+    """Items in a temporary database, which spills to a private file and so bounds the memory.
+
+    keyed_items: Pairs of a key and an item, both of which JSON can hold. All are read at once.
+    """
 
     def __init__(self, keyed_items: Iterable[tuple[Any, Any]]) -> None:
         self._database = sqlite3.connect("")
-        self.close = self._database.close
         rows = ((json.dumps(key), json.dumps(item)) for key, item in keyed_items)
         try:
             with _full_disk_explained():
@@ -26,7 +29,8 @@ class Groups:
             self.close()
             raise
 
-    def items(self) -> Iterator[Any]:
+    def all_items(self) -> Iterator[Any]:
+        """Every item, whatever its key."""
         return (json.loads(item) for (item,) in self._database.execute("SELECT item FROM items"))
 
     def __iter__(self) -> Iterator[Iterator[Any]]:
@@ -34,6 +38,10 @@ class Groups:
         with _full_disk_explained():
             for _, rows in groupby(self._database.execute(_IN_GROUPS), itemgetter(0)):
                 yield (json.loads(item) for _, item in rows)
+
+    def close(self) -> None:
+        """Delete the temporary database."""
+        self._database.close()
 
 
 @contextmanager

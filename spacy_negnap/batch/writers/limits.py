@@ -1,16 +1,20 @@
 """Meeting an output format's limits as early as they can be known."""
 
-from collections.abc import Iterable
-from typing import Any
-
-from ..formats import excel
-from ..formats.limits import OutputLimitError
+from ...formats import excel
+from ...formats.limits import OutputLimitError
+from ..tables.base import TableRows
 
 _OTHER_FORMATS = "write Parquet, CSV or JSONL"
 
 
 def check_count(format: str, count: int, limit: int | None, unit: str) -> None:
-    """Refuse `count` of some `unit` where the format holds only `limit`."""
+    """Refuse more of something than a format can hold.
+
+    format: The format's name.
+    count: How many there are so far.
+    limit: How many the format holds, or None if it has no limit.
+    unit: What is counted, in the plural, such as "rows" or "columns".
+    """
     if limit and count > limit:
         fewer = "fewer labels" if unit == "columns" else "fewer notes, as with --sample N"
         raise OutputLimitError(
@@ -18,10 +22,13 @@ def check_count(format: str, count: int, limit: int | None, unit: str) -> None:
         )
 
 
-def check_sheet_cells(records: Iterable[list[Any]]) -> None:
-    """Refuse rows that have a text which is too long for Excel."""
-    for record in records:
-        longest = max((excel.cell_length(cell) for cell in record if type(cell) is str), default=0)
+def check_sheet_cells(rows: TableRows) -> None:
+    """Refuse a text that is too long for one of Excel's cells.
+
+    rows: Some rows of the table.
+    """
+    for cells in rows:
+        longest = max((excel.cell_length(cell) for cell in cells if type(cell) is str), default=0)
         if longest > excel.MAX_CELL_LENGTH:
             raise OutputLimitError(
                 f"A cell would have {longest:,} characters, and Excel holds "

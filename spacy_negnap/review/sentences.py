@@ -1,4 +1,4 @@
-"""The sentence that each mention lies in."""
+"""The sentence that each mention lies in, for a page to show or for a table's `sentence`."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
@@ -7,12 +7,19 @@ from ..text.lines import unwrap
 from ..text.segments import find_segments
 from ..types import Range, Row
 
-# A note with no full stops is one sentence, which every mention would repeat.
+# The most characters on each side of a mention. A note with no full stops is one sentence, which
+# every mention would otherwise repeat.
 _MARGIN = 500
 
 
 def sentence_ranges(text: str, spans: Iterable[Row], language: str) -> list[Range]:
-    """For each of the `spans` of a `text`, the sentence, list item or form field that holds it."""
+    """Find the sentence, list item or form field that holds each mention.
+
+    text: The whole note.
+    spans: The mentions. One that runs over several sentences gets them all.
+    language: The code of the note's language.
+    RETURNS: A start and an end for each mention, in characters.
+    """
     segments = find_segments(unwrap(text), language)
     starts = [0, *(segment.start for segment in segments)]
     ends = [*(segment.end for segment in segments), len(text)]

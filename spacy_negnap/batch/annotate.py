@@ -1,0 +1,64 @@
+"""The way of `negnap annotate`: read the notes, label their mentions, and write the results.
+
+Each step gives an iterator that the next step draws on, so only a few batches are ever in memory.
+"""
+
+from contextlib import closing
+
+from .database import TargetTable
+from .job import Job, check_job, plan_for_output
+from .labelling import describe_model, label_batches
+from .look_ahead import look_ahead, note_ids
+from .notes import peek
+from .plan import Plan
+from .reading import OpenInput, checked_notes, open_input
+from .sampling import sample_notes
+from .summary import JobSummary, Progress
+from .writers.base import Writer
+from .writers.files import FileWriter, PipeWriter
+from .writers.outputs import make_output
+
+
+def annotate(job: Job, progress: Progress | None = None) -> JobSummary:
+    """Label the notes of a job's input, and write the results to its output.
+
+    job: Where the notes are, how to label them, and where the results go.
+    progress: Is called with the totals so far, after each batch.
+    RETURNS: The counts of the notes and their mentions.
+    """
+    check_job(job)
+    plan = look_ahead(job, plan_for_output(job))
+    summary = JobSummary(plan, progress)
+    with (
+        open_input(job.inputs, plan.reading) as source,
+        closing(_open_writer(job, plan, source, summary)) as writer,
+    ):
+        # Read.
+        notes = checked_notes(source.rows, plan, source.name)
+        if job.sample is not None:
+            notes = sample_notes(notes, job.sample, plan.table)
+
+        # Label what the output lacks: a run that is resumed, or that appends, has some already.
+        model = None
+        if writer.needs_model:
+            _, notes = peek(notes)  # An input that cannot be read fails before the slow load.
+            model = describe_model(plan.labelling)
+        batches = writer.begin(notes, model)
+        labelled = label_batches(batches, plan.labelling, summary, job.workers)
+
+        # Write.
+        with closing(labelled):
+            writer.write(labelled)
+    return summary
+
+
+def _open_writer(job: Job, plan: Plan, source: OpenInput, summary: JobSummary) -> Writer:
+    if isinstance(job.output, TargetTable):
+        from .database.target import TableWriter
+
+        ids = note_ids(job, plan, source)
+        return TableWriter(job.output, plan, summary, job.rejects, source, ids)
+    output = make_output(job.output.format, plan, summary)
+    if job.output.path is None:
+        return PipeWriter(output, summary, job.rejects)
+    return FileWriter(job.output.path, output, plan, summary, job.rejects, resume=job.output.resume)
