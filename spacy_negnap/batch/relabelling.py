@@ -24,7 +24,7 @@ def with_labels(span: Row, labels: Row) -> Row:
 
 def _fields_of_earlier_run(span: Row, labels: Row) -> set[str]:
     # A model's decision has a score and a cue beside it. A true or false alone is a person's.
-    fields = set()
+    fields: set[str] = set()
     for name in span:
         score, cue = span_field(name, "score"), span_field(name, "cue")
         if score in span and cue in span:

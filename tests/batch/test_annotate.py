@@ -1,3 +1,4 @@
+import copy
 import csv
 import gzip
 import io
@@ -14,11 +15,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from spacy.tokens import DocBin
 
-from spacy_negnap.batch.labeller import Labeller, LabelSettings, shared_labeller
+from spacy_negnap.batch.label_settings import LabelSettings
+from spacy_negnap.batch.labeller import Labeller, shared_labeller
 from spacy_negnap.batch.mentions import MentionFinder
-from spacy_negnap.batch.outputs import FORMATS
 from spacy_negnap.batch.tables.mentions import MentionTable
+from spacy_negnap.batch.writers.output_formats import FORMATS
 from spacy_negnap.formats import read_rows
+from spacy_negnap.ml.overlap import finish
 
 ANNOTATE = "annotate notes.csv --terms terms.txt"
 TABLE = [
@@ -39,7 +42,8 @@ def read_table(name):
         return [table.column_names, *(list(row.values()) for row in table.to_pylist())]
     if name.endswith("xlsx"):
         return [list(row) for row in openpyxl.load_workbook(name).active.values]
-    with (gzip.open if name.endswith("gz") else open)(name, "rt", encoding="utf-8") as file:
+    open_file = gzip.open if name.endswith("gz") else open
+    with open_file(name, "rt", encoding="utf-8") as file:
         return list(csv.reader(file, delimiter="\t" if "tsv" in name else ","))
 
 
@@ -49,10 +53,11 @@ def test_every_table_has_a_row_for_each_mention(negnap, name):
     rows = read_table(name)
     scores = [row.pop(6) for row in rows]
     expected = TABLE
-    if "sv" in name:
+    if ".csv" in name or ".tsv" in name:
         expected = [["" if cell is None else str(cell) for cell in row] for row in TABLE]
     assert rows == [HEADER, *expected]
-    assert [scores[0], *(float(score) > 0.5 for score in scores[1:])] == ["score", 1, 0, 1]
+    assert scores[0] == "score"
+    assert [float(score) > 0.5 for score in scores[1:]] == [True, False, True]
     assert "4 notes: 2 with mentions, 1 without, 1 empty, 0 rejected. 3 mentions" in printed.err
     assert [path.name for path in Path(name).parent.glob("*o.*")] == [Path(name).name]
 
@@ -72,10 +77,8 @@ def test_docbin_goes_out_and_comes_back(negnap):
     fever, cough = docs[0].spans["mentions"]
     assert (fever._.negated, fever._.negation_cue.text, cough._.negated) == (True, "Denies", False)
     assert [row["id"] for row in read_rows("o.spacy")] == ["007", "008", "009", "010"]
-    assert (
-        negnap("annotate o.spacy -o - --format csv").out
-        == negnap(f"{ANNOTATE} -o - --format csv").out
-    )
+    from_docbin = negnap("annotate o.spacy -o - --format csv").out
+    assert from_docbin == negnap(f"{ANNOTATE} -o - --format csv").out
 
 
 def test_gzipped_standard_input_to_readable_output(negnap, monkeypatch):
@@ -125,9 +128,7 @@ def test_ner_a_saved_model_and_its_overrides(negnap):
     Path("a.txt").write_text("Denies cough but has fever.")
 
     def labels(options):
-        (row,) = map(
-            json.loads, negnap(f"annotate a.txt --ner saved -o - {options}").out.splitlines()
-        )
+        row = json.loads(negnap(f"annotate a.txt --ner saved -o - {options}").out)
         return [(span["label"], span["negated"]) for span in row["spans"]]
 
     assert labels("--model saved --no-gate") == [("SIGN", True)]
@@ -216,6 +217,21 @@ def labeller():
     return Labeller(LabelSettings(sentences=True))
 
 
+def test_notes_come_back_in_their_shape_and_are_not_changed(labeller):
+    def row(text, start):
+        return {"text": text, "spans": [{"start": start, "end": len(text) - 1}]}
+
+    spanish = row("La paciente tiene tos, pero niega fiebre.", 34)
+    notes = [[row("No fever.", 3), spanish], [row("Has a cough.", 6)]]
+    before = copy.deepcopy(notes)
+    labelled = finish(labeller.label_notes(notes))
+    assert notes == before
+    assert labelled == [labeller(note) for note in notes]
+    negated = [[row["spans"][0]["negated"] for row in note] for note in labelled]
+    assert negated == [[True, True], [False]]
+    assert [row.get("read_as") for row in labelled[0]] == [None, "es"]
+
+
 @settings(max_examples=100, derandomize=True, deadline=None)
 @given(
     st.lists(st.sampled_from(["no", "fever", "-ve", *" \r\n\t\0/:.😀İ\u200b"]), min_size=1),
@@ -232,5 +248,5 @@ def test_any_valid_span_is_labelled_and_can_be_written(labeller, pieces, data):
     for name in ("csv", "xlsx", "parquet"):
         FORMATS[name].write_table(*table.build(table.items([row])), io.BytesIO())
     for output in map(FORMATS.get, ("readable", "html")):
-        output.write_rows([output.keep(row)], io.BytesIO())
+        output.write_rows([output.row_item(row)], io.BytesIO())
     assert all(text[s["start"] : s["end"]] in s["sentence"] for s in row["spans"])

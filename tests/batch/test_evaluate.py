@@ -62,23 +62,18 @@ def test_each_labelled_attribute_and_the_share_with_all_right(negnap):
         ("She has a high fever.", {"uncertain": False}),
         ("She has a high fever.", {}),
     ]
-    lines = [
-        json.dumps(
-            {"kind": "k", "text": t, "spans": [{"start": len(t) - 6, "end": len(t) - 1, **s}]}
-        )
-        for t, s in rows
-    ]
+    lines = []
+    for text, labels in rows:
+        fever = {"start": len(text) - 6, "end": len(text) - 1, **labels}
+        lines.append(json.dumps({"kind": "k", "text": text, "spans": [fever]}))
     Path("gold.jsonl").write_text("\n".join(lines))
     table = negnap("evaluate gold.jsonl -o scores.json --mistakes wrong.jsonl").out.splitlines()
     assert table[1].split() == ["gold.jsonl", "3", "1", "0.667"]
     assert table[4].split() == ["family", "2", "2", "1", "1.000", "0.500", "0.667"]
     scores = json.loads(Path("scores.json").read_text())["gold.jsonl"]
     assert list(scores["attributes"]) == ["negated", "uncertain", "family"]
-    assert (scores["f1"], scores["unlabelled"], scores["by_kind"]["k"]["all_right"]) == (
-        1,
-        1,
-        2 / 3,
-    )
+    assert (scores["f1"], scores["unlabelled"]) == (1, 1)
+    assert scores["by_kind"]["k"]["all_right"] == 2 / 3
     (wrong,) = json.loads(Path("wrong.jsonl").read_text())["spans"]
     assert (wrong["gold"], wrong["family_gold"], wrong["family"]) == (True, True, False)
 

@@ -10,7 +10,8 @@ import pandas
 import pytest
 
 import spacy_negnap
-from spacy_negnap.batch.dates import find_date_order, read_date, readings
+from spacy_negnap.batch.dates import date_readings, find_date_order, read_date
+from spacy_negnap.batch.tables.evidence import cells_with_evidence
 from spacy_negnap.batch.tables.statuses import StatusTable
 from spacy_negnap.errors import NegnapError
 
@@ -25,7 +26,8 @@ def note(date, *flags, mrn="a"):
 
 
 def rows_of(table, notes):
-    return list(table.build(item for one in notes for item in table.items(one))[1])
+    _, rows = table.build(table.items_of_all(notes))
+    return list(rows)
 
 
 @pytest.mark.parametrize(
@@ -53,7 +55,7 @@ def rows_of(table, notes):
     ],
 )
 def test_a_date_that_has_one_meaning(written, moment):
-    assert set(readings(written).values()) == {datetime.fromisoformat(moment)}
+    assert set(date_readings(written).values()) == {datetime.fromisoformat(moment)}
 
 
 @pytest.mark.parametrize(
@@ -61,7 +63,7 @@ def test_a_date_that_has_one_meaning(written, moment):
     "|NULL|Feb 3|12|3/4|45123|240201|10:30|31/31/2024|2024-13-01|1900-01-01|9999-12-31".split("|"),
 )
 def test_what_is_no_date(written):
-    assert not readings(written)
+    assert not date_readings(written)
 
 
 @pytest.mark.parametrize(
@@ -120,15 +122,16 @@ def test_the_latest_note_that_says_decides(notes, status):
 
 @pytest.mark.parametrize("latest", [None, "date"])
 def test_a_cells_evidence_bears_out_the_table(latest):
-    chance, table = random.Random(0), StatusTable(by="mrn", latest=latest).with_dates([])
+    chance = random.Random(0)
+    table = StatusTable(by="mrn", latest=latest).with_dates([])
     for _ in range(100):
         notes = [note(chance.choice(["2015", "2024"]), *chance.sample(FLAGS, 2)) for _ in range(3)]
-        cell = table.cells(notes)["X"]
+        cell = cells_with_evidence(table, notes)["X"]
         assert rows_of(table, notes) == [["a", cell.status]]
         assert len(cell.evidence) == 6
         assert {mention.status for mention in cell.evidence if mention.decides} == {cell.status}
-        standings = [table.standings(table.items(one)[0])["X"] for one in notes]
-        assert min(standing.sortable for standing in standings).endswith(f":{cell.status}")
+        priorities = [table.priorities(item)["X"] for item in table.items_of_all(notes)]
+        assert min(priority.sortable for priority in priorities).endswith(f":{cell.status}")
 
 
 def test_another_patients_date_settles_the_order(negnap, table):

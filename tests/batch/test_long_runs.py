@@ -19,7 +19,8 @@ def export(count, padding=0):
     lines = ["id,text,other"]
     for i in range(count):
         text = "No fever." if i % 50 == 0 else f"Cough for {i} days."
-        lines.append(f"{i},{text},{'x' * padding}" + (",surplus" if i == 3 else ""))
+        surplus = ",surplus" if i == 3 else ""
+        lines.append(f"{i},{text},{'x' * padding}{surplus}")
     return "\n".join(lines) + "\n"
 
 

@@ -69,7 +69,8 @@ def mixed(negnap):
 
 @pytest.mark.parametrize("code", NOTES)
 def test_a_patient_gets_every_status(code):
-    text, terms = NOTES[code][0], NOTES[code][1].split()
+    text, words = NOTES[code]
+    terms = words.split()
     table = annotate([{"id": "1", "mrn": "7", "text": text}], terms, by="mrn", language=code)
     assert table.loc[0, terms].tolist() == STATUSES
 

@@ -7,7 +7,7 @@ import pytest
 import spacy
 
 import spacy_negnap
-from spacy_negnap.batch.labeller import LabelSettings
+from spacy_negnap.batch.label_settings import LabelSettings
 from spacy_negnap.service import worker
 
 OWN = {"severe": True, "left": False, "other_sense": True}
@@ -19,7 +19,10 @@ def taught(tmp_path_factory):
     nlp, folder = spacy.blank("en"), tmp_path_factory.mktemp("taught")
     network = nlp.add_pipe("assertion_classifier").network
     network.add_attributes(OWN)
-    biases = {f"{n}_head.output.bias": np.float32([20 if v else -20]) for n, v in OWN.items()}
+    biases = {
+        f"{name}_head.output.bias": np.float32([20 if holds else -20])
+        for name, holds in OWN.items()
+    }
     network.replace_tensors(network.tensors | biases)
     network.mark_updated()
     nlp.to_disk(folder)
@@ -52,7 +55,8 @@ def test_a_data_frame_has_them_beside_the_five_and_no_other_sense_counts(taught)
 def test_the_service_gives_them_with_either_kind_of_request(taught):
     assert worker.load(LabelSettings(model=str(taught))).own_attributes == list(OWN)
     note = {"text": "Has a cough.", "spans": [{"start": 6, "end": 11}]}
-    for (row,) in worker.label([worker.Task([note], five, True) for five in (False, True)]):
+    tasks = [worker.Task([note], assertion, find_mentions=True) for assertion in (False, True)]
+    for (row,) in worker.label(tasks):
         assert row["spans"][0].items() >= OWN.items()
 
 

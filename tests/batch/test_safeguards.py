@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from spacy_negnap.batch.outputs import FORMATS
 from spacy_negnap.batch.relabelling import with_labels
+from spacy_negnap.batch.writers.output_formats import FORMATS
 from spacy_negnap.formats import excel
 
 ANNOTATE = "annotate in.csv --terms terms.txt"

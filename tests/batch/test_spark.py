@@ -131,7 +131,8 @@ def test_statuses_get_a_column_for_each_label_of_given_spans(spark):
     schema = "id long, text string, spans array<struct<start: int, end: int, label: string>>"
     df = spark.createDataFrame([(7, "No rash.", [(3, 7, "B")]), (8, "Ill.", [(0, 3, "A")])], schema)
     table = annotate(df, by="note")
-    assert table.columns == ["note_id", "A", "B"] and table.count() == 2
+    assert table.columns == ["note_id", "A", "B"]
+    assert sorted(map(tuple, table.collect())) == [("7", None, "absent"), ("8", "present", None)]
 
 
 def test_a_model_reaches_the_executors_as_an_archive(spark, tmp_path):
@@ -143,7 +144,7 @@ def test_a_model_reaches_the_executors_as_an_archive(spark, tmp_path):
     spark.sparkContext.addArchive(f"{archive}#adapted")
     df = spark.createDataFrame([("1", "She has a cough.")], "id string, text string")
     (row,) = annotate(df.coalesce(1), terms=["cough"], model="adapted", assertion=True).collect()
-    assert row.negated and isinstance(row.severe, bool)
+    assert (row.negated, row.severe) == (True, True)
 
 
 def test_given_spans_and_a_bad_one(spark):

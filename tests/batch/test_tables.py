@@ -99,15 +99,15 @@ def test_statuses_by_patient(negnap):
 
 def test_notes_with_no_patient_are_never_one_row(negnap, table):
     Path("export.csv").write_text(EXPORT.replace("0007", " ").replace("0009", ""))
-    assert (
-        "note 2: it has nothing in column 'mrn'" in negnap(f"{ANNOTATE} --by mrn -o o.csv", 1).err
-    )
+    message = negnap(f"{ANNOTATE} --by mrn -o o.csv", 1).err
+    assert "note 2: it has nothing in column 'mrn'" in message
     assert "2 rejected" in negnap(f"{ANNOTATE} --by mrn -o o.csv --skip-bad").err
     assert cells(table("o.csv"), "mrn") == [("0042",)]
 
 
 def test_a_groups_status_is_the_first_that_any_note_has():
-    chance, table = random.Random(0), StatusTable(by="mrn", labels=["b"])
+    chance = random.Random(0)
+    table = StatusTable(by="mrn", labels=["b"])
     mentions = [
         (chance.randrange(300), chance.choice("abc"), chance.choice(STATUSES)) for _ in range(2000)
     ]
@@ -116,12 +116,17 @@ def test_a_groups_status_is_the_first_that_any_note_has():
         [{"kept": {"mrn": str(mrn)}, "spans": [{"label": label, flags.get(status, status): True}]}]
         for mrn, label, status in mentions
     ]
-    columns, records = table.build(item for note in notes for item in table.items(note))
+    columns, rows = table.build(table.items_of_all(notes))
     assert list(columns) == ["mrn", "b", "a", "c"]
     met = set(mentions)
-    assert list(records) == [
-        [str(mrn), *(next((s for s in STATUSES if (mrn, x, s) in met), None) for x in "bac")]
-        for mrn in dict.fromkeys(mrn for mrn, _, _ in mentions)
+
+    def strongest(mrn, label):
+        return next((status for status in STATUSES if (mrn, label, status) in met), None)
+
+    patients = dict.fromkeys(mrn for mrn, _, _ in mentions)
+    assert list(rows) == [
+        [str(mrn), strongest(mrn, "b"), strongest(mrn, "a"), strongest(mrn, "c")]
+        for mrn in patients
     ]
 
 
@@ -144,7 +149,7 @@ def test_each_unlabelled_term_has_a_column_and_what_has_resolved_is_historical(n
         [("DVT", "historical"), ("cough", "absent"), ("depression", "")]
     ]
     assert "1 term never matched: depression\n" in printed
-    assert ["DVT", *"010000"] in [line.split() for line in printed.splitlines()]
+    assert ["DVT", "0", "1", "0", "0", "0", "0"] in [line.split() for line in printed.splitlines()]
 
 
 def test_several_text_columns_are_one_note(negnap, table):
@@ -176,7 +181,9 @@ def test_the_text_of_a_joined_note_goes_with_the_table(negnap, table):
 def save_ruler(path, *, ids, classifier=False):
     nlp = spacy.blank("en")
     patterns = [{"label": "SIGN", "pattern": "fever"}, {"label": "WHO", "pattern": "mother"}]
-    nlp.add_pipe("entity_ruler").add_patterns([p | {"id": "C1"} if ids else p for p in patterns])
+    if ids:
+        patterns = [pattern | {"id": "C1"} for pattern in patterns]
+    nlp.add_pipe("entity_ruler").add_patterns(patterns)
     if classifier:
         nlp.add_pipe("negation_classifier")
     nlp.to_disk(path)
@@ -231,7 +238,8 @@ def test_the_summary_counts_labels_and_names_unmatched_terms(negnap):
 
 def test_the_summary_by_status(negnap):
     lines = [line.split() for line in negnap(f"{ANNOTATE} --assertion -o o.csv").err.splitlines()]
-    assert list(STATUSES) in lines and ["FEVER", *"100100"] in lines
+    assert list(STATUSES) in lines
+    assert ["FEVER", "1", "0", "0", "1", "0", "0"] in lines
 
 
 def test_a_sample_is_the_same_each_time_and_in_order(negnap, table):
@@ -240,7 +248,10 @@ def test_a_sample_is_the_same_each_time_and_in_order(negnap, table):
         negnap(f"annotate in.csv --terms terms.txt --sample 50 -o {name}")
     ids = [int(row["note_id"]) for row in table("a.csv")]
     assert table("a.csv") == table("b.csv")
-    assert ids == sorted(set(ids)) and len(ids) == 50 and 15 < sum(i < 500 for i in ids) < 35
+    assert ids == sorted(set(ids))
+    assert len(ids) == 50
+    from_first_half = [note_id for note_id in ids if note_id < 500]
+    assert 15 < len(from_first_half) < 35
 
 
 def test_the_review_page_gets_the_runs_threshold(negnap):

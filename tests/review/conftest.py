@@ -95,11 +95,22 @@ class ChromiumTab(Tab):
         self.page = page
         page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda message: faults.append(message.text))
-        page.on("request", lambda r: re.fullmatch("file:.*html", r.url) or faults.append(r.url))
         page.on("dialog", lambda dialog: dialog.accept())
-        self.run, self.click, self.click_and_confirm = page.evaluate, page.click, page.click
-        self.fill, self.upload, self.double_click = page.fill, page.set_input_files, page.dblclick
-        self.open, self.reload, self.back = page.goto, page.reload, page.go_back
+
+        def check_request(request):
+            if not re.fullmatch("file:.*html", request.url):
+                faults.append(request.url)
+
+        page.on("request", check_request)
+        self.run = page.evaluate
+        self.open = page.goto
+        self.reload = page.reload
+        self.back = page.go_back
+        self.click = page.click
+        self.click_and_confirm = page.click
+        self.double_click = page.dblclick
+        self.fill = page.fill
+        self.upload = page.set_input_files
 
     def press(self, keys):
         for key in keys.split():

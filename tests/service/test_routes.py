@@ -73,7 +73,9 @@ def compare_with_the_command(service, options, folder, root, assertion):
     source, output = folder / "notes.jsonl", folder / "labelled.jsonl"
     source.write_text("\n".join(map(json.dumps, notes)))
     command = ["annotate", source, *options, "-o", output]
-    assert main([*map(str, command), *["--assertion"] * assertion]) == 0
+    if assertion:
+        command.append("--assertion")
+    assert main([str(argument) for argument in command]) == 0
     expected = [json.loads(line) for line in output.read_text().splitlines()]
     assert {span["negated"] for note in expected for span in note["spans"]} == {True, False}
 

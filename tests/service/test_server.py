@@ -3,7 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from spacy_negnap.batch.labeller import Labeller, LabelSettings
+from spacy_negnap.batch.label_settings import LabelSettings
+from spacy_negnap.batch.labeller import Labeller
 from spacy_negnap.cli import main
 from spacy_negnap.errors import NegnapError
 from spacy_negnap.service import worker

@@ -177,7 +177,7 @@ class FileWriter(Writer):
 
 def _converted_texts(notes: list[Note]) -> list[Row]:
     """The texts that offsets index and that the input does not hold."""
-    texts = []
+    texts: list[Row] = []
     for note in notes:
         for row in filter(indexes_converted_text, note):
             texts.append({name: row[name] for name in ("id", "column", "text") if name in row})

@@ -29,7 +29,9 @@ def bundled_model_loaded_once(cached_loader, monkeypatch):
     load = loader.load_classifier
 
     def load_once(model, **options):
-        return (load if model or options.get("lexicon") else cached_loader)(model, **options)
+        if model or options.get("lexicon"):
+            return load(model, **options)
+        return cached_loader(model, **options)
 
     monkeypatch.setattr(loader, "load_classifier", load_once)
 

@@ -161,7 +161,11 @@ def test_statuses_take_in_new_notes(negnap, database, notes, file_output):
     assert "2 notes" in negnap(f"{by_patient} --output-table patients --append").err
     rows = sorted(database("SELECT * FROM patients"))
     assert rows == file_output(by_patient)
-    assert [(row[0], row[2] is not None) for row in rows] == [("000", 0), ("001", 1), ("002", 0)]
+    assert [(mrn, rash) for mrn, _, rash in rows] == [
+        ("000", None),
+        ("001", "absent"),
+        ("002", None),
+    ]
     database("DROP TABLE patients_negnap")
     assert (
         "no run of negnap wrote" in negnap(f"{by_patient} --output-table patients --append", 1).err

@@ -36,9 +36,13 @@ def append(negnap, stored):
 
 
 def test_old_rows_stay_new_notes_come_and_changes_are_seen(append, stored):
-    for table, options in (("mentions", "--output-table mentions"), ("note_nlp", "--omop")):
+    # The new note is added to the file once, and is new to both tables.
+    for table, new_line, options in (
+        ("mentions", "4,009,A cough.\n", "--output-table mentions"),
+        ("note_nlp", "", "--omop"),
+    ):
         before = stored(f"SELECT * FROM {table}")
-        printed = append("notes.csv", "4,009,A cough.\n" * (table == "mentions"), options)
+        printed = append("notes.csv", new_line, options)
         assert "Passed over 3 notes" in printed and "3 of its notes were not labelled by" in printed
         after = stored(f"SELECT * FROM {table}")
         assert set(before) < set(after) and len(after) == 4

@@ -13,7 +13,7 @@ def refused(negnap, monkeypatch):
 
     def run(command):
         with monkeypatch.context() as patch:
-            patch.setattr(Labeller, "__call__", lambda *_: pytest.fail("a note was labelled"))
+            patch.setattr(Labeller, "label_notes", lambda *_: pytest.fail("a note was labelled"))
             message = negnap(f"annotate {command}", 1).err
         assert "--resume" not in message
         return message
