@@ -187,5 +187,5 @@ def _note_nlp_table(labelling: LabelSettings, kept: list[str]) -> NoteNlpTable:
             f"{count:,} of the terms have no OMOP concept id, so their note_nlp_concept_id is 0. "
             "Give the term table a column `concept_id` of whole numbers."
         )
-        warnings.warn(message, NegnapWarning, stacklevel=5)
+        warnings.warn(message, NegnapWarning, stacklevel=4)
     return NoteNlpTable(kept, f"{__version__}, model {labelling.model_name()}")

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 import spacy_negnap
-from spacy_negnap import NegnapError
+from spacy_negnap import NegnapError, NegnapWarning
 
 pandas = pytest.importorskip("pandas")
 
@@ -49,6 +49,12 @@ def test_texts_in_any_container(notes, ids):
         [ids[0], "SIGN", True],
         [ids[1], "SIGN", False],
     ]
+
+
+def test_the_warning_of_missing_concept_ids_names_the_callers_file():
+    with pytest.warns(NegnapWarning, match="no OMOP concept id") as caught:
+        spacy_negnap.annotate([], ["fever"], omop=True)
+    assert caught.pop(NegnapWarning).filename == __file__
 
 
 def test_no_notes_give_the_columns():
