@@ -70,7 +70,7 @@ def trained(kind: type, train: list[Sentence], seed: int, folder: Path) -> Scope
 
 def averaged(first: ScopeTransformer, second: ScopeTransformer) -> ScopeTransformer:
     description = first.describe()[0]
-    one, other = (weights.widen(network.describe()[1]) for network in (first, second))
+    one, other = (weights.decompress(network.describe()[1]) for network in (first, second))
     mean = {name: (one[name] + other[name]) / 2 for name in one}
     return ScopeTransformer.restore(description, mean, first.encoder.wordpieces)
 

@@ -14,7 +14,7 @@ from speed import sample_notes
 from systems import ASSERTION, OURS, ROOT, table
 
 from spacy_negnap import set_threads
-from spacy_negnap.ml.encoder.int8_runtime import FastEncoder
+from spacy_negnap.ml.encoder.int8_runtime import Int8Encoder
 from spacy_negnap.ml.mention.network import MentionNetwork
 from spacy_negnap.pipeline import classifier
 from spacy_negnap.recipes.mention_data.mention_terms import read_terms
@@ -23,8 +23,8 @@ STUDENT, FULL = "Student", "Full encoder"
 # Each stage, with the functions that it is made of. None of them calls another.
 STAGES = {
     "Contexts": [(classifier, "find_contexts")],
-    "Features": [(MentionNetwork, "read"), (MentionNetwork, "encode")],
-    "Heads": [(MentionNetwork, "judge_states")],
+    "Features": [(MentionNetwork, "to_pieces"), (MentionNetwork, "encode")],
+    "Heads": [(MentionNetwork, "apply_heads")],
 }
 
 
@@ -45,16 +45,16 @@ def profile(factory: str, texts: list[str], terms: list[str]) -> dict[str, str]:
 
         return run
 
-    def run_encoder(encoder: FastEncoder, batches: list[Any]) -> Any:
-        stage = FULL if encoder is pipe.network.encoder._fast else STUDENT
+    def run_encoder(encoder: Int8Encoder, batches: list[Any]) -> Any:
+        stage = FULL if encoder is pipe.network.encoder._int8 else STUDENT
         pieces[stage] += sum(batch.ids.size for batch in batches)
         return timed(stage, plain_run)(encoder, batches)
 
     for network in (pipe.network, pipe.network.student):
         network.encoder.predict([])  # This builds its runtime.
-    plain_run = FastEncoder._run
+    plain_run = Int8Encoder._run
     with ExitStack() as patches:
-        patches.enter_context(patch.object(FastEncoder, "_run", run_encoder))
+        patches.enter_context(patch.object(Int8Encoder, "_run", run_encoder))
         for stage, functions in STAGES.items():
             for owner, name in functions:
                 patches.enter_context(patch.object(owner, name, timed(stage, getattr(owner, name))))

@@ -33,7 +33,8 @@ def read_mentions(network: MentionNetwork, contexts: Sequence[Context]) -> Readi
     sentences = sorted(by_sentence(contexts), key=lambda pair: len(pair[0].text))
     for batch in minibatch(sentences, _SENTENCES_AT_ONCE):
         places = [place for _, its_places in batch for place in its_places]
-        log_odds[places], summaries[places] = network.inspect([context for context, _ in batch])
+        joined = [context for context, _ in batch]
+        log_odds[places], summaries[places] = network.log_odds_and_summaries(joined)
     return Readings(log_odds, summaries)
 
 

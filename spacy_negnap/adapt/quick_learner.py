@@ -8,15 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..ml.arrays import sigmoid
+
 # Under another policy a model is wrong however sure it is, so its log-odds count only this far.
 SUREST = 4.0
 # Only a mention that is this like some correction may have its label changed.
 NEAR = 15.0
 _MOST_STEPS, _SETTLED, _SHORTEST_STEP = 30, 1e-4, 1e-3
-
-
-def probability(log_odds: np.ndarray) -> np.ndarray:
-    return np.exp(-np.logaddexp(0, -log_odds))
 
 
 class QuickLearner(NamedTuple):
@@ -36,13 +34,13 @@ class QuickLearner(NamedTuple):
             return np.logaddexp(0, -signs * (prior + shift)).sum() + weights @ shift / 2
 
         def noise(weights: np.ndarray) -> np.ndarray:
-            chance = probability(prior + likeness @ weights)
+            chance = sigmoid(prior + likeness @ weights)
             return 1 / (chance * (1 - chance)).clip(min=1e-6)
 
         weights = np.zeros(len(labels))
         for _ in range(_MOST_STEPS):
             shift, variances = likeness @ weights, noise(weights)
-            targets = shift + (labels - probability(prior + shift)) * variances
+            targets = shift + (labels - sigmoid(prior + shift)) * variances
             step = np.linalg.solve(likeness + np.diag(variances), targets) - weights
             # A whole step of Newton's method overshoots where an answer contradicts a sure model.
             before, share = loss(weights), 1.0
@@ -75,4 +73,4 @@ class Belief(NamedTuple):
 
 def risk(log_odds: np.ndarray, variance: np.ndarray) -> np.ndarray:
     """The chance that a label is wrong, which is higher where no answer is near."""
-    return probability(-np.abs(log_odds) / np.sqrt(1 + np.pi * variance / 8))
+    return sigmoid(-np.abs(log_odds) / np.sqrt(1 + np.pi * variance / 8))

@@ -11,7 +11,7 @@ from ..formats.jsonl import save_jsonl
 from ..formats.rows import gold_labels
 from ..formats.whole_files import write_whole
 from ..pipeline.export import save_for_sharing
-from ..pipeline.loader import ASSERTION_FACTORY, FACTORY
+from ..pipeline.loader import ASSERTION_FACTORY, NEGATION_FACTORY
 from ..types import ATTRIBUTES, NEGATED, Row, span_field
 from . import corrections
 from .asking import QUESTIONS_FILE, mention_row
@@ -147,7 +147,7 @@ def _save_pipeline(run: Run, model: Model) -> None:
     config.update(gate=model.gate, default_cues=run.lexicon.default_cues)
     if model.network.kind != run.source.network.kind:
         config["model"] = {"@architectures": "spacy_negnap.MarkerClassifier.v1", "encoder": "saved"}
-    name = FACTORY if classifier.fixed_attributes == (NEGATED,) else ASSERTION_FACTORY
+    name = NEGATION_FACTORY if classifier.fixed_attributes == (NEGATED,) else ASSERTION_FACTORY
     if name not in run.nlp.component_names:
         run.nlp.rename_pipe(classifier.name, name)
     save_for_sharing(run.nlp, run.new_folder("model"), strings=run.nlp.vocab.strings)

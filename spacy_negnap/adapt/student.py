@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from ..ml.arrays import sigmoid
 from ..ml.mention.cue_head import Target
-from ..ml.mention.items import Item
+from ..ml.mention.items import TrainingItem
 from ..ml.mention.one_pass import OnePassNetwork
 from ..training.distillation import SOFTNESS
 from ..training.mention_items import fine_tune
@@ -16,7 +17,6 @@ from .crossing import around_changes
 from .lesson import Lesson
 from .mentions import by_sentence
 from .pool import read_mentions
-from .quick_learner import probability
 
 _EPOCHS, _BATCH_SIZE, _LEARN_RATE = 3, 64, 1e-3
 _ANSWER_COPIES = 3
@@ -41,24 +41,24 @@ def add_student(network: OnePassNetwork, lesson: Lesson) -> None:
     contexts = [mention.context for mention in mentions]
     log_odds = read_mentions(network, contexts).log_odds
 
-    items: list[Item] = []
-    answered: dict[int, Item] = {}
+    items: list[TrainingItem] = []
+    answered: dict[int, TrainingItem] = {}
     held_out: list[int] = []
     for context, places in by_sentence(contexts):
         its_answers = [place for place in places if place in lesson.answers]
         if not its_answers and rng.random() < _HELD_OUT_SHARE:
             held_out += places
             continue
-        rows = probability(log_odds[places] / SOFTNESS).tolist()
+        rows = sigmoid(log_odds[places] / SOFTNESS).tolist()
         targets = tuple(dict(zip(attributes, map(Target, row), strict=True)) for row in rows)
-        items += [Item(context, targets)] * (_ANSWER_COPIES if its_answers else 1)
+        items += [TrainingItem(context, targets)] * (_ANSWER_COPIES if its_answers else 1)
         answered |= dict.fromkeys(its_answers, items[-1])
 
     student = source.student.clone().to(network.device)
     student.add_attributes(attributes)
     student.encoder.module.switch_off_dropout()
 
-    def train(chosen: list[Item], epochs: int, learn_rate: float) -> None:
+    def train(chosen: list[TrainingItem], epochs: int, learn_rate: float) -> None:
         loop: dict[str, Any] = {"epochs": epochs, "learn_rate": learn_rate, "seed": lesson.seed}
         loop |= {"batch_size": _BATCH_SIZE, "title": "Teaching the student"}
         fine_tune(student, chosen, softness=SOFTNESS, **loop)

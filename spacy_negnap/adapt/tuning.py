@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from spacy.util import minibatch
 
-from ..ml.mention.network import MentionNetwork, own
+from ..ml.mention.network import MentionNetwork, stored_name
 from ..text.contexts import Context
 from ..training.loop import fit
 from ..types import NEGATED
@@ -28,13 +28,14 @@ class Tuning:
 
     def __init__(self, network: MentionNetwork, known: Sequence[str]) -> None:
         self._network = network
-        self._new_heads = tuple(f"{own(a, 'head')}." for a in network.attributes if a not in known)
+        new = [attribute for attribute in network.attributes if attribute not in known]
+        self._new_heads = tuple(f"{stored_name(attribute, 'head')}." for attribute in new)
 
     def __call__(self, sentences: list[Sentence], targets: Targets, **loop: Any) -> None:
         """`loop` has the settings of `fit`."""
 
         def losses(batch: list[Sentence]) -> dict[str, torch.Tensor]:
-            tables = self._tables([sentence.context for sentence in batch]).values()
+            tables = self._logits([sentence.context for sentence in batch]).values()
             log_odds = torch.stack([table.logsumexp(dim=1) for table in tables], dim=1)
             places = [place for sentence in batch for place in sentence.places]
             return {"labels": targets.loss(log_odds, places)}
@@ -42,8 +43,9 @@ class Tuning:
         trained: Any = self
         fit(trained, sentences, losses, length=lambda sentence: len(sentence.context.text), **loop)
 
-    def _tables(self, contexts: list[Context]) -> dict[str, torch.Tensor]:
-        return self._network.score(self._network.encode(contexts))[0]
+    def _logits(self, contexts: list[Context]) -> dict[str, torch.Tensor]:
+        logits, _ = self._network.forward(self._network.encode(contexts))
+        return logits
 
     def _parameters(self) -> dict[str, Any]:
         encoder, parameters = self._network.encoder, self._network.parameters()
@@ -95,16 +97,16 @@ class HeadTuning(Tuning):
             contexts = [sentence.context for sentence in batch]
             states, encoded = self._joined(contexts), network.encode(contexts)
             places = [place for sentence in batch for place in sentence.places]
-            log_odds[places] = network.judge_states(states, encoded)[..., 0]
+            log_odds[places] = network.apply_heads(states, encoded).log_odds
         return log_odds
 
     def _joined(self, contexts: Sequence[Context]) -> np.ndarray:
         return np.concatenate([self._states[context] for context in contexts])
 
-    def _tables(self, contexts: list[Context]) -> dict[str, torch.Tensor]:
+    def _logits(self, contexts: list[Context]) -> dict[str, torch.Tensor]:
         network = self._network
         states = torch.as_tensor(self._joined(contexts), device=network.device)
-        return network.tables(states, network.encode(contexts))
+        return network.logits(states, network.encode(contexts))
 
     def _parameters(self) -> dict[str, Any]:
         return dict(self._network.module.named_parameters())

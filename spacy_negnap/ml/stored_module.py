@@ -7,7 +7,12 @@ from .encoder import weights
 
 
 class StoredModule:
-    """`tensors` serves prediction and saving, and `module` training. Each makes the other."""
+    """Weights in two forms, each of which is made from the other when it is first needed.
+
+    `tensors` serves prediction and saving, and `module` serves training.
+
+    tensors: The stored weights. With None, the module starts from random weights.
+    """
 
     def __init__(self, tensors: weights.Tensors | None = None) -> None:
         self.device = "cpu"
@@ -15,17 +20,19 @@ class StoredModule:
         self._module: Any = None
 
     def build_module(self) -> Any:
-        """A PyTorch module of the right shape, with random weights."""
+        """Build a PyTorch module of the right shape, with random weights."""
         raise NotImplementedError
 
     @property
     def tensors(self) -> weights.Tensors:
+        """The weights as NumPy arrays, by name."""
         if self._tensors is None:
             self._tensors = weights.from_module(self.module)
         return self._tensors
 
     @property
     def module(self) -> Any:
+        """The weights as a PyTorch module, on `device`."""
         if self._module is None:
             with training_libraries():
                 import torch
@@ -39,16 +46,36 @@ class StoredModule:
                     self._module = module.to(self.device).eval()
         return self._module
 
+    def set_training(self, mode: bool) -> None:
+        """Put the module into training mode or take it out.
+
+        mode: Whether it is to train.
+        """
+        # Leaving training mode must not build a module, as that needs PyTorch.
+        if not mode and self._module is None:
+            return
+        if self.module.training != mode:
+            self.module.train(mode)
+
     def replace_tensors(self, tensors: weights.Tensors) -> None:
-        self._tensors, self._module = tensors, None
+        """Take other weights, and drop the module.
+
+        tensors: All the new weights, by name.
+        """
+        self._tensors = tensors
+        self._module = None
         self.forget_copies()
 
     def forget_copies(self) -> None:
-        """Call when the module's weights change, so that nothing answers from older ones."""
+        """Drop whatever was computed from the weights. Call it when the module's weights change."""
         if self._module is not None:
             self._tensors = None
 
     def move_to(self, device: str) -> None:
+        """Put the module on a device, now or when it is built.
+
+        device: PyTorch's name for the device, such as "cpu" or "cuda:0".
+        """
         self.device = device
         if self._module is not None:
             self._module.to(device)

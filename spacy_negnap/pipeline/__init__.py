@@ -1,1 +1,1 @@
-"""Thin spaCy components."""
+"""Thin spaCy components. `classifier` shows the way from a Doc to `span._.negated`."""

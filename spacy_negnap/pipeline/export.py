@@ -1,6 +1,5 @@
 """Save a pipeline that can leave the hospital: no words of its notes, and no local paths."""
 
-import re
 from collections.abc import Iterable
 from pathlib import Path, PureWindowsPath
 from typing import Any
@@ -13,18 +12,20 @@ from thinc.api import Config
 
 from ..ml.network import Network
 from ..ml.network_files import without_shared, write_files
+from .user_lexicon import ORIGIN_FILE
 
 
 def save_for_sharing(nlp: Language, folder: Path, *, strings: Iterable[str] = ()) -> None:
-    """Of the vocabulary only labels and `strings` are kept: the rest came from the texts."""
+    """Save a pipeline without the words that it has seen and the paths that it was trained from.
+
+    nlp: The pipeline.
+    folder: Where it is saved. The folder is made if it is missing.
+    strings: Strings to keep in the vocabulary, beside the labels and the words that have vectors.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     nlp.to_disk(folder)
     blank = spacy.blank(nlp.lang or "xx")
-    labels = {label for labels in nlp.pipe_labels.values() for label in labels}
-    kept = {*blank.vocab.strings, *strings, *labels}
-    kept |= {
-        nlp.vocab.strings[key] for key in nlp.vocab.vectors.key2row if key in nlp.vocab.strings
-    }
+    kept = {*blank.vocab.strings, *strings, *_strings_needed(nlp)}
     srsly.write_json(folder / "vocab" / "strings.json", sorted(kept))
 
     config = nlp.config.interpolate()
@@ -33,17 +34,31 @@ def save_for_sharing(nlp: Language, folder: Path, *, strings: Iterable[str] = ()
         del config[section]
     config = Config({**blank.config, **config}, section_order=CONFIG_SECTION_ORDER)
     for name, component in config["components"].items():
+        # The user's cues are saved with the component, so the path of their file is not needed.
         if user_lexicon := getattr(nlp.get_pipe(name), "user_lexicon", None):
             component["lexicon"] = None
-            srsly.write_json(folder / name / "lexicon.json", user_lexicon.origin(None))
+            srsly.write_json(folder / name / ORIGIN_FILE, user_lexicon.origin(setting=None))
         if component.get("model"):
             _drop_folders(component["model"])
     config.to_disk(folder / "config.cfg")
 
 
 def save_bundle(network: Network, folder: Path, *, compress: bool = True) -> None:
-    """Write a network as the package ships it: in int8, less the tensors that models share."""
+    """Write a network as the package ships it, without the tensors that bundled models share.
+
+    network: The network.
+    folder: Where its files go.
+    compress: Whether to store its large matrices in int8.
+    """
     write_files(folder, without_shared(network.to_files(compress=compress)))
+
+
+def _strings_needed(nlp: Language) -> set[str]:
+    """The components' labels, and the words that have vectors. Other strings came from texts."""
+    needed = {label for labels in nlp.pipe_labels.values() for label in labels}
+    strings = nlp.vocab.strings
+    needed.update(strings[key] for key in nlp.vocab.vectors.key2row if key in strings)
+    return needed
 
 
 def _drop_folders(section: dict[str, Any]) -> None:
@@ -56,5 +71,8 @@ def _drop_folders(section: dict[str, Any]) -> None:
 
 
 def _is_local(name: str) -> bool:
-    is_path = PureWindowsPath(name).anchor or re.match(r"[.~]", name) or name.count("/") > 1
-    return bool(is_path) or Path(name).exists()
+    """Whether a name is a path, on this system or another, and no name on the hub."""
+    is_absolute = bool(PureWindowsPath(name).anchor)
+    if is_absolute or name.startswith((".", "~")) or name.count("/") > 1:
+        return True
+    return Path(name).exists()

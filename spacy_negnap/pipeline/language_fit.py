@@ -1,7 +1,7 @@
 """What to say when a model, a lexicon or the notes do not fit the pipeline's language."""
 
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from spacy.language import Language
@@ -11,11 +11,16 @@ from ..lang import DEFAULT_LANGUAGE, NO_LANGUAGE, languages, lexicon_language
 from ..lexicon import Lexicon
 from ..text.language_count import UNKNOWN, LanguageCount, LanguageGuesser
 
-_CHARACTERS_SPELLED = 400
+# A note's script is told by so many of its first characters.
+_CHARACTERS_CHECKED = 400
 
 
-def model_misfit(settings: dict[str, Any], language: str) -> str | None:
-    """`settings` are a network's. A multilingual one lists its `languages`."""
+def model_language_warning(settings: dict[str, Any], language: str) -> str | None:
+    """The warning for a model that was not trained for a language, or None if it was.
+
+    settings: The network's settings. Those of a multilingual one list its `languages`.
+    language: The pipeline's language code.
+    """
     known = settings.get("languages", ())
     if not language or settings["language"] in (None, language) or language in known:
         return None
@@ -36,42 +41,67 @@ def model_misfit(settings: dict[str, Any], language: str) -> str | None:
     return message
 
 
-class NoteCheck:
-    """Looks at the notes that a classifier is given."""
+class LanguageCheck:
+    """Checks that a classifier's notes are in a language that it can read.
+
+    nlp: The pipeline, which gives the language.
+    name: The classifier's name, for error messages.
+    """
 
     def __init__(self, nlp: Language, name: str) -> None:
-        self._name, self._code, self._language = name, nlp.lang, lexicon_language(nlp.lang)
-        self._count = LanguageCount(LanguageGuesser(self._language, nlp.Defaults.stop_words))
+        self._name = name
+        self._pipeline_language = nlp.lang
+        self._lexicon_language = lexicon_language(nlp.lang)
+        guess = LanguageGuesser(self._lexicon_language, nlp.Defaults.stop_words)
+        self._count = LanguageCount(guess)
 
-    def misfits(self, texts: Iterable[str], network: Any, lexicon: Lexicon) -> Iterator[str]:
-        """Things to warn of. Notes that the model cannot spell are an error."""
-        if self._is_new_to(network):
-            self.refuse_unspellable(texts := list(texts), network)
+    def warnings(
+        self, texts: Sequence[str], settings: dict[str, Any], lexicon: Lexicon
+    ) -> Iterator[str]:
+        """Check the next notes. Notes that the model cannot spell are an error.
+
+        texts: The notes.
+        settings: The network's settings.
+        lexicon: The classifier's lexicon.
+        YIELDS: The text of each warning.
+        """
+        self.refuse_unspellable(texts, settings)
         if not lexicon.language.is_built_in and not lexicon.entries:
             yield (
-                f"there is no built-in lexicon for {self._language!r}, so no word is known to "
-                'negate. Give your own, as in config={"lexicon": {"PREN": ["..."]}} or --lexicon.'
+                f"there is no built-in lexicon for {self._lexicon_language!r}, so no word is known "
+                'to negate. Give your own, as in config={"lexicon": {"PREN": ["..."]}} or '
+                "--lexicon."
             )
-        if network.settings["language"] == NO_LANGUAGE:
+        if settings["language"] == NO_LANGUAGE:
             return
-        if (other := self._count.other_language(texts)) is not None:
-            code = "CODE" if other == UNKNOWN else other
-            yield (
-                f"most of the notes are not in the pipeline's language, {self._language!r}"
-                + ("" if other == UNKNOWN else f", and look like {other!r}")
-                + f', so their labels will be wrong. Start from spacy.blank("{code}"), or give '
-                f"--language {code}. The classifiers know {', '.join(languages())}."
+        other = self._count.other_language(texts)
+        if other is not None:
+            yield self._other_language_warning(other)
+
+    def _other_language_warning(self, other: str) -> str:
+        looks_like = "" if other == UNKNOWN else f", and look like {other!r}"
+        code = "CODE" if other == UNKNOWN else other
+        return (
+            f"most of the notes are not in the pipeline's language, {self._lexicon_language!r}"
+            f'{looks_like}, so their labels will be wrong. Start from spacy.blank("{code}"), or '
+            f"give --language {code}. The classifiers know {', '.join(languages())}."
+        )
+
+    def refuse_unspellable(self, texts: Sequence[str], settings: dict[str, Any]) -> None:
+        """Refuse notes in another script than the Latin, which the multilingual model cannot spell.
+
+        texts: The notes.
+        settings: The network's settings. Notes are checked only if those list some `languages`,
+            and the pipeline's is not among them.
+        """
+        if "languages" not in settings or self._pipeline_language in settings["languages"]:
+            return
+        sample = "".join(text[:_CHARACTERS_CHECKED] for text in texts)
+        letters = [character for character in sample if character.isalpha()]
+        latin = [letter for letter in letters if "LATIN" in unicodedata.name(letter, "")]
+        if 2 * len(latin) < len(letters):
+            raise NegnapError(
+                f"{self._name}: the bundled model reads only the Latin script, and cannot "
+                f"spell these notes in {self._pipeline_language!r}. Train a model on an encoder "
+                'that can, with config={"model": {"encoder": NAME}}.'
             )
-
-    def _is_new_to(self, network: Any) -> bool:
-        return self._code not in network.settings.get("languages", [self._code])
-
-    def refuse_unspellable(self, texts: Iterable[str], network: Any) -> None:
-        if self._is_new_to(network):
-            letters = [c for text in texts for c in text[:_CHARACTERS_SPELLED] if c.isalpha()]
-            if 2 * sum("LATIN" in unicodedata.name(c, "") for c in letters) < len(letters):
-                raise NegnapError(
-                    f"{self._name}: the bundled model reads only the Latin script, and cannot "
-                    f"spell these notes in {self._code!r}. Train a model on an encoder that can, "
-                    'with config={"model": {"encoder": NAME}}.'
-                )

@@ -15,15 +15,16 @@ from ..extensions.mentions import CUES_KEY
 from ..extensions.negations import Negation, exact_span, register_scope_extensions
 from ..lang import DEFAULT_LANGUAGE, languages
 from ..lexicon import Lexicon
-from ..ml.overlap import Pausable
+from ..ml.pausable import Pausable
 from ..ml.scope.candidates import CONVENTIONS, NOTES
 from ..ml.scope.one_pass import OnePassScope
 from ..scoring.starsem import score_sentences
 from ..types import LexiconSetting, Sentence
-from .base import NetworkPipe, StoredAsFiles
 from .cues import cues_of
+from .network_pipe import NetworkPipe
 from .scope_docs import DocSentences
 from .scope_passages import DocPassages
+from .storage import StoredAsFiles
 from .user_lexicon import UserLexicon
 
 OWN_CUES, GIVEN_CUES = "model", "given"
@@ -200,7 +201,7 @@ class NegationScope(NetworkPipe):
             )
         if self.cues != CUES_KEY:
             return [Negation((span,)) for span in doc.spans[self.cues]]
-        cues = [cue for cue in cues_of(doc) if cue.label in _LABELS_WITH_A_SCOPE]
+        cues = [cue for cue in cues_of(doc).cues if cue.label in _LABELS_WITH_A_SCOPE]
         return [Negation((exact_span(doc, cue.start, cue.end),)) for cue in cues]
 
     def _gold_sentences(self, example: Example) -> Sequence[Sentence]:

@@ -11,9 +11,9 @@ from spacy.tokens import Doc
 from ..extensions.negations import Negation
 from ..lexicon import NEGATING_LABELS, Cue, Lexicon
 from ..ml.scope.candidates import NOTES, Passage
-from ..text.candidates import is_separator
+from ..text.cue_candidates import is_separator
 from ..text.lines import WRAP
-from ..text.note import Note
+from ..text.segmented_note import SegmentedNote
 from ..types import Cells, NegationCells, Range, Sentence
 from .doc_text import text_of
 from .scope_docs import DocWords
@@ -44,10 +44,10 @@ class DocPassages(DocWords):
     ) -> None:
         self._convention = convention
         self.negations, self._default_cues = negations, lexicon.default_cues
-        note = Note(text_of(doc), lexicon)
+        note = SegmentedNote(text_of(doc), lexicon)
         self.text = text = note.text
-        self._cues = [cue for s in note.segments for cue in note.negation_cues(s[:2])]
-        units: list[_Unit] = [(segment[:2], segment.headers) for segment in note.segments]
+        self._cues = note.negation_cues()
+        units: list[_Unit] = [(segment.offsets, segment.headers) for segment in note.segments]
         if use_sents and doc.has_annotation("SENT_START"):
             units = [((sent.start_char, sent.end_char), ()) for sent in doc.sents]
         else:

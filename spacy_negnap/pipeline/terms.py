@@ -18,8 +18,8 @@ from ..lexicon.terms import TermList, as_terms
 from ..ml.network_files import Files, check_format
 from ..text.term_finder import TermFinder
 from ..types import LexiconSetting, Row
-from .base import StoredAsFiles
 from .doc_text import text_of
+from .storage import StoredAsFiles
 from .user_lexicon import UserLexicon
 
 FORMAT_VERSION = 1
@@ -29,8 +29,12 @@ _TERMS_FILE = "terms.json"
 class ClinicalTerms(StoredAsFiles, Pipe):
     """Finds a list's terms as `negnap annotate --terms` does, and sets them as entities.
 
-    `terms` is a file's path, or the terms themselves. `doc.spans[spans_key]` gets every match, also
-    a term's second label and one that an earlier entity overlaps. `lexicon` adds headings.
+    name: Its name in the pipeline.
+    terms: A file's path, or the terms themselves.
+    spans_key: The span group that gets every match, even a term's second label or a match that an
+        earlier entity overlaps.
+    lexicon: The user's own headings: a path, a dict of phrases by label, or a list.
+    language: The pipeline's language code. None means English.
     """
 
     def __init__(
@@ -42,56 +46,75 @@ class ClinicalTerms(StoredAsFiles, Pipe):
         lexicon: LexiconSetting = None,
         language: str | None = None,
     ) -> None:
-        self.name, self.spans_key, self._setting = name, spans_key, terms
-        self.user_lexicon = UserLexicon(lexicon, True, language)
+        self.name = name
+        self.spans_key = spans_key
+        self.user_lexicon = UserLexicon(lexicon, default_cues=True, language=language)
+        self._setting = terms
         # A file is read at first use: on another machine the saved terms stand in for it.
         self._terms = None if isinstance(terms, str | Path) else as_terms(terms or [])
         self._finder: TermFinder | None = None
 
     @property
     def terms(self) -> list[Term]:
+        """The terms. Their file is read now if it has not been."""
         if self._terms is None:
             self._terms = as_terms(read_terms(str(self._setting)))
         return self._terms
 
     @property
     def labels(self) -> tuple[str, ...]:
-        """spaCy asks for these while it loads a pipeline, when the list's file may be gone."""
-        is_at_hand = self._terms is not None or Path(str(self._setting)).is_file()
-        terms = self.terms if is_at_hand else []
-        return tuple(sorted({term.label for term in terms if not term.excluded}))
+        """The labels that it can give, in alphabetical order."""
+        # spaCy asks for these while it loads a pipeline, when the list's file may be gone.
+        if self._terms is None and not Path(str(self._setting)).is_file():
+            return ()
+        return tuple(sorted({term.label for term in self.terms if not term.excluded}))
 
     def add_terms(self, terms: str | Path | TermList) -> None:
-        """Add a file's terms, or a list of them. They are saved with the pipeline."""
+        """Add more terms. They are saved with the pipeline.
+
+        terms: A file's path, or the terms themselves.
+        """
         added = as_terms(read_terms(terms) if isinstance(terms, str | Path) else terms)
-        self._terms, self._finder = self.terms + added, None
+        self._terms = self.terms + added
+        self._finder = None
 
     def __call__(self, doc: Doc) -> Doc:
+        """Find the terms in a Doc, and give the Doc back.
+
+        doc: The Doc. Its earlier entities stay, and a token that holds a term may be split.
+        """
         if self._finder is None:
             if not self.terms:
                 fix = 'Add it with config={"terms": ["fever", "cough"]}, or with a file\'s path.'
                 raise NegnapError(f"{self.name}: it has no terms. {fix}")
             self._finder = TermFinder(self.terms, self.user_lexicon.lexicon)
-        found = self._finder(text_of(doc))
-        _split_tokens(doc, {row[edge] for row in found for edge in ("start", "end")})
-        spans = [_span(doc, row) for row in found]
+        matches = self._finder(text_of(doc))
+        edges = {match["start"] for match in matches} | {match["end"] for match in matches}
+        _split_tokens(doc, edges)
+        spans = [_to_span(doc, match) for match in matches]
         doc.spans[self.spans_key] = spans
-        taken = {token.i for entity in doc.ents for token in entity}
-        free = [span for span in spans if taken.isdisjoint(range(span.start, span.end))]
+        in_entities = {token.i for entity in doc.ents for token in entity}
+        free = [span for span in spans if in_entities.isdisjoint(range(span.start, span.end))]
         doc.ents = [*doc.ents, *filter_spans(free)]
         return doc
 
     def to_files(self, exclude: Collection[str]) -> dict[str, bytes]:
         files = super().to_files(exclude)
         if "terms" not in exclude:
-            rows = [[t.text, t.label, t.concept_id, t.sections, t.excluded] for t in self.terms]
-            saved = {"format": FORMAT_VERSION, "setting": _digest(self._setting)}
-            content = {**saved, "sha256": _digest(rows), "terms": rows}
-            files[_TERMS_FILE] = json.dumps(content).encode()
+            rows = [
+                [term.text, term.label, term.concept_id, term.sections, term.excluded]
+                for term in self.terms
+            ]
+            saved = {
+                "format": FORMAT_VERSION,
+                "setting": _digest(self._setting),
+                "sha256": _digest(rows),
+                "terms": rows,
+            }
+            files[_TERMS_FILE] = json.dumps(saved).encode()
         return files
 
     def from_files(self, files: Files, source: str | Path, exclude: Collection[str]) -> None:
-        """Use the saved terms, unless the setting names others, as an override to `spacy.load`."""
         super().from_files(files, source, exclude)
         self._finder = None
         if "terms" in exclude or _TERMS_FILE not in files:
@@ -104,6 +127,7 @@ class ClinicalTerms(StoredAsFiles, Pipe):
         check_format(version, FORMAT_VERSION, source)
         if saved.get("sha256") != _digest(saved.get("terms")):
             raise _damaged(source)
+        # A setting that differs from the saved one is an override to `spacy.load`, and wins.
         if self._setting is None or saved.get("setting") == _digest(self._setting):
             self._terms = [
                 Term(text, label, concept_id, tuple(sections), excluded)
@@ -111,9 +135,15 @@ class ClinicalTerms(StoredAsFiles, Pipe):
             ]
 
 
-def _span(doc: Doc, row: Row) -> Span:
-    ids = {"kb_id": row.get("concept_id", ""), "span_id": row["term"]}
-    span = doc.char_span(row["start"], row["end"], row["label"], alignment_mode="expand", **ids)
+def _to_span(doc: Doc, match: Row) -> Span:
+    span = doc.char_span(
+        match["start"],
+        match["end"],
+        match["label"],
+        kb_id=match.get("concept_id", ""),
+        alignment_mode="expand",
+        span_id=match["term"],
+    )
     assert span is not None
     return span
 
@@ -121,26 +151,38 @@ def _span(doc: Doc, row: Row) -> Span:
 def _split_tokens(doc: Doc, edges: Iterable[int]) -> None:
     """Cut "-fever" and "2.cough", so that an entity is the term alone and leaves its cue outside.
 
-    Tokens that already have tags, a parse or span groups stay whole, since those would be spoiled.
+    In a Doc that has tags, a parse or span groups, tokens stay whole, since those would be spoiled.
     """
-    places: Any = doc.to_array(["IDX", "LENGTH"])
-    starts, lengths = places.reshape(-1, 2).T.tolist()
-    cuts: dict[int, list[int]] = {}
-    for edge in sorted(edges):
-        index = bisect_right(starts, edge) - 1
-        if 0 < edge - starts[index] < lengths[index] and not doc[index].ent_type:
-            cuts.setdefault(index, []).append(edge - starts[index])
-    if not cuts or any(map(doc.has_annotation, ("TAG", "POS", "DEP"))) or any(doc.spans.values()):
+    cuts = _cuts_by_token(doc, edges)
+    if not cuts or any(doc.spans.values()):
         return
+    if any(doc.has_annotation(attribute) for attribute in ("TAG", "POS", "DEP")):
+        return
+
+    # Splitting resets the sentence starts, so they are put back afterwards.
     sentence_starts = {token.idx: token.is_sent_start for token in doc}
-    inside = False if doc.has_annotation("SENT_START") else None
+    for_new_tokens = False if doc.has_annotation("SENT_START") else None
     with doc.retokenize() as retokenizer:
         for index, offsets in cuts.items():
             token = doc[index]
-            parts = [token.text[a:b] for a, b in pairwise([0, *offsets, len(token)])]
-            retokenizer.split(token, parts, [(token, place) for place in range(len(parts))])
-    for token in doc:  # Splitting resets them.
-        token.is_sent_start = sentence_starts.get(token.idx, inside)
+            parts = [token.text[start:end] for start, end in pairwise([0, *offsets, len(token)])]
+            own_heads = [(token, part_index) for part_index in range(len(parts))]
+            retokenizer.split(token, parts, own_heads)  # type: ignore[arg-type]
+    for token in doc:
+        token.is_sent_start = sentence_starts.get(token.idx, for_new_tokens)
+
+
+def _cuts_by_token(doc: Doc, edges: Iterable[int]) -> dict[int, list[int]]:
+    """For each token that has some edges inside it and is in no entity, their offsets in it."""
+    table: Any = doc.to_array(["IDX", "LENGTH"])
+    starts, lengths = table.reshape(-1, 2).T.tolist()
+    cuts: dict[int, list[int]] = {}
+    for edge in sorted(edges):
+        index = bisect_right(starts, edge) - 1
+        offset = edge - starts[index]
+        if 0 < offset < lengths[index] and not doc[index].ent_type:
+            cuts.setdefault(index, []).append(offset)
+    return cuts
 
 
 def _digest(value: Any) -> str:

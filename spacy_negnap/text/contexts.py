@@ -1,28 +1,32 @@
 """The context that each mention is read in, with its cues and its section."""
 
-from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..lexicon import NEGATING_LABELS, Cue, Lexicon
 from ..types import NEGATED, Range
-from .candidates import candidate_cues, is_aside
-from .note import Note, within
-from .sections import Section
+from .cue_candidates import candidate_cues
+from .sections import Section, section_at
+from .segmented_note import SegmentedNote
 from .segments import Segment
+from .windows import ContextPart, segment_windows
 
-# A longer segment is read in windows, so that time grows in step with its length.
-_LONGEST_CONTEXT = 640
-_BEFORE_MENTIONS, _AFTER_MENTIONS = 280, 120
+# The most characters of line break and indent that are kept before a part of a context.
 _LONGEST_GAP = 16
 
 
 class Context(NamedTuple):
-    """What a model reads. Offsets index `text`, and `section` is a kind of section.
+    """What a model reads: a sentence or list item, after the headers that govern it.
 
-    `cues` are those of every attribute. `candidates` has, for each mention, the indices of the
-    cues that could negate it.
+    It holds nothing of its place in the note, so equal contexts get equal results, and a context
+    can be the key of a cache. All offsets index `text`.
+
+    text: The headers and the segment, joined.
+    cues: The cues of every attribute, in order.
+    mentions: The start and end of each mention.
+    candidates: For each mention, the indices of the cues that could negate it.
+    section: The kind of section that it is in, or None outside any section.
     """
 
     text: str
@@ -32,135 +36,147 @@ class Context(NamedTuple):
     section: str | None = None
 
     def only(self, kept: Sequence[int]) -> "Context":
+        """The same context with fewer mentions.
+
+        kept: The indices of the mentions to keep.
+        """
         return self._replace(
             mentions=tuple(self.mentions[index] for index in kept),
             candidates=tuple(self.candidates[index] for index in kept),
         )
 
+    def candidates_for(self, attribute: str) -> Sequence[Sequence[int]]:
+        """For each mention, the indices of the cues that could give it an attribute.
+
+        attribute: Any attribute. Negation's candidates are stored, and the others' are found now.
+        """
+        if attribute == NEGATED:
+            return self.candidates
+        if not any(cue.attribute == attribute for cue in self.cues):
+            return [()] * len(self.mentions)
+        return [
+            candidate_cues(self.text, self.cues, mention, attribute) for mention in self.mentions
+        ]
+
 
 class PlacedContext(NamedTuple):
-    """A context with its place in the note: its parts, cues, mentions and section heading."""
+    """A context with its place in the note. All offsets here index the note.
+
+    context: What the model reads.
+    parts: The ranges of the note that were joined into the context's text.
+    cues: The context's cues, in the same order.
+    mentions: The context's mentions, in the same order.
+    mention_indices: For each of those mentions, its index among the note's mentions.
+    heading: The name of the section's heading, or None outside any section.
+    """
 
     context: Context
     parts: list[Range]
     cues: list[Cue]
+    mentions: list[Range]
     mention_indices: list[int]
     heading: Range | None = None
 
 
+class GivenCues(NamedTuple):
+    """The negation cues that an earlier component found in a note.
+
+    cues: The negation cues, in order.
+    lexicon: The lexicon that finds the note's headings and the cues of the other attributes.
+    """
+
+    cues: list[Cue]
+    lexicon: Lexicon
+
+
 def find_cues(text: str, lexicon: Lexicon) -> list[Cue]:
-    """Every negation cue of a note. None reaches from one segment into the next."""
-    note = Note(text, lexicon)
-    return [cue for segment in note.segments for cue in note.negation_cues(segment[:2])]
+    """Find every negation cue of a note. No cue reaches from one segment into the next.
+
+    text: The whole note.
+    lexicon: The cues and headings of the note's language.
+    """
+    return SegmentedNote(text, lexicon).negation_cues()
 
 
 def find_contexts(
-    text: str, mentions: Sequence[Range], cues: Lexicon | Sequence[Cue], *, gate: bool = True
+    text: str, mentions: Sequence[Range], cues: Lexicon | GivenCues, *, gate: bool = True
 ) -> list[PlacedContext]:
-    """Group mentions by context. With `gate`, those that no cue could negate are left out.
+    """Cut a note into the pieces of text that a model reads.
 
-    `cues` is a lexicon, or the note's negation cues in order if they have been found already.
+    text: The whole note.
+    mentions: The start and end of each mention, in characters. One that is blank is left out.
+    cues: The lexicon to find cues with, or the negation cues if they have been found already.
+    gate: Whether to leave out the mentions that no cue could negate.
+    RETURNS: One context for each group of mentions that share a segment, or a window of a long one.
     """
     if not mentions:
         return []
-    note = Note(text, cues, around=mentions)
-    groups: dict[Segment, list[int]] = defaultdict(list)
+    if isinstance(cues, GivenCues):
+        note = SegmentedNote(text, cues.lexicon, negation_cues=cues.cues, around=mentions)
+    else:
+        note = SegmentedNote(text, cues, around=mentions)
+
+    indices_by_segment: dict[Segment, list[int]] = defaultdict(list)
     for index, (start, end) in enumerate(mentions):
         if text[start:end].strip():
-            groups[note.segment_of(start, end)].append(index)
-    placed = []
-    for segment, indices in groups.items():
-        headers = [(header, note.cues_in(header)) for header in segment.headers]
-        own = note.cues_in(segment[:2])
-        if gate and not _may_negate(own + [cue for _, found in headers for cue in found]):
+            indices_by_segment[note.segment_of(start, end)].append(index)
+
+    contexts = []
+    for segment, indices in indices_by_segment.items():
+        headers = [ContextPart(*header, note.cues_in(header)) for header in segment.headers]
+        whole = ContextPart(segment.start, segment.end, note.cues_in(segment.offsets))
+        if gate and not _has_negating_cue([whole, *headers]):
             continue
-        indices.sort(key=mentions.__getitem__)
-        section = note.section_at(segment.start)
-        for parts, members in _windows(note.text, segment, own, mentions, indices):
-            context = _place(note.text, headers + parts, mentions, members, section, gate)
-            if context.mention_indices:
-                placed.append(context)
-    return placed
+        indices.sort(key=lambda index: mentions[index])
+        section = section_at(note.sections, segment.start)
+        for parts, in_window in segment_windows(note.text, whole, mentions, indices):
+            placed = _join(note.text, headers + parts, mentions, in_window, section)
+            if gate:
+                placed = _without_cueless_mentions(placed)
+            if placed.mention_indices:
+                contexts.append(placed)
+    return contexts
 
 
-def _may_negate(cues: list[Cue]) -> bool:
-    return any(cue.attribute == NEGATED and cue.label in NEGATING_LABELS for cue in cues)
+def _has_negating_cue(parts: list[ContextPart]) -> bool:
+    for part in parts:
+        for cue in part.cues:
+            if cue.attribute == NEGATED and cue.label in NEGATING_LABELS:
+                return True
+    return False
 
 
-_Part = tuple[Range, list[Cue]]
-
-
-def _windows(
-    text: str, segment: Segment, cues: list[Cue], mentions: Sequence[Range], indices: list[int]
-) -> Iterator[tuple[list[_Part], list[int]]]:
-    if segment.end - segment.start <= _LONGEST_CONTEXT:
-        yield [(segment[:2], cues)], indices
-        return
-    stretch = _LONGEST_CONTEXT - _BEFORE_MENTIONS - _AFTER_MENTIONS
-    groups: list[list[int]] = []
-    for index in indices:
-        if groups and mentions[index][1] - mentions[groups[-1][0]][0] <= stretch:
-            groups[-1].append(index)
-        else:
-            groups.append([index])
-    # A list can run on far beyond its cue, so each attribute's last forward cue comes along.
-    carried: dict[str, Cue] = {}
-    passed = 0
-    for members in groups:
-        first, last = mentions[members[0]][0], max(mentions[index][1] for index in members)
-        start = max(segment.start, first - _BEFORE_MENTIONS)
-        end = min(segment.end, last + _AFTER_MENTIONS)
-        if start > segment.start:
-            start = max(start, text.find(" ", start, first) + 1)
-        if end < segment.end and (space := text.rfind(" ", last, end)) >= 0:
-            end = space
-        reached = max(passed, bisect_left(cues, (start,)))
-        for cue in cues[passed:reached]:
-            if cue.label == "PREN":
-                carried[cue.attribute] = cue
-            elif cue.label in ("TERM", "SHIFT") and not is_aside(text, cue, (first, last)):
-                carried.pop(cue.attribute, None)
-        passed = reached
-        ranges = _merged([*(cue[:2] for cue in carried.values()), (start, end)])
-        yield [(part, within(cues, *part)) for part in ranges], members
-
-
-def _merged(ranges: list[Range]) -> list[Range]:
-    merged: list[Range] = []
-    for start, end in sorted(ranges):
-        if merged and start <= merged[-1][1]:
-            merged[-1] = merged[-1][0], max(end, merged[-1][1])
-        else:
-            merged.append((start, end))
-    return merged
-
-
-def _place(
+def _join(
     text: str,
-    parts: list[_Part],
+    parts: list[ContextPart],
     mentions: Sequence[Range],
-    members: list[int],
+    indices: list[int],
     section: Section | None,
-    gate: bool,
 ) -> PlacedContext:
-    joined, shift = "", 0
-    local_cues: list[Cue] = []
+    """Join parts of a note into one context. The mentions at `indices` are in the last part."""
+    joined = ""
+    shift = 0  # From an offset in the note to one in `joined`, for the part that was added last.
     note_cues: list[Cue] = []
-    for (start, end), cues in parts:
+    context_cues: list[Cue] = []
+    for part in parts:
         if joined:
-            joined += _gap_before(text, start)
-        shift = len(joined) - start
-        joined += text[start:end]
-        local_cues += [Cue(cue.start + shift, cue.end + shift, *cue[2:]) for cue in cues]
-        note_cues += cues
-    ranges = [(mentions[index][0] + shift, mentions[index][1] + shift) for index in members]
-    candidates = [candidate_cues(joined, local_cues, mention) for mention in ranges]
-    kind, heading = (section.kind, section.heading) if section else (None, None)
-    context = Context(joined, tuple(local_cues), tuple(ranges), tuple(candidates), kind)
-    if gate and not all(candidates):
-        kept = [index for index, found in enumerate(candidates) if found]
-        context, members = context.only(kept), [members[index] for index in kept]
-    return PlacedContext(context, [part for part, _ in parts], note_cues, members, heading)
+            joined += _gap_before(text, part.start)
+        shift = len(joined) - part.start
+        joined += text[part.start : part.end]
+        note_cues += part.cues
+        context_cues += [
+            Cue(cue.start + shift, cue.end + shift, cue.label, cue.custom, cue.attribute)
+            for cue in part.cues
+        ]
+
+    note_mentions = [mentions[index] for index in indices]
+    context_mentions = [(start + shift, end + shift) for start, end in note_mentions]
+    candidates = [candidate_cues(joined, context_cues, mention) for mention in context_mentions]
+    kind = section.kind if section else None
+    heading = section.heading if section else None
+    context = Context(joined, tuple(context_cues), tuple(context_mentions), tuple(candidates), kind)
+    ranges = [(part.start, part.end) for part in parts]
+    return PlacedContext(context, ranges, note_cues, note_mentions, indices, heading)
 
 
 def _gap_before(text: str, start: int) -> str:
@@ -170,3 +186,16 @@ def _gap_before(text: str, start: int) -> str:
     if "\n" in gap:
         return gap[gap.rfind("\n") :]
     return "\n" if start == 0 else " "
+
+
+def _without_cueless_mentions(placed: PlacedContext) -> PlacedContext:
+    """Leave out the mentions that no cue could negate."""
+    candidates = placed.context.candidates
+    if all(candidates):
+        return placed
+    kept = [position for position, cues in enumerate(candidates) if cues]
+    return placed._replace(
+        context=placed.context.only(kept),
+        mentions=[placed.mentions[position] for position in kept],
+        mention_indices=[placed.mention_indices[position] for position in kept],
+    )

@@ -1,50 +1,71 @@
-"""What stands around a place in a note: sections, labels and definitions."""
+"""What stands around a place in a note: sections, heading candidates and definitions."""
 
 import re
 from bisect import bisect_right
 from functools import cached_property
+from operator import attrgetter
 
 from ..lexicon import Lexicon
-from .labels import Label, find_labels
+from .heading_candidates import HeadingCandidate, find_heading_candidates
 from .line_rules import rules_of
 from .lines import unwrap
-from .sections import Section, find_sections
+from .sections import Section, find_sections, section_at
 
-_IN_BRACKETS = re.compile(r"\(([A-Z]{2,5})s?\)")
+_IN_BRACKETS = re.compile(r"\((?P<letters>[A-Z]{2,5})s?\)")
 _CLAUSE_BREAK = re.compile(r"[.,;:()]")
-_MOST_WORDS, _REACH = 6, 120
+# How many characters, and of them how many words, before an abbreviation may define it.
+_REACH = 120
+_MOST_WORDS = 6
 
 
-class Layout:
-    """Few notes need these, so each is found when it is first asked for."""
+class NoteLayout:
+    """Answers the term finder's questions about a note.
+
+    Few notes need the answers, so each is worked out when it is first asked for.
+
+    text: The whole note.
+    lexicon: The headings of the note's language, with any of the user's.
+    """
 
     def __init__(self, text: str, lexicon: Lexicon) -> None:
-        self.text, self._lexicon = text, lexicon
+        self.text = text
+        self._lexicon = lexicon
+
+    def section_at(self, position: int) -> Section | None:
+        """The section that a character is in, or None if no heading governs it.
+
+        position: The character's offset in the note.
+        """
+        return section_at(self._sections, position)
 
     def kind_at(self, position: int) -> str | None:
-        """The kind of section that a character is in."""
+        """The kind of section that a character is in, or None if no heading governs it.
+
+        position: The character's offset in the note.
+        """
         section = self.section_at(position)
         return section.kind if section else None
 
-    def section_at(self, position: int) -> Section | None:
-        index = bisect_right(self._sections, position, key=lambda section: section.start) - 1
-        is_inside = index >= 0 and position < self._sections[index].end
-        return self._sections[index] if is_inside else None
+    def heading_candidate_at(self, position: int) -> HeadingCandidate | None:
+        """The heading candidate whose name holds a character, or None.
 
-    def label_at(self, position: int) -> Label | None:
-        """The label in whose name a character is."""
-        index = bisect_right(self._labels, position, key=lambda label: label.at) - 1
-        label = self._labels[index] if index >= 0 else None
-        return label if label and position < label.at + len(label.name) else None
+        position: The character's offset in the note.
+        """
+        candidates = self._heading_candidates
+        index = bisect_right(candidates, position, key=attrgetter("name_start")) - 1
+        if index >= 0 and position < candidates[index].name_end:
+            return candidates[index]
+        return None
 
     @cached_property
     def definitions(self) -> dict[str, set[str]]:
         """For each abbreviation that stands in brackets, the words that come before it."""
         found: dict[str, set[str]] = {}
-        for short in _IN_BRACKETS.finditer(self.text):
-            before = self.text[max(0, short.start() - _REACH) : short.start()]
-            words = _CLAUSE_BREAK.split(before)[-1].split()[-_MOST_WORDS:]
-            found.setdefault(short[1], set()).add(" ".join(words))
+        for bracket in _IN_BRACKETS.finditer(self.text):
+            before = self.text[max(0, bracket.start() - _REACH) : bracket.start()]
+            clause = _CLAUSE_BREAK.split(before)[-1]
+            words = clause.split()[-_MOST_WORDS:]
+            found.setdefault(bracket["letters"], set()).add(" ".join(words))
         return found
 
     @cached_property
@@ -52,6 +73,6 @@ class Layout:
         return find_sections(unwrap(self.text), self._lexicon)
 
     @cached_property
-    def _labels(self) -> list[Label]:
+    def _heading_candidates(self) -> list[HeadingCandidate]:
         rules = rules_of(self._lexicon.language)
-        return find_labels(unwrap(self.text), self._lexicon.headings, rules)
+        return find_heading_candidates(unwrap(self.text), self._lexicon.headings, rules)

@@ -1,68 +1,45 @@
-"""Cut a note into segments: sentences, list items and form fields, each with its header."""
+"""Cut a note into segments: sentences, list items and form fields, each with its headers."""
 
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import chain, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
 from ..lang import DEFAULT_LANGUAGE, LanguageSetting, load_language
 from ..lang.spelling import lower
 from ..lexicon import default_lexicon
 from ..types import Range
-from .line_rules import Rules, rules_of
-from .lines import BULLET, OPEN_FIELD
-from .runs import Line, find_runs
+from .headers import LONGEST_HEADER, HeaderStack, is_header_of, sibling_to_show
+from .line_groups import Line, find_line_groups
+from .line_rules import LineRules, rules_of
+from .lines import BULLET
 from .sections import Section, find_sections
 from .sentences import sentence_ranges
 
-# A list that runs on in its line: "RISKS:,1. Bleeding.,2. Infection."
-_LEAD_IN = re.compile(rf":(?:[\s,]*(?P<bullet>{BULLET.pattern})|\s*,)")
-_LONGEST_BARE_HEADER = 60
-_LONGEST_HEADER = 200
-_MOST_HEADERS = 4
-_FARTHEST_SIBLING = 12
+# The colon before a list that runs on in its line: "RISKS:,1. Bleeding.,2. Infection."
+_INLINE_LIST = re.compile(rf":(?:[\s,]*(?P<bullet>{BULLET.pattern})|\s*,)")
+_LONGEST_INLINE_ITEM = 60
+# A sentence starts a line if a line break is within so many characters before it.
+_DEEPEST_INDENT = 8
 
 
 class Segment(NamedTuple):
-    """Character offsets. `headers` are the lines that govern this one, such as "Denies:".
+    """A sentence, a list item or a form field.
 
-    The outermost comes first.
+    start: Its first character in the note.
+    end: The character after its last.
+    headers: The ranges that govern it, such as "Denies:". The outermost comes first.
     """
 
     start: int
     end: int
     headers: tuple[Range, ...] = ()
 
-
-class _Block(NamedTuple):
-    """The lines under a header."""
-
-    header: Range
-    header_line: Line
-    first_item: Line
-    is_lead_in: bool
-
-    def holds(self, line: Line) -> bool:
-        first = self.first_item
-        if line is first:
-            return True
-        is_spaced_list = first.after_blank and first.is_fragment and line.is_fragment
-        if line.after_blank and not (first.bullet and line.bullet or is_spaced_list):
-            return False
-        if first.indent > self.header_line.indent:
-            return line.indent > self.header_line.indent
-        if first.bullet:
-            return line.bullet or line.indent > first.indent
-        return not line.is_field or first.is_field
-
-    def gives_way_to(self, header: Line, is_lead_in: bool) -> bool:
-        """Whether a new header replaces this one, instead of opening a block inside it."""
-        # "Denies:" goes on over "GI:" and "Resp:", up to "Reports:".
-        if self.is_lead_in and not is_lead_in and self.first_item.text.endswith(":"):
-            return False
-        own = self.header_line
-        return header.indent <= own.indent and header.bullet <= own.bullet
+    @property
+    def offsets(self) -> Range:
+        """Its start and end."""
+        return self.start, self.end
 
 
 def find_segments(
@@ -72,118 +49,109 @@ def find_segments(
     *,
     around: Sequence[Range] | None = None,
 ) -> list[Segment]:
-    """Segments in order. `text` comes from `lines.unwrap`. Each heading starts a new one.
+    """Cut a note into segments. Each section's heading starts a new one.
 
-    With `around`, stretches that touch none of those ranges may be left as one segment.
+    text: The whole note, as `lines.unwrap` leaves it.
+    language: The note's language.
+    sections: The note's sections. With None, they are found by the language's own headings.
+    around: If given, a stretch that touches none of these ranges may be left as one segment.
+    RETURNS: The segments, in order.
     """
-    wanted = bytearray(b"\1" if around is None else b"\0") * len(text)
-    for start, end in around or ():
-        wanted[start:end] = b"\1" * (end - start)
     language = load_language(language)
+    rules = rules_of(language)
     if sections is None:
         sections = find_sections(text, default_lexicon(language))
-    headings = {s.start: s.heading[1] for s in sections if s.start <= s.heading[0]}
-    cuts = list(headings)
-    lowered, rules = lower(text), rules_of(language)
-    runs = find_runs(text, lowered, headings, rules)
+    heading_ends = _heading_ends(sections)
+    heading_starts = list(heading_ends)
+    is_wanted = _wanted_characters(len(text), around)
+    lowered = lower(text)
+    groups = find_line_groups(text, lowered, heading_ends, rules)
+
     segments: list[Segment] = []
-    blocks: list[_Block] = []
-    for index, run in enumerate(runs):
-        line = run[0]
-        following = runs[index + 1][0] if index + 1 < len(runs) else None
-        opens = following is not None and _opens_block(run, following, rules)
-        is_lead_in = opens and bool(rules.prose.search(run[-1].text[-_LONGEST_HEADER:]))
-        if line.start in headings and not line.indent and not line.bullet:
-            blocks.clear()
-        while blocks and (
-            not blocks[-1].holds(line) or opens and blocks[-1].gives_way_to(line, is_lead_in)
-        ):
-            blocks.pop()
-        headers = tuple(block.header for block in blocks[-_MOST_HEADERS:])
-        sibling = _plus_item_beside(runs, index) or _field_beside(runs, index)
+    stack = HeaderStack(rules)
+    for index, group in enumerate(groups):
+        line = group[0]
+        if line.start in heading_ends and not line.indent and not line.has_bullet:
+            stack.clear()
+        is_header = index + 1 < len(groups) and is_header_of(group, groups[index + 1][0], rules)
+        headers = stack.advance(group, is_header)
+        sibling = sibling_to_show(groups, index)
         if sibling and sibling not in headers:
             headers += (sibling,)
-        inner_cuts = cuts[bisect_right(cuts, line.start) : bisect_left(cuts, run[-1].end)]
-        for start, end in pairwise([line.start, *inner_cuts, run[-1].end]):
-            end = start + len(lowered[start:end].rstrip())
-            # A header is a last sentence, and its answer a first.
-            if opens or headers or wanted.find(1, start, end) >= 0:
+
+        for start, end in _cut_at_headings(group, heading_starts, lowered):
+            # A header is its group's last sentence, and the answer is the next group's first.
+            # So both groups are split even where they hold no wanted character.
+            if is_header or headers or is_wanted.find(1, start, end) >= 0:
                 segments += _sentences(text, lowered, start, end, headers, rules)
             else:
                 segments.append(Segment(start, end))
             headers = ()
-        if opens and following:
-            start, end, _ = segments[-1]
-            header = max(start, end - _LONGEST_HEADER), end
-            blocks.append(_Block(header, line, following, is_lead_in))
+        if is_header:
+            stack.push(group, segments[-1].offsets, first_item=groups[index + 1][0])
     return segments
 
 
+def _heading_ends(sections: Sequence[Section]) -> dict[int, int]:
+    """For the start of each section that opens with its heading, where the heading's name ends."""
+    ends = {}
+    for section in sections:
+        heading_start, heading_end = section.heading
+        if section.start <= heading_start:
+            ends[section.start] = heading_end
+    return ends
+
+
+def _wanted_characters(length: int, around: Sequence[Range] | None) -> bytearray:
+    """A byte for each character: 1 inside one of the ranges and 0 elsewhere. None wants all."""
+    if around is None:
+        return bytearray(b"\1") * length
+    is_wanted = bytearray(length)
+    for start, end in around:
+        is_wanted[start:end] = b"\1" * (end - start)
+    return is_wanted
+
+
+def _cut_at_headings(group: list[Line], heading_starts: list[int], lowered: str) -> Iterator[Range]:
+    """A group's range, cut before each heading inside it, with no white space at a part's end."""
+    group_start, group_end = group[0].start, group[-1].end
+    first = bisect_right(heading_starts, group_start)
+    last = bisect_left(heading_starts, group_end)
+    for start, end in pairwise([group_start, *heading_starts[first:last], group_end]):
+        yield start, start + len(lowered[start:end].rstrip())
+
+
 def _sentences(
-    text: str, lowered: str, first: int, last: int, headers: tuple[Range, ...], rules: Rules
+    text: str, lowered: str, first: int, last: int, headers: tuple[Range, ...], rules: LineRules
 ) -> Iterator[Segment]:
-    """Headers govern each sentence that starts a line, and a lead-in each item that follows it."""
-    lead_in: re.Match[str] | None = None
-    list_headers = headers
+    """The sentences of the characters from `first` to `last`.
+
+    `headers` govern each sentence that starts a line. The words before an inline list's colon
+    also govern each of that list's items.
+    """
+    inline_list: re.Match[str] | None = None
+    item_headers = headers
     for start, end in sentence_ranges(text, lowered, first, last, rules):
-        starts_line = headers and (start == first or "\n" in lowered[max(0, start - 8) : start])
-        own = headers if starts_line else ()
+        governing: tuple[Range, ...] = ()
+        if headers and (start == first or _starts_line(lowered, start)):
+            governing = headers
         has_colon = lowered.find(":", start, end) >= 0
-        if lead_in and lead_in["bullet"]:
-            own = list_headers if BULLET.match(lowered, start, end) else own
-        elif lead_in and end - start <= _LONGEST_BARE_HEADER and lowered[start - 1] == ",":
-            own = own if has_colon else list_headers
+        if inline_list and inline_list["bullet"]:
+            if BULLET.match(lowered, start, end):
+                governing = item_headers
+        elif inline_list and end - start <= _LONGEST_INLINE_ITEM and lowered[start - 1] == ",":
+            if not has_colon:
+                governing = item_headers
         else:
-            lead_in = None
-        yield Segment(start, end, own)
-        if has_colon and (found := _LEAD_IN.search(lowered, start, end)):
-            lead_in, colon = found, found.start() + 1
-            list_headers = (*headers, (max(start, colon - _LONGEST_HEADER), colon))
+            inline_list = None
+        yield Segment(start, end, governing)
+
+        opening = _INLINE_LIST.search(lowered, start, end) if has_colon else None
+        if opening:
+            inline_list = opening
+            after_colon = opening.start() + 1
+            item_headers = (*headers, (max(start, after_colon - LONGEST_HEADER), after_colon))
 
 
-def _opens_block(run: list[Line], following: Line, rules: Rules) -> bool:
-    last = run[-1]
-    if last.is_heading or last.opens_list(rules) or last.heads_columns(rules):
-        return True
-    if last.ends_sentence:
-        return False
-    is_indented = following.indent > run[0].indent
-    if following.bullet:
-        return is_indented or not run[0].bullet
-    # "Denies" above "GI: nausea".
-    is_bare = len(run) == 1 and last.is_fragment and not last.bullet and following.is_field
-    return is_bare and (
-        is_indented or len(last.text) > 4 and bool(rules.prose.fullmatch(last.text))
-    )
-
-
-def _plus_item_beside(runs: list[list[Line]], index: int) -> Range | None:
-    """A dash is a bullet in most lists, and a minus sign in one that has a plus: show that."""
-    if runs[index][0].text[0] not in "-−–":
-        return None
-    for step in (-1, 1):
-        for line in _neighbours(runs, index, step):
-            if line.text[0] == "+" and line.indent == runs[index][0].indent:
-                return line.start, min(line.end, line.start + _LONGEST_BARE_HEADER)
-            if line.text[0] not in "-−–":
-                break
-    return None
-
-
-def _field_beside(runs: list[list[Line]], index: int) -> Range | None:
-    """The dash of "Pallor -" is a minus sign near a plus, and a blank near others: show which."""
-    if not OPEN_FIELD.search(runs[index][0].text[-2:]):
-        return None
-    lines = [line for step in (-1, 1) for line in _neighbours(runs, index, step)]
-    fields = [line for line in lines if line.is_fragment]
-    signed = (line for line in fields if line.text.endswith("+"))
-    blank = (line for line in fields if OPEN_FIELD.search(line.text))
-    return next(((line.start, line.end) for line in chain(signed, blank)), None)
-
-
-def _neighbours(runs: list[list[Line]], index: int, step: int) -> Iterator[Line]:
-    """The first lines of the runs on one side, as far as a blank line."""
-    for other in range(index + step, index + step * _FARTHEST_SIBLING, step):
-        if not 0 <= other < len(runs) or runs[max(other, other - step)][0].after_blank:
-            return
-        yield runs[other][0]
+def _starts_line(text: str, position: int) -> bool:
+    return "\n" in text[max(0, position - _DEEPEST_INDENT) : position]

@@ -5,98 +5,132 @@ import re
 from ..lang.spelling import lower
 from ..lexicon import Lexicon
 from ..lexicon.wordings import Wording
-from .labels import Label
-from .layout import Layout
+from .heading_candidates import HeadingCandidate
+from .layout import NoteLayout
 
+# A longer heading, such as "Cancer:" or "Smoker:", means what the term does.
 _LONGEST_HEADING = 3
+# How many characters after a name are read.
 _REACH = 80
-# Under these, a label names a part of the body or a test.
+# In these sections, a name before a colon is a part of the body or a test.
 _BODY_KINDS = ("examination", "review_of_systems")
-# Under these, a label names a problem.
+# In these sections, a name before a colon is a problem.
 _PROBLEM_KINDS = ("assessment", "plan", "problem_list", "diagnoses", "differential")
 _VALUE = re.compile(r"[\s,*_]*([^\n.;]*)")
-_RUNS_IN = re.compile(r"[^\W\d_] ")
+_LETTER_AND_SPACE = re.compile(r"[^\W\d_] ")
 # "MS:" and "MS - ", and not "MS-related".
 _SEPARATOR = re.compile(r"[*_]*[^\S\n]*(?::|\t|[-–—=]\s)")
 
 
 class TermHeadings:
+    """Tells a short term that is a heading from a mention of the term.
+
+    lexicon: Gives the known headings and the language's word lists.
+    """
+
     def __init__(self, lexicon: Lexicon) -> None:
-        self._headings, language = lexicon.headings, lexicon.language
-        self._other_headings = frozenset(language.words("short_headings"))
+        language = lexicon.language
+        self._headings = lexicon.headings
+        self._short_headings = frozenset(language.words("short_headings"))
         self._literal_headings = frozenset(language.words("literal_headings"))
         self._observations = language.pattern(r"\b%observations%\b")
         self._management = language.pattern(r"\b%management%\b")
         self._answer = language.pattern(r"%choices%\W*\Z")
         self._shows = language.pattern(r"[^\S\n]%showing%\b")
 
-    def is_heading(self, wording: Wording, layout: Layout) -> bool:
-        """A longer heading, such as "Cancer:" or "Smoker:", means what the term does."""
-        name, text = wording.word, layout.text
+    def is_heading(self, wording: Wording, layout: NoteLayout) -> bool:
+        """Whether a match of a term is a heading that means something else.
+
+        wording: The match.
+        layout: The note that it is in.
+        """
+        text = layout.text
         written = text[wording.start : wording.end].replace(".", "")
-        if len(written) > _LONGEST_HEADING or name in self._literal_headings:
+        if len(written) > _LONGEST_HEADING or wording.word in self._literal_headings:
             return False
-        meaning = self._headings.meaning(name, True)
-        if not (meaning.kind or meaning.within or name in self._other_headings):
+        meaning = self._headings.meaning(wording.word, has_colon=True)
+        if not (meaning.kind or meaning.within or wording.word in self._short_headings):
             return False
+
         after = lower(text[wording.end : wording.end + _REACH])
         if meaning.kind == "examination" and self._shows.match(after):
-            return True
-        label = layout.label_at(wording.start)
-        if label and label.name != written and (label.meaning.kind or label.meaning.within):
+            return True  # "PE revealed a rash"
+        candidate = layout.heading_candidate_at(wording.start)
+        if candidate and candidate.name != written and candidate.is_known:
             return True  # "PE findings:"
-        if label and label.name == written and not label.mark:
-            return self._heads_lines(label, layout)
+        if candidate and candidate.name == written and not candidate.separator:
+            return self._heads_lines(candidate, layout)
+
         separator = _SEPARATOR.match(after)
-        # An export that lost its line breaks runs a heading into the words before it.
-        if not separator or not label and ":" not in separator[0]:
+        if not separator:
             return False
-        value = _VALUE.findall(after[separator.end() :])[0]
-        starts_label = label is not None and label.at == wording.start
-        if _RUNS_IN.fullmatch(text[max(0, wording.start - 2) : wording.start]):
-            starts_label = False  # "r/o PE: CT ordered"
-        return self._reads_as_heading(value, label if starts_label else None, wording, layout)
+        # An export that lost its line breaks runs a heading into the words before it. So a colon
+        # counts even where the name is not set out as a heading.
+        if not candidate and ":" not in separator.group():
+            return False
+        starts_candidate = candidate is not None and candidate.name_start == wording.start
+        # In "r/o PE: CT ordered" the term is the end of a phrase.
+        follows_word = _LETTER_AND_SPACE.fullmatch(text[max(0, wording.start - 2) : wording.start])
+        if follows_word or not starts_candidate:
+            candidate = None
+        return self._reads_as_heading(_value(after[separator.end() :]), candidate, wording, layout)
 
     def _reads_as_heading(
-        self, value: str, label: Label | None, wording: Wording, layout: Layout
+        self, value: str, candidate: HeadingCandidate | None, wording: Wording, layout: NoteLayout
     ) -> bool:
-        """Tells "PE: alert, lungs clear" from "PE: on apixaban", by what follows and by where."""
-        outer = self._kind_before(label.start if label else wording.start, layout)
-        observed = self._observations.search(value)
+        """Tell "PE: alert, lungs clear" from "PE: on apixaban", by the value and by the section."""
         if self._answer.match(value):
             return False
-        if outer in _BODY_KINDS and (label or observed):
+        outer_kind = self._kind_before(candidate.start if candidate else wording.start, layout)
+        has_observation = self._observations.search(value)
+        if outer_kind in _BODY_KINDS and (candidate or has_observation):
             return True
-        if self._is_of_a_problem(value):
+        if self._describes_problem(value):
             return False
-        if observed:
+        if has_observation:
             return True
-        if label is None:
+        if candidate is None:
             return False
-        is_item = label.bullet or layout.text[label.start] == "#" and not label.alone
-        return not is_item and outer not in _PROBLEM_KINDS
+        is_problem_item = layout.text[candidate.start] == "#" and not candidate.is_alone
+        return not (candidate.has_bullet or is_problem_item or outer_kind in _PROBLEM_KINDS)
 
-    def _is_of_a_problem(self, value: str) -> bool:
-        observed, managed = self._observations.search(value), self._management.search(value)
-        return managed is not None and (not observed or managed.start() < observed.start())
+    def _describes_problem(self, value: str) -> bool:
+        """Whether a value speaks of managing something before it speaks of any observation."""
+        management = self._management.search(value)
+        if not management:
+            return False
+        observation = self._observations.search(value)
+        return not observation or management.start() < observation.start()
 
-    def _kind_before(self, position: int, layout: Layout) -> str | None:
-        """What follows "PE: on apixaban" is more problems, and no examination."""
-        if (section := layout.section_at(position - 1)) is None:
+    def _kind_before(self, position: int, layout: NoteLayout) -> str | None:
+        """The kind of section before a position.
+
+        "PE: on apixaban" seems to open an examination, but what follows it is more problems.
+        """
+        section = layout.section_at(position - 1)
+        if section is None:
             return None
         start, end = section.heading
         if section.kind == "examination" and end - start <= _LONGEST_HEADING:
-            value = _VALUE.findall(lower(layout.text[end + 1 : end + _REACH]))[0]
-            is_listed = layout.kind_at(start - 1) in _PROBLEM_KINDS
-            if self._is_of_a_problem(value) or is_listed and not self._observations.search(value):
+            value = _value(lower(layout.text[end + 1 : end + _REACH]))
+            if self._describes_problem(value):
+                return "problem_list"
+            is_among_problems = layout.kind_at(start - 1) in _PROBLEM_KINDS
+            if is_among_problems and not self._observations.search(value):
                 return "problem_list"
         return section.kind
 
-    def _heads_lines(self, label: Label, layout: Layout) -> bool:
-        """A name alone on its line is an item of a list, unless it is ruled or heads findings."""
-        below = _VALUE.findall(lower(layout.text[label.end : label.end + _REACH]))[0]
+    def _heads_lines(self, candidate: HeadingCandidate, layout: NoteLayout) -> bool:
+        """A name alone on its line is a list item, unless it is decorated or heads findings."""
+        below = _value(lower(layout.text[candidate.end : candidate.end + _REACH]))
+        marks = layout.text[candidate.start : candidate.name_start].strip()
         # "#PE" is how many people start a problem.
-        if label.ruled and layout.text[label.start : label.at].strip() != "#":
-            is_listed = layout.kind_at(label.start - 1) in _PROBLEM_KINDS
-            return not is_listed and not self._is_of_a_problem(below)
-        return not label.bullet and bool(self._observations.search(below))
+        if candidate.is_decorated and marks != "#":
+            is_among_problems = layout.kind_at(candidate.start - 1) in _PROBLEM_KINDS
+            return not is_among_problems and not self._describes_problem(below)
+        return not candidate.has_bullet and bool(self._observations.search(below))
+
+
+def _value(after_name: str) -> str:
+    """What is said of a name: the text after it, up to the end of the sentence or line."""
+    return _VALUE.findall(after_name)[0]

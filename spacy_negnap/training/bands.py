@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..ml.mention.items import Item
+from ..ml.mention.items import TrainingItem
 from ..ml.mention.one_pass import OnePassNetwork
 from ..ml.student import DOUBTS_ALL
 from ..scoring.mentions import score_labels
@@ -13,7 +13,7 @@ _WIDEST_BAND, _BAND_STEP = 10, 0.25
 
 
 def set_bands(
-    teacher: OnePassNetwork, items: Sequence[Item], *, tolerance: float, least: float
+    teacher: OnePassNetwork, items: Sequence[TrainingItem], *, tolerance: float, least: float
 ) -> None:
     """Give each attribute the narrowest band of log-odds that suits some labelled items.
 
@@ -27,7 +27,7 @@ def set_bands(
     teacher.forget_copies()
     contexts = [item.context for item in items]
     targets = [target for item in items for target in item.targets]
-    full, quick = (n.decide(contexts, teacher.attributes).scores for n in (teacher, student))
+    full, quick = (n.predict(contexts, teacher.attributes).scores for n in (teacher, student))
     for column, attribute in enumerate(teacher.attributes):
         rows = [row for row, target in enumerate(targets) if attribute in target]
         gold = [targets[row][attribute].label >= 0.5 for row in rows]

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..errors import NegnapError
 from ..formats.rows import ranges_of
-from ..ml.mention.network import own
+from ..ml.mention.network import stored_name
 from ..pipeline.classifier import MentionClassifier
 from ..pipeline.loader import load_classifier
 from ..types import ATTRIBUTES, NEGATED, Row
@@ -22,7 +22,7 @@ def calibrate(classifier: MentionClassifier, rows: Sequence[Row]) -> float:
     An attribute for which the rows lack either label keeps the temperature that it had.
     """
     network, attributes = classifier.network, classifier.attributes
-    before = {own(a, "temperature"): network.temperature(a) for a in attributes}
+    before = {stored_name(a, "temperature"): network.temperature(a) for a in attributes}
     # Scores are rounded, so read them at a high temperature, where none is 0 or 1.
     network.settings |= dict.fromkeys(before, _PROBE)
     results, spans = [], []
@@ -41,7 +41,7 @@ def calibrate(classifier: MentionClassifier, rows: Sequence[Row]) -> float:
             and 0 < (score := result.decisions[attribute].score) < 1
         ]
         if len({label for _, label in seen}) == 2:
-            fitted[own(attribute, "temperature")] = _best_temperature(*np.array(seen).T)
+            fitted[stored_name(attribute, "temperature")] = _best_temperature(*np.array(seen).T)
     if not fitted:
         raise NegnapError("Calibration needs negated and affirmed mentions that are near a cue.")
     network.settings |= fitted

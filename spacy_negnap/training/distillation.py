@@ -10,9 +10,10 @@ from spacy.util import minibatch
 from tqdm import tqdm
 
 from ..ml.arrays import range_means
-from ..ml.mention.cue_head import Target
-from ..ml.mention.items import Item
-from ..ml.mention.network import Encoded, own
+from ..ml.mention.cue_head import UNKNOWN_COLUMN, Target
+from ..ml.mention.encoded import EncodedBatch
+from ..ml.mention.items import TrainingItem
+from ..ml.mention.network import stored_name
 from ..ml.mention.one_pass import OnePassNetwork
 from ..ml.student import DOUBTS_ALL
 from ..text.contexts import Context
@@ -49,21 +50,21 @@ def distil(
     contexts = list(dict.fromkeys(contexts))
     items, their_states = _read_by(teacher, contexts)
     torch.manual_seed(seed)
-    sample = teacher.read(contexts[:: len(contexts) // _CONTEXTS_TO_COUNT + 1])
+    sample = teacher.to_pieces(contexts[:: len(contexts) // _CONTEXTS_TO_COUNT + 1])
     # While it trains its scores are as soft as its targets, so that the two can be compared.
     changes = {"head_width": _HEAD_WIDTH} | _temperatures(teacher, SOFTNESS)
-    student = new_student(teacher, (reading.ids for reading in sample), changes).to(device)
+    student = new_student(teacher, (pieces.ids for pieces in sample), changes).to(device)
     widening = torch.nn.Linear(student.width, teacher.width).to(device)
     hardest = HardExamples(student, batch_size, seed)
 
-    def losses(batch: list[Item]) -> dict[str, torch.Tensor]:
+    def losses(batch: list[TrainingItem]) -> dict[str, torch.Tensor]:
         batch = hardest(batch)
         encoded = student.encode(item.context for item in batch)
-        tables, states = student.score(encoded)
+        logits, states = student.forward(encoded)
         wanted = states.new_tensor(np.concatenate([their_states[item.context] for item in batch]))
         alike = torch.cosine_similarity(widening(_mention_means(states, encoded)), wanted)
         return {
-            "logits": student.loss(tables, batch, softness=SOFTNESS),
+            "logits": student.loss(logits, batch, softness=SOFTNESS),
             "states": _STATES_WEIGHT * (1 - alike).mean(),
         }
 
@@ -89,35 +90,35 @@ def distil(
 
 def _read_by(
     teacher: OnePassNetwork, contexts: list[Context]
-) -> tuple[list[Item], dict[Context, np.ndarray]]:
+) -> tuple[list[TrainingItem], dict[Context, np.ndarray]]:
     """Items with the teacher's softened scores and its cues, and each one's mentions' states."""
     attributes = teacher.attributes
-    items: list[Item] = []
+    items: list[TrainingItem] = []
     their_states: dict[Context, np.ndarray] = {}
     by_length = sorted(contexts, key=lambda context: len(context.text))
     for batch in minibatch(
         tqdm(by_length, "Reading", unit="text", mininterval=2), _CONTEXTS_AT_ONCE
     ):
         encoded = teacher.encode(batch)
-        states = teacher.states(encoded)
-        judged = teacher.judge_states(states, encoded)
-        judged[..., 0] /= SOFTNESS
-        scores, places = teacher.calibrated(judged, attributes)
-        columns = np.where(scores > 0.5, places + 1, -1)
+        states = teacher.hidden_states(encoded)
+        predictions = teacher.apply_heads(states, encoded)
+        softened = predictions._replace(log_odds=predictions.log_odds / SOFTNESS)
+        scores = teacher.calibrated(softened, attributes).scores
+        columns = np.where(scores > 0.5, predictions.cues + 1, UNKNOWN_COLUMN)
         targets = (
             dict(zip(attributes, map(Target, its_scores, its_columns), strict=True))
             for its_scores, its_columns in zip(scores.tolist(), columns.tolist(), strict=True)
         )
-        items += [Item(c, tuple(islice(targets, len(c.mentions)))) for c in batch]
+        items += [TrainingItem(c, tuple(islice(targets, len(c.mentions)))) for c in batch]
         ends = np.cumsum([len(context.mentions) for context in batch])
         means = _mention_means(states, encoded).astype(np.float16)
         their_states.update(zip(batch, np.split(means, ends[:-1]), strict=True))
     return items, their_states
 
 
-def _mention_means(states: Any, encoded: Encoded) -> Any:
+def _mention_means(states: Any, encoded: EncodedBatch) -> Any:
     return range_means(states, *np.array(encoded.mentions).T)
 
 
 def _temperatures(network: OnePassNetwork, value: float) -> dict[str, float]:
-    return {own(attribute, "temperature"): value for attribute in network.attributes}
+    return {stored_name(attribute, "temperature"): value for attribute in network.attributes}

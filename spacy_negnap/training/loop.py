@@ -13,7 +13,7 @@ from ..ml.network import Network
 from ..ml.optimizer import clipped_step, make_optimizer
 from .checkpoints import Checkpoint
 
-Item = TypeVar("Item")
+ItemT = TypeVar("ItemT")
 
 _BATCHES_SORTED_TOGETHER = 16
 _WARM_UP_SHARE = 0.1
@@ -21,11 +21,11 @@ _WEIGHT_DECAY = 0.01
 
 
 def length_batches(
-    items: Sequence[Item], size: int, length: Callable[[Item], int], rng: random.Random
-) -> list[list[Item]]:
+    items: Sequence[ItemT], size: int, length: Callable[[ItemT], int], rng: random.Random
+) -> list[list[ItemT]]:
     """Shuffled batches of items of about the same length."""
     shuffled = rng.sample(list(items), len(items))
-    batches: list[list[Item]] = []
+    batches: list[list[ItemT]] = []
     for pool in minibatch(shuffled, size * _BATCHES_SORTED_TOGETHER):
         batches += minibatch(sorted(pool, key=length), size)
     rng.shuffle(batches)
@@ -34,10 +34,10 @@ def length_batches(
 
 def fit(
     network: Network,
-    items: Sequence[Item],
+    items: Sequence[ItemT],
     losses: Callable[[Any], dict[str, torch.Tensor]],
     *,
-    length: Callable[[Item], int],
+    length: Callable[[ItemT], int],
     epochs: int,
     batch_size: int,
     learn_rate: float,
@@ -47,7 +47,7 @@ def fit(
     before_epoch: Callable[[int], None] | None = None,
     stop_after: Callable[[int], bool] | None = None,
     plain_adam: bool = False,
-    prepare: Callable[[list[Item]], Any] = list,
+    prepare: Callable[[list[ItemT]], Any] = list,
     workers: int = 1,
     checkpoint: Checkpoint | None = None,
 ) -> list[dict[str, float]]:
@@ -94,14 +94,14 @@ def fit(
     return history
 
 
-def _after(steps_done: int, schedule: list[list[list[Item]]]) -> Iterator[list[list[Item]]]:
+def _after(steps_done: int, schedule: list[list[list[ItemT]]]) -> Iterator[list[list[ItemT]]]:
     """The batches of each epoch that are still to do."""
     for batches in schedule:
         yield batches[steps_done:]
         steps_done = max(0, steps_done - len(batches))
 
 
-def _prepared(batches: Any, prepare: Callable[[list[Item]], Any], workers: int) -> Iterable[Any]:
+def _prepared(batches: Any, prepare: Callable[[list[ItemT]], Any], workers: int) -> Iterable[Any]:
     if workers <= 1:
         return map(prepare, batches)
     # With a generator of its own, the loader leaves dropout's random numbers alone.

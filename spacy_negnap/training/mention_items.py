@@ -6,8 +6,9 @@ from typing import Any
 
 from ..formats.rows import ranges_of
 from ..lexicon import Lexicon
-from ..ml.mention.items import Item, labelled_item
-from ..ml.mention.network import Encoded, MentionNetwork
+from ..ml.mention.encoded import EncodedBatch
+from ..ml.mention.items import TrainingItem, labelled_item
+from ..ml.mention.network import MentionNetwork
 from ..text.contexts import PlacedContext, find_contexts
 from ..types import Row
 from .loop import fit
@@ -26,7 +27,7 @@ def placed_contexts(row: Row, lexicon: Lexicon, *, gate: bool) -> list[PlacedCon
 
 def to_items(
     rows: Iterable[Row], lexicon: Lexicon, attributes: Sequence[str], *, gate: bool
-) -> list[Item]:
+) -> list[TrainingItem]:
     items = (
         labelled_item(placed, row["spans"], attributes)
         for row in rows
@@ -35,23 +36,29 @@ def to_items(
     return [item for item in items if any(item.targets)]
 
 
-def item_length(item: Item) -> int:
+def item_length(item: TrainingItem) -> int:
     return len(item.context.text)
 
 
 def fine_tune(
-    network: MentionNetwork, items: Sequence[Item], *, softness: float = 1.0, **settings: Any
+    network: MentionNetwork,
+    items: Sequence[TrainingItem],
+    *,
+    softness: float = 1.0,
+    **settings: Any,
 ) -> list[dict[str, float]]:
     """`softness` is as for the network's `loss`, and `settings` are those of `fit`."""
 
-    def losses(batch: tuple[Encoded, list[Item]]) -> dict[str, Any]:
+    def losses(batch: tuple[EncodedBatch, list[TrainingItem]]) -> dict[str, Any]:
         encoded, its_items = batch
-        return {"labels": network.loss(network.score(encoded)[0], its_items, softness)}
+        logits, _ = network.forward(encoded)
+        return {"labels": network.loss(logits, its_items, softness)}
 
     prepare = partial(_encoded, network)
     return fit(network, items, losses, length=item_length, prepare=prepare, **settings)
 
 
-def _encoded(network: MentionNetwork, items: list[Item]) -> tuple[Encoded, list[Item]]:
-    taught = {attribute for item in items for target in item.targets for attribute in target}
-    return network.encode((item.context for item in items), sorted(taught)), items
+def _encoded(
+    network: MentionNetwork, items: list[TrainingItem]
+) -> tuple[EncodedBatch, list[TrainingItem]]:
+    return network.encode_items(items), items

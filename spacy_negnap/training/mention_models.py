@@ -14,8 +14,8 @@ from ..errors import NegnapWarning
 from ..formats import read_rows
 from ..lang import DEFAULT_LANGUAGE
 from ..lexicon import default_lexicon
-from ..ml.mention.items import Item, labelled_item
-from ..pipeline.loader import ASSERTION_FACTORY, FACTORY
+from ..ml.mention.items import TrainingItem, labelled_item
+from ..pipeline.loader import ASSERTION_FACTORY, NEGATION_FACTORY
 from ..types import ATTRIBUTES, NEGATED, Row
 from .hard_examples import HardExamples, piece_count
 from .loop import fit
@@ -44,7 +44,7 @@ def train_classifier(
     if lacking and labelled.intersection(ATTRIBUTES) - {NEGATED}:
         message = f"{corpus}: no span has {', '.join(lacking)}, so only negation is trained."
         warnings.warn(f"{message} Add rows that have them.", NegnapWarning, stacklevel=2)
-    factory = FACTORY if lacking else ASSERTION_FACTORY
+    factory = NEGATION_FACTORY if lacking else ASSERTION_FACTORY
     nlp = spacy.blank(DEFAULT_LANGUAGE)
     classifier: Any = nlp.add_pipe(factory, config={"model": {"encoder": encoder}})
     torch.manual_seed(seed)
@@ -56,7 +56,7 @@ def train_classifier(
     if candidates > 1:
         hardest = HardExamples(network, batch_size, seed)
 
-        def losses(batch: list[Item]) -> dict[str, torch.Tensor]:
+        def losses(batch: list[TrainingItem]) -> dict[str, torch.Tensor]:
             return {"labels": network(hardest(batch))}
 
         fit(network, items, losses, length=piece_count(network), **settings)
@@ -65,12 +65,14 @@ def train_classifier(
     return nlp
 
 
-def items_of(rows: Iterable[Row], attributes: Sequence[str], workers: int = 1) -> list[Item]:
+def items_of(
+    rows: Iterable[Row], attributes: Sequence[str], workers: int = 1
+) -> list[TrainingItem]:
     """Every context, each read in its row's language. A mention with no labels has no targets."""
     return map_parts(partial(_items_of, attributes), rows, workers)
 
 
-def _items_of(attributes: Sequence[str], rows: list[Row]) -> list[Item]:
+def _items_of(attributes: Sequence[str], rows: list[Row]) -> list[TrainingItem]:
     items = []
     for row in rows:
         lexicon = default_lexicon(row.get("language", DEFAULT_LANGUAGE))

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from spacy.util import minibatch
 
-from ..ml.overlap import finish
+from ..ml.pausable import finish
 from ..ml.scope.cells import instances
 from ..ml.scope.one_pass import OnePassScope
 from ..ml.student import DOUBTS_ALL

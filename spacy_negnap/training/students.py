@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from ..errors import NegnapError
+from ..ml.arrays import Ints
 from ..ml.encoder import weights
 from ..ml.encoder.backbone import Encoder
 from ..ml.encoder.onnx_graph import WORDS
-from ..ml.encoder.wordpieces import Ints
 from ..ml.student import WithStudent
 
 #: The highest learning rate for a new student.
@@ -46,7 +46,7 @@ def new_student(teacher: WithStudent, sample: Iterable[Ints], changes: dict[str,
     shape = {"config": teacher.encoder.settings["config"] | _SHAPE | widths}
     sizes = {"width": width, "embedding_width": width}
     encoder = Encoder(teacher.encoder.settings | shape | sizes, teacher.encoder.wordpieces)
-    taught = weights.widen(teacher.encoder.tensors)
+    taught = weights.decompress(teacher.encoder.tensors)
     tables = [name for name in taught if name.endswith(("_embeddings.weight", "features.weight"))]
     projected = {name: taught[name] @ teacher.projection for name in tables}
     projected[f"backbone.{WORDS}"] = teacher.projected_words(teacher.projection)

@@ -9,11 +9,12 @@ import srsly
 from spacy_negnap.adapt.lesson import Lesson, Model
 from spacy_negnap.adapt.mentions import mentions_of
 from spacy_negnap.adapt.notes import Notes
-from spacy_negnap.adapt.quick_learner import QuickLearner, probability
+from spacy_negnap.adapt.quick_learner import QuickLearner
 from spacy_negnap.adapt.similarity import MOST_ALIKE
 from spacy_negnap.cli import main
 from spacy_negnap.formats.markup import parse_markup
 from spacy_negnap.formats.rows import gold_labels
+from spacy_negnap.ml.arrays import sigmoid
 
 SIGNS = "fever cough rash nausea edema wheeze headache dizziness".split()
 DRUGS = "aspirin warfarin metformin lisinopril prednisone insulin heparin digoxin".split()
@@ -134,7 +135,7 @@ def test_the_quick_learner_reaches_its_optimum_against_a_sure_model(seed):
     likeness, prior = 10 * points @ points.T + np.eye(40), rng.choice([-4.0, 4.0], 40)
     labels = rng.integers(2, size=40).astype(float)
     learner = QuickLearner.fit(likeness, prior, labels)
-    said = probability(learner.predict(likeness, prior)[0])
+    said = sigmoid(learner.predict(likeness, prior)[0])
     assert learner.weights == pytest.approx(labels - said, abs=1e-2)
 
 

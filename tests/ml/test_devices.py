@@ -58,7 +58,7 @@ def test_the_bundled_models_predict_as_on_the_cpu(request):
         nlp = spacy.blank("en")
         (found,) = nlp.add_pipe("negation_classifier").assess(TWO_CUES)
         (negation,) = nlp.add_pipe("negation_scope")(nlp.make_doc("I did not ring."))._.negations
-        return [a.negated for a in found], [span.text for span in negation.scope]
+        return [mention.negated for mention in found], [span.text for span in negation.scope]
 
     on_cpu = results()
     gpu = request.getfixturevalue("gpu")
@@ -101,7 +101,8 @@ def test_the_bilstm_trains_and_predicts_with_no_autocast(gpu, monkeypatch):
 @pytest.fixture
 def on_gpu(gpu, tmp_path, monkeypatch):
     """Runs a command that starts on the CPU with `--gpu-id 0`, and gives where it trained."""
-    trained_on, make_optimizer = set(), loop.make_optimizer
+    trained_on = set()
+    make_optimizer = loop.make_optimizer
 
     def recording(groups, **settings):
         trained_on.update(p.device.type for group in groups for p in group["params"])
@@ -127,7 +128,10 @@ def test_the_gpu_reaches_every_step_of_adapting(root, tiny_bert, toy_rows, gpu, 
     small |= {f"{step}.replay": 8 for step in ("pretraining", "self_training", "corrections")}
     Config().from_disk(root / "configs/adapt.cfg", overrides=small).to_disk("small.cfg")
     # Labels that differ from the source's, so that there is something to correct.
-    fixes = ({**r, "spans": [s | {"negated": False} for s in r["spans"]]} for r in toy_rows[:9])
+    fixes = [
+        {**row, "spans": [span | {"negated": False} for span in row["spans"]]}
+        for row in toy_rows[:9]
+    ]
     srsly.write_jsonl("fixes.jsonl", fixes)
     quickly = "--epochs 5 --batch-size 16 --candidates 1 --learn-rate 0.004"
     for command in (
@@ -141,9 +145,8 @@ def test_the_gpu_reaches_every_step_of_adapting(root, tiny_bert, toy_rows, gpu, 
         assert on_gpu(f"adapt {step}") == {"mps"}, step
     adapted = load_classifier("work/adapt/model").network
     trained = as_packaged(MentionNetwork.from_disk(Path("work/adapt/self-trained")).to("mps"))
-    assert {n.encoder.tensors[f"backbone.{WORDS}"].dtype.name for n in (adapted, trained)} == {
-        "int8"
-    }
+    for network in (adapted, trained):
+        assert network.encoder.tensors[f"backbone.{WORDS}"].dtype.name == "int8"
 
 
 def test_the_gpu_reaches_the_teaching_of_a_student(root, toy_rows, on_gpu):
@@ -244,7 +247,8 @@ def test_gpu_id_is_refused_if_only_cupy_has_the_gpu(cupy_alone, monkeypatch, cap
 
 
 def test_models_run_on_the_cpu_if_only_cupy_has_the_gpu(root, tiny_bert, toy_rows, cupy_alone):
-    nlp, untrained = spacy.blank("en"), classifier(root, "classifier", tiny_bert)
+    nlp = spacy.blank("en")
+    untrained = classifier(root, "classifier", tiny_bert)
     pipe = untrained.get_pipe("negation_classifier")
     examples = [row_to_example(untrained, row) for row in toy_rows[:4]]
     untrained.initialize(lambda: examples)

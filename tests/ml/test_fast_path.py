@@ -18,7 +18,7 @@ from spacy_negnap.ml.network_files import (
     SETTINGS_FILE,
     write_files,
 )
-from spacy_negnap.ml.overlap import finish
+from spacy_negnap.ml.pausable import finish
 from spacy_negnap.ml.scope.one_pass import OnePassScope
 from spacy_negnap.pipeline.loader import load_classifier
 from spacy_negnap.text.contexts import find_contexts
@@ -31,7 +31,8 @@ def items():
 
 
 def test_scores_are_identical_in_any_batch_and_with_any_threads(bundled, items):
-    classifier, threads = bundled.get_pipe("negation_classifier"), torch.get_num_threads()
+    classifier = bundled.get_pipe("negation_classifier")
+    threads = torch.get_num_threads()
     try:
         set_threads(2)
         together = classifier.assess(items)
@@ -44,11 +45,11 @@ def test_scores_are_identical_in_any_batch_and_with_any_threads(bundled, items):
 def test_it_is_the_default_and_agrees_with_pytorch(items):
     classifier = load_classifier()
     classifier.network.student = None
-    fast = [a.score for found in classifier.assess(items) for a in found]
+    fast = [mention.score for found in classifier.assess(items) for mention in found]
     assert classifier.network.encoder._module is None
     classifier.network.encoder.use_fast_path = False
     classifier.network.forget_copies()
-    slow = [a.score for found in classifier.assess(items) for a in found]
+    slow = [mention.score for found in classifier.assess(items) for mention in found]
     assert fast != slow and np.abs(np.subtract(fast, slow)).mean() < 0.008
 
 
@@ -59,17 +60,21 @@ def test_no_product_saturates_on_this_processor():
     graph = onnx_graph._BertGraph(config, tensors)
     rows = graph.node("Gather", "words", "ids")
     graph.product(graph.node("Reshape", rows, graph.integers(-1, 1, 64)), "wide")
-    ones, none = np.ones((1, 64), "f"), [np.zeros((1, 4), np.int64)]
+    ones = np.ones((1, 64), "f")
+    zeros = [np.zeros((1, 4), np.int64)]
     tables = dict.fromkeys(("words", "word_scales", "feature_table", "positions"), ones)
-    batch = dict.fromkeys(("ids", "features", "rows"), none)
+    batch = dict.fromkeys(("ids", "features", "rows"), zeros)
     ((result,),) = graph.session().run(None, batch | tables)
     np.testing.assert_allclose(result, 64, rtol=0.01)
 
 
 def test_the_last_layer_gives_the_wanted_pieces_the_states_of_a_whole_pass(bundled):
-    encoder, rng = bundled.get_pipe("negation_classifier").network.encoder, np.random.default_rng(0)
-    lengths = rng.integers(1, 30, 12)
-    inputs = [encoder.wrap(rng.integers(999, 9999, n), rng.integers(0, 9, (n, 4))) for n in lengths]
+    encoder = bundled.get_pipe("negation_classifier").network.encoder
+    rng = np.random.default_rng(0)
+    inputs = [
+        encoder.make_input(rng.integers(999, 9999, length), rng.integers(0, 9, (length, 4)))
+        for length in rng.integers(1, 30, 12)
+    ]
     whole = encoder.predict(inputs)
     wanted = rng.choice(len(whole), 8, replace=False)
     some = finish(encoder.predicting(inputs, wanted))
@@ -80,18 +85,17 @@ def test_the_last_layer_gives_the_wanted_pieces_the_states_of_a_whole_pass(bundl
 @pytest.mark.parametrize("language", ["en", "es"])
 def test_a_context_is_read_the_same_alone_and_among_others(language):
     classifier = load_classifier(language=language, lexicon={"PREN": ["zilch"]})
-    network, rng = classifier.network, random.Random(0)
+    network = classifier.network
+    rng = random.Random(0)
     parts = ["no", "zilch", "fever", "x-ray", "☑", "\n", "\n  ", "   ", "\x07", "é", ":", " ", " "]
     texts = ["".join(rng.choices(parts, k=rng.randint(1, 12))) for _ in range(300)]
-    contexts = [
-        placed.context
-        for text in texts
-        for placed in find_contexts(
-            text, [(rng.randrange(len(text)), len(text))], classifier.lexicon, gate=False
-        )
-    ]
-    for context, together in zip(contexts, network.read(contexts), strict=True):
-        (alone,) = network.read([context])
+    contexts = []
+    for text in texts:
+        mention = rng.randrange(len(text)), len(text)
+        found = find_contexts(text, [mention], classifier.lexicon, gate=False)
+        contexts += [placed.context for placed in found]
+    for context, together in zip(contexts, network.to_pieces(contexts), strict=True):
+        (alone,) = network.to_pieces([context])
         assert all(map(np.array_equal, alone, together))
         assert all(0 <= start < end <= len(alone.ids) for start, end in alone.mentions + alone.cues)
 
@@ -103,7 +107,8 @@ def test_remembered_words_give_the_tokenizers_own_pieces(items):
         tokenizer.no_padding()
         tokenizer.no_truncation()
         for text in (" ".join(text.split()) for text, _ in items):
-            whole, pieces = tokenizer.encode(text, add_special_tokens=False), wordpieces(text)
+            whole = tokenizer.encode(text, add_special_tokens=False)
+            pieces = wordpieces(text)
             assert pieces.ids.tolist() == whole.ids
             assert pieces.ends.tolist() == [end for _, end in whole.offsets]
 
@@ -123,7 +128,9 @@ def test_a_model_in_training_never_answers_or_saves_from_stale_weights(tmp_path)
         for _ in range(4):
             nlp.update([lie], sgd=optimizer)
         scores.append(classifier.assess(question)[0][0].score)
-    assert classifier.network.encoder.runs_fast and scores[0] != scores[1] < 0.5
+    assert classifier.network.encoder.runs_fast
+    assert scores[0] != scores[1]
+    assert scores[1] < 0.5
     nlp.to_disk(tmp_path)
     assert load_classifier(tmp_path).assess(question)[0][0].score == scores[1]
 

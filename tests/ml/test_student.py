@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from spacy_negnap.lexicon import Lexicon
-from spacy_negnap.ml.mention.items import Item
+from spacy_negnap.ml.mention.items import TrainingItem
 from spacy_negnap.ml.network_files import SHARED_FILE, read_files
 from spacy_negnap.pipeline.loader import load_classifier
 from spacy_negnap.training.mention_items import fine_tune, to_items
@@ -11,14 +11,14 @@ from spacy_negnap.types import ATTRIBUTES
 
 
 @pytest.fixture(scope="module")
-def items(root) -> list[Item]:
+def items(root) -> list[TrainingItem]:
     rows = read_written(root / "assets/assertion")[1][::2]
     return to_items(rows, Lexicon(), ATTRIBUTES, gate=False)
 
 
 def scores(network, items):
     network.forget_copies()
-    return network.decide([item.context for item in items], ATTRIBUTES).scores
+    return network.predict([item.context for item in items], ATTRIBUTES).scores
 
 
 def test_the_student_answers_much_and_changes_few_labels(items):
@@ -50,9 +50,11 @@ def test_training_drops_the_student(items):
 def test_the_heads_give_the_same_logits_in_numpy_and_in_pytorch(items):
     network = load_classifier().network
     encoded = network.encode(item.context for item in items[:30])
-    tables, states = network.score(encoded)
-    for name, table in network.tables(states.detach().numpy(), encoded).items():
-        np.testing.assert_allclose(table, tables[name].detach().numpy(), atol=1e-3)
+    in_pytorch, states = network.forward(encoded)
+    in_numpy = network.logits(states.detach().numpy(), encoded)
+    assert tuple(in_numpy) == ATTRIBUTES
+    for attribute, logits in in_numpy.items():
+        np.testing.assert_allclose(logits, in_pytorch[attribute].detach().numpy(), atol=1e-3)
 
 
 def test_remembered_answers_are_the_same_and_are_bounded(items, monkeypatch):
@@ -60,6 +62,9 @@ def test_remembered_answers_are_the_same_and_are_bounded(items, monkeypatch):
     network = load_classifier().network
     expected = scores(network, items[:60])
     network.forget_copies()
-    found = [network.decide([item.context], ATTRIBUTES).scores for item in items[:60] for _ in "12"]
-    assert np.allclose(np.concatenate(found[1::2]), expected, rtol=0, atol=1e-9)
+    remembered = []
+    for item in items[:60]:
+        network.predict([item.context], ATTRIBUTES)
+        remembered.append(network.predict([item.context], ATTRIBUTES).scores)
+    assert np.allclose(np.concatenate(remembered), expected, rtol=0, atol=1e-9)
     assert len(network._remembered) <= 11

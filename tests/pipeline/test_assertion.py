@@ -51,7 +51,7 @@ def test_each_attribute_has_its_word_score_and_reason(nlp):
     assert "history" in gout._.historical_cue.text
     assert (stroke._.assertion, stroke._.section_kind) == ("family", "family_history")
     assert "Family" in stroke._.family_cue.text and not stroke._.historical
-    assert rash._.assertion == "hypothetical" and rash._.hypothetical_cue is not None
+    assert rash._.assertion == "hypothetical" and "if" in rash._.hypothetical_cue.text
     assert stroke._.family_score > 0.9 > 0.1 > cough._.family_score
     assert cough._.section_kind is None and cough._.family_cue is None
 

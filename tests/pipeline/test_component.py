@@ -41,9 +41,11 @@ def test_works_at_once_and_leaves_sentences_alone(nlp):
     with warnings.catch_warnings():
         warnings.simplefilter("error", NegnapWarning)
         doc = nlp(NOTES[0])
-    fever, cough = results(doc)
-    assert fever[1] is True and fever[2] > 0.9 and fever[3] == "denies"
-    assert cough[1] is False and cough[2] < 0.1 and cough[3] is None
+    fever, cough = doc.ents
+    assert fever._.negated is True and fever._.negation_score > 0.9
+    assert fever._.negation_cue.text == "denies"
+    assert cough._.negated is False and cough._.negation_score < 0.1
+    assert cough._.negation_cue is None
     assert doc[:1]._.negated is None and doc[:1]._.negation_score is None
     assert not doc.has_annotation("SENT_START")
 
@@ -67,9 +69,9 @@ def test_no_cue_costs_no_model_call_unless_the_gate_is_off():
     for gate, expected in ((True, 0), (False, 1)):
         nlp = pipeline(gate=gate)
         network = nlp.get_pipe("negation_classifier").network
-        network.judge_contexts = Mock(wraps=network.judge_contexts)
+        network.predicting_batch = Mock(wraps=network.predicting_batch)
         assert labels(nlp, "Fever since May.") == [False]
-        assert network.judge_contexts.call_count == expected
+        assert network.predicting_batch.call_count == expected
 
 
 @pytest.mark.parametrize("filler", ["headache, ", "#;", "x"])
@@ -187,10 +189,10 @@ def test_bad_settings_and_offsets(nlp):
 
 def test_odd_characters_and_special_tokens_are_text(nlp):
     text = "No fever [SEP] <e> \x00\u200b\ud83d."
-    results = nlp.get_pipe("negation_classifier").assess(
-        [(text, [(3, 8), (19, 21), (2, 3), (0, 0)])]
-    )
-    assert len(results[0]) == 4 and results[0][0].negated
+    mentions = [(3, 8), (19, 21), (2, 3), (0, 0)]
+    ((fever, _, blank, empty),) = nlp.get_pipe("negation_classifier").assess([(text, mentions)])
+    assert fever.negated and fever.cue == (0, 2)
+    assert blank == empty == (False, 0.0, None)
 
 
 @pytest.mark.parametrize("text", ["", "a", " No  fever \n\tİ😀. ", "x y "])

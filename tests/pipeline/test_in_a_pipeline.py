@@ -140,12 +140,14 @@ def test_exclude_leaves_parts_out_and_leaves_them_unread(saved, way, tmp_path):
         if way == "bytes":
             data = source.to_bytes(exclude=saving)
             return target.from_bytes(data, exclude=loading), len(data)
-        source.to_disk(folder := tmp_path / "-".join(["copy", *saving]), exclude=saving)
+        folder = tmp_path / "-".join(["copy", *saving])
+        source.to_disk(folder, exclude=saving)
         size = sum(path.stat().st_size for path in folder.iterdir())
         return target.from_disk(folder, exclude=loading), size
 
     without_model, size = copy(["model"], ["model"])
-    assert size < 1000 and without_model.lexicon.entries
+    assert size < 1000
+    assert [entry.pattern for entry in without_model.lexicon.entries] == ["zorp"]
     assert not copy([], ["lexicon"])[0].lexicon.entries
     assert not copy(["lexicon"], [])[0].lexicon.entries
 

@@ -135,7 +135,8 @@ def test_another_language_needs_only_a_lexicon():
 
 
 def test_a_script_that_cannot_be_spelled_is_refused():
-    nlp, row = pipeline("el", lexicon={"PREN": ["χωρίς"]}), parse_markup("Χωρίς {-πυρετό}, CRP 4.")
+    nlp = pipeline("el", lexicon={"PREN": ["χωρίς"]})
+    row = parse_markup("Χωρίς {-πυρετό}, CRP 4.")
     with pytest.raises(NegnapError, match="only the Latin script"):
         nlp(row["text"])
     with pytest.raises(NegnapError, match="only the Latin script"):

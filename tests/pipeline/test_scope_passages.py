@@ -9,7 +9,8 @@ from spacy_negnap.lexicon import Lexicon
 from spacy_negnap.ml.scope.candidates import CandidateFinder
 from spacy_negnap.pipeline.scope_passages import DocPassages
 
-NLP, LEXICON = spacy.blank("en"), Lexicon()
+NLP = spacy.blank("en")
+LEXICON = Lexicon()
 FINDER = CandidateFinder(load_language(), ["no", "on the contrary"])
 
 
@@ -53,9 +54,10 @@ PARTS = ["no", "Denies:", "\n", "\n- ", " ", "\t", ".,", "?", "☐", "-", "rash"
 def test_every_word_is_read_and_a_given_cue_comes_back(text, data):
     doc = NLP(text)
     tokens = [token for token in doc if not token.is_space]
-    given = [
-        Negation((doc[t.i : t.i + 1],)) for t in tokens and [data.draw(st.sampled_from(tokens))]
-    ]
+    given = []
+    if tokens:
+        cue = data.draw(st.sampled_from(tokens))
+        given.append(Negation((doc[cue.i : cue.i + 1],)))
     view = DocPassages(doc, given, LEXICON, use_sents=False)
     assert "".join(view.words) == "".join(text.split())
     assert {i for row in view.rows for i in row} == set(range(len(view.words)))

@@ -7,10 +7,11 @@ from hypothesis import strategies as st
 from spacy_negnap.datasets.corpora import read_negex
 from spacy_negnap.formats import read_rows
 from spacy_negnap.formats.markup import parse_markup
-from spacy_negnap.lexicon import Lexicon
-from spacy_negnap.text.contexts import candidate_cues, find_contexts, find_cues
+from spacy_negnap.lexicon import Cue, Lexicon
+from spacy_negnap.text.contexts import GivenCues, find_contexts, find_cues
+from spacy_negnap.text.cue_candidates import candidate_cues
 from spacy_negnap.text.lines import unwrap
-from spacy_negnap.text.note import Note
+from spacy_negnap.text.segmented_note import SegmentedNote
 
 LEXICON = Lexicon()
 PARTS = ["no", "gout", "Denies:", "but", "-", "+", "[ ]", ".", ",", "?", "1.", "İ", "Yes", "x" * 90]
@@ -119,11 +120,13 @@ def test_the_gate(markup, passes):
 
 def test_each_attribute_has_its_own_cues():
     row = parse_markup("No history of {-gout}, which is unlikely.")
-    ((context, *_),) = contexts_of(row)
+    (placed,) = contexts_of(row)
+    context = placed.context
 
     def cues(attribute):
         found = candidate_cues(context.text, context.cues, context.mentions[0], attribute)
-        return [context.text[slice(*context.cues[index][:2])] for index in found]
+        chosen = [context.cues[index] for index in found]
+        return [context.text[cue.start : cue.end] for cue in chosen]
 
     assert cues("negated") == ["No history of", "is unlikely"]
     assert cues("historical") == ["history of"]
@@ -134,7 +137,8 @@ def test_each_attribute_has_its_own_cues():
 
 def test_each_attributes_far_cue_is_carried_into_the_window():
     row = parse_markup("Call if there is no " + "rash (except acne), " * 200 + "{-gout}.")
-    ((context, *_),) = contexts_of(row)
+    (placed,) = contexts_of(row)
+    context = placed.context
     assert context.text.startswith("Call if no ")
     assert [cue.attribute for cue in context.cues[:2]] == ["hypothetical", "negated"]
 
@@ -145,23 +149,27 @@ def test_a_context_is_the_same_with_the_gate_and_with_given_cues(text):
     mentions = [(start, start + 1) for start in range(0, len(text), 3)]
 
     def read(cues, gate):
-        found = find_contexts(text, mentions, cues, gate=gate)
+        """Each mention's context, with that mention alone, by the mention's index."""
         return {
-            index: (p.context.text, p.context.cues, p.context.section, candidates)
-            for p in found
-            for index, candidates in zip(p.mention_indices, p.context.candidates, strict=True)
+            index: placed.context.only([position])
+            for placed in find_contexts(text, mentions, cues, gate=gate)
+            for position, index in enumerate(placed.mention_indices)
         }
 
-    every = read(LEXICON, False)
-    assert read(LEXICON, True) == {index: seen for index, seen in every.items() if seen[3]}
-    given = read(find_cues(text, LEXICON), False)
-    assert [seen[::2] for seen in given.values()] == [seen[::2] for seen in every.values()]
+    def texts_and_sections(contexts):
+        return [(context.text, context.section) for context in contexts.values()]
+
+    every = read(LEXICON, gate=False)
+    with_a_cue = {index: context for index, context in every.items() if any(context.candidates)}
+    assert read(LEXICON, gate=True) == with_a_cue
+    with_given_cues = read(GivenCues(find_cues(text, LEXICON), LEXICON), gate=False)
+    assert texts_and_sections(with_given_cues) == texts_and_sections(every)
 
 
 def test_a_note_gives_every_segment_with_its_headers_and_cues():
-    note = Note("Denies:\n- rash\n\nIf so, no gout.", LEXICON)
+    note = SegmentedNote("Denies:\n- rash\n\nIf so, no gout.", LEXICON)
     assert note.segments == [(0, 7, ()), (8, 14, ((0, 7),)), (16, 31, ())]
-    assert [cue[:3] for cue in note.negation_cues((16, 31))] == [(23, 25, "PREN")]
+    assert note.negation_cues() == [Cue(0, 6, "PREN"), Cue(8, 9, "WEAK"), Cue(23, 25, "PREN")]
 
 
 @settings(derandomize=True, max_examples=200, deadline=None)
@@ -169,7 +177,8 @@ def test_a_note_gives_every_segment_with_its_headers_and_cues():
 def test_a_mention_has_the_same_segment_when_the_rest_is_not_cut(text, start):
     mention = start, start + 2
     if text[start : start + 2].strip() and start + 2 <= len(text):
-        lazy, whole = Note(text, LEXICON, around=[mention]), Note(text, LEXICON)
+        lazy = SegmentedNote(text, LEXICON, around=[mention])
+        whole = SegmentedNote(text, LEXICON)
         assert lazy.segment_of(*mention) == whole.segment_of(*mention)
 
 
@@ -182,9 +191,9 @@ def test_a_wrapped_note_reads_as_it_did_unwrapped():
 
 def test_a_far_cue_is_carried_into_the_window():
     row = parse_markup("Denies " + "rash, " * 2000 + "{-gout}, " + "acne, " * 2000)
-    ((context, _, cues, *_),) = contexts_of(row, gate=True)
-    assert context.text.startswith("Denies rash") and len(context.text) < 700
-    assert cues[0][:2] == (0, 6)
+    (placed,) = contexts_of(row, gate=True)
+    assert placed.context.text.startswith("Denies rash") and len(placed.context.text) < 700
+    assert placed.cues[0] == Cue(0, 6, "PREN")
 
 
 @settings(derandomize=True, max_examples=300, deadline=None)
@@ -196,13 +205,15 @@ def test_offsets_hold_for_any_text_and_mentions(text, data):
         tuple(sorted(pair)) for pair in data.draw(st.lists(st.tuples(edges, edges), max_size=5))
     ]
     seen = []
-    for context, _, cues, indices, _ in find_contexts(text, mentions, LEXICON, gate=False):
-        pairs = [*zip(context.mentions, map(mentions.__getitem__, indices), strict=True)]
-        for local, original in [*pairs, *zip(context.cues, cues, strict=True)]:
-            assert (
-                context.text[local[0] : local[1]].split() == text[original[0] : original[1]].split()
-            )
-        seen += indices
+    for placed in find_contexts(text, mentions, LEXICON, gate=False):
+        context = placed.context
+        assert placed.mentions == [mentions[index] for index in placed.mention_indices]
+        in_context = [context.text[start:end] for start, end in context.mentions]
+        in_context += [context.text[cue.start : cue.end] for cue in context.cues]
+        in_note = [text[start:end] for start, end in placed.mentions]
+        in_note += [text[cue.start : cue.end] for cue in placed.cues]
+        assert [part.split() for part in in_context] == [part.split() for part in in_note]
+        seen += placed.mention_indices
     assert sorted(seen) == [i for i, (start, end) in enumerate(mentions) if text[start:end].strip()]
 
 

@@ -8,7 +8,8 @@ from spacy.cli.train import train
 from spacy.tokens import DocBin
 
 from spacy_negnap import InputError, NegnapError
-from spacy_negnap.ml.mention.features import Reading, crop
+from spacy_negnap.ml.mention.cropping import crop
+from spacy_negnap.ml.mention.features import ContextPieces
 from spacy_negnap.pipeline.loader import load_classifier, load_pipeline
 from spacy_negnap.training.mention_reader import row_to_example
 
@@ -112,8 +113,9 @@ def test_a_crop_always_keeps_both_ends_of_its_mention():
     for _ in range(500):
         length, room = int(rng.integers(2, 90)), int(rng.integers(8, 40))
         start, end = sorted(rng.choice(length + 1, 2, replace=False).tolist())
-        reading = Reading(np.arange(length), np.zeros((length, 3), int), [(start, end)], [(0, 1)])
-        window, _ = crop(reading, 0, room)
+        features = np.zeros((length, 3), int)
+        whole = ContextPieces(np.arange(length), features, [(start, end)], [(0, 1)])
+        window = crop(whole, 0, room)
         ((first, last),) = window.mentions
         assert len(window.ids) == min(room, length)
         assert (window.ids[first], window.ids[last - 1]) == (start, end - 1)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from ...ml.mention.features import Features
-from ...ml.mention.items import Item
+from ...ml.mention.items import TrainingItem
 from ...ml.mention.marker import MarkerNetwork
 from ...ml.mention.network import MentionNetwork
 from ...training.mention_items import fine_tune
@@ -34,7 +34,7 @@ def without_tags(network: NetworkT) -> NetworkT:
     return network
 
 
-def marker_copy(run: Run, material: Material, from_notes: Sequence[Item]) -> MarkerNetwork:
+def marker_copy(run: Run, material: Material, from_notes: Sequence[TrainingItem]) -> MarkerNetwork:
     """A marker model that has learned the source's labels for `from_notes` and our examples."""
     source = run.source.network
     # A Hugging Face checkpoint has never read a tag, so it has nothing to unlearn.

@@ -8,7 +8,9 @@ import numpy as np
 import torch
 
 from ...lexicon import NEGATING_LABELS
-from ...ml.encoder.wordpieces import EncoderInput, Ints, Wordpieces
+from ...ml.arrays import Ints
+from ...ml.encoder.wordpieces import EncoderInput, Wordpieces
+from ...ml.mention.encoded import EncodedBatch
 from ...ml.mention.features import (
     CUE_COLUMN,
     FIRST_FEATURES,
@@ -17,8 +19,8 @@ from ...ml.mention.features import (
     MENTION_OPENS,
     Features,
 )
-from ...ml.mention.items import Item
-from ...ml.mention.network import Encoded, MentionNetwork
+from ...ml.mention.items import TrainingItem
+from ...ml.mention.network import MentionNetwork
 from ...text.contexts import Context
 from ...types import NEGATED
 
@@ -32,14 +34,14 @@ _UNTAGGED_EVERY = 4
 class Corrupted(NamedTuple):
     """What the network is shown, and for each piece its hidden word and whether it is a cue."""
 
-    encoded: Encoded
+    encoded: EncodedBatch
     words: torch.Tensor
     cues: torch.Tensor
 
 
 def corrupt(
     network: MentionNetwork,
-    batch: Sequence[Item],
+    batch: Sequence[TrainingItem],
     notes: Container[Context],
     rng: np.random.Generator,
 ) -> Corrupted:
@@ -83,7 +85,7 @@ def corrupt(
 
 
 def _are_from_notes(
-    encoded: Encoded, batch: Sequence[Item], notes: Container[Context]
+    encoded: EncodedBatch, batch: Sequence[TrainingItem], notes: Container[Context]
 ) -> np.ndarray:
     """For each input of the encoder. An item may have several, so its mentions lead to them."""
     ends = np.cumsum([len(one.ids) for one in encoded.inputs])

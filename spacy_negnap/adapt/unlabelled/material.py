@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import srsly
 
-from ...ml.mention.items import Item
+from ...ml.mention.items import TrainingItem
 from ...ml.mention.network import MentionNetwork
 from ...training.mention_items import to_items
 from ...training.repeats import OverlapIndex
@@ -57,25 +57,25 @@ class Material:
         return list(srsly.read_jsonl(self._run.work / PSEUDO_FOLDER / name))
 
     @cached_property
-    def near_cues(self) -> list[Item]:
+    def near_cues(self) -> list[TrainingItem]:
         """The contexts of the mentions that a cue could negate, which may be trained on."""
         items = self._unreserved(unlabelled_items(self.targets, self._run.lexicon, gate=True))
         return self.sample(items, self._run.settings.data.sentences)
 
-    def _unreserved(self, items: Sequence[Item]) -> list[Item]:
+    def _unreserved(self, items: Sequence[TrainingItem]) -> list[TrainingItem]:
         return [item for item in items if item.context.text not in self.reserved]
 
     def sample(self, items: Sequence[T], count: int, draw: int = 0) -> list[T]:
         """Up to `count` of the items, by the run's seed. Another `draw` gives others."""
         return random.Random(self._run.seed + draw).sample(list(items), min(count, len(items)))
 
-    def replayed(self, count: int, *, draw: int) -> list[Item]:
+    def replayed(self, count: int, *, draw: int) -> list[TrainingItem]:
         """Up to `count` of the bundled examples, with their labels."""
         rows = self.sample(self.written, count, draw)
         items = to_items(rows, self._run.lexicon, self.start.attributes, gate=False)
         return self.sample(self._unreserved(items), count)
 
-    def keeping_other_attributes(self, items: Sequence[Item]) -> list[Item]:
+    def keeping_other_attributes(self, items: Sequence[TrainingItem]) -> list[TrainingItem]:
         """The items, which now also ask that attributes other than negation stay as they are."""
         others = [name for name in self.start.attributes if name != NEGATED]
         return anchored(self.start, items, others)

@@ -7,7 +7,7 @@ import torch
 from torch.nn import functional
 
 from ...ml.devices import mixed_precision
-from ...ml.mention.items import Item
+from ...ml.mention.items import TrainingItem
 from ...ml.mention.network import MentionNetwork
 from ...ml.optimizer import make_optimizer
 from ...training.loop import fit
@@ -87,7 +87,7 @@ def _mean_loss(logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
     return total / (targets != IGNORED).sum().clamp(min=1)
 
 
-def _without_vetoed(source: MentionNetwork, items: Sequence[Item]) -> list[Item]:
+def _without_vetoed(source: MentionNetwork, items: Sequence[TrainingItem]) -> list[TrainingItem]:
     """Drop the rule's labels that the source is sure are wrong."""
 
     def kept(score: float, label: bool) -> bool | None:
@@ -99,8 +99,8 @@ def _without_vetoed(source: MentionNetwork, items: Sequence[Item]) -> list[Item]
 
 def pretrain(
     source: MentionNetwork,
-    notes: Sequence[Item],
-    replayed: Sequence[Item],
+    notes: Sequence[TrainingItem],
+    replayed: Sequence[TrainingItem],
     settings: PretrainingSettings,
     *,
     seed: int,
@@ -114,8 +114,8 @@ def pretrain(
     network, rng = trainable_copy(source, settings), np.random.default_rng(seed)
     maskable = {item.context for item in notes}
     embeddings = network.encoder.module.backbone.get_input_embeddings().weight
-    readings = network.read([item.context for item in notes])
-    ids = np.concatenate([reading.ids for reading in readings])
+    contexts = network.to_pieces([item.context for item in notes])
+    ids = np.concatenate([pieces.ids for pieces in contexts])
     counts = torch.from_numpy(np.bincount(ids, minlength=len(embeddings))).float()
     heads = _Heads(network.encoder.width, embeddings, counts).to(network.device)
     _warm_up(network, heads, notes, rng)
@@ -125,13 +125,13 @@ def pretrain(
         "negation": settings.negation_weight,
     }
 
-    def losses(batch: list[Item]) -> dict[str, torch.Tensor]:
+    def losses(batch: list[TrainingItem]) -> dict[str, torch.Tensor]:
         encoded, words, cues = corrupt(network, batch, maskable, rng)
-        tables, states = network.score(encoded)
+        logits, states = network.forward(encoded)
         parts = {
             "language": heads.language_loss(states, words),
             "cue": _mean_loss(heads.cue(states), cues),
-            "negation": network.loss(tables, batch),
+            "negation": network.loss(logits, batch),
         }
         return {name: loss * weights[name] for name, loss in parts.items() if weights[name]}
 
@@ -144,7 +144,7 @@ def pretrain(
 
 
 def _warm_up(
-    network: MentionNetwork, heads: _Heads, items: Sequence[Item], rng: np.random.Generator
+    network: MentionNetwork, heads: _Heads, items: Sequence[TrainingItem], rng: np.random.Generator
 ) -> None:
     """Train the new heads alone first, or their noise would undo what the encoder knows."""
     optimizer = make_optimizer([{"params": list(heads.parameters())}], lr=_WARM_UP_RATE)

@@ -7,7 +7,7 @@ from itertools import chain, groupby
 import numpy as np
 
 from ...errors import NegnapError
-from ...ml.mention.items import Item
+from ...ml.mention.items import TrainingItem
 from ...ml.mention.network import MentionNetwork
 from ...training.mention_items import fine_tune
 from ..run import Run, Summary
@@ -35,7 +35,9 @@ class Thresholds:
             return True
         return False if 1 - score >= self.affirmed else None
 
-    def select(self, items: Sequence[Item], scores: Sequence[Sequence[float]]) -> list[Item]:
+    def select(
+        self, items: Sequence[TrainingItem], scores: Sequence[Sequence[float]]
+    ) -> list[TrainingItem]:
         """The items with the labels that their mentions' scores give."""
         return relabelled(items, ([self.label(score) for score in found] for found in scores))
 
@@ -66,7 +68,7 @@ def first_local_minimum(values: Sequence[float]) -> int | None:
 
 
 def search_thresholds(
-    source: MentionNetwork, items: Sequence[Item], settings: SearchSettings, *, seed: int
+    source: MentionNetwork, items: Sequence[TrainingItem], settings: SearchSettings, *, seed: int
 ) -> Thresholds:
     """Train a copy of the source at each candidate, from the strictest down, until entropy rises.
 

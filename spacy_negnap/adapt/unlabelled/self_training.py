@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import torch
 
-from ...ml.mention.items import Item
+from ...ml.mention.items import TrainingItem
 from ...ml.mention.network import MentionNetwork
 from ...training.mention_items import fine_tune
 from ..run import Run, Summary
@@ -39,10 +39,10 @@ def self_train_source(run: Run) -> Summary:
 def pseudo_label(
     source: MentionNetwork,
     pretrained: MentionNetwork,
-    items: Sequence[Item],
+    items: Sequence[TrainingItem],
     thresholds: Thresholds,
     agreement: float | None,
-) -> list[Item]:
+) -> list[TrainingItem]:
     """The items with those of the source's labels that pass the thresholds.
 
     agreement: how sure the pre-trained model must be of the same label. With None it is not
@@ -64,7 +64,7 @@ def pseudo_label(
 def self_train(
     source: MentionNetwork,
     pretrained: MentionNetwork,
-    items: Sequence[Item],
+    items: Sequence[TrainingItem],
     settings: SelfTrainingSettings,
     *,
     seed: int,

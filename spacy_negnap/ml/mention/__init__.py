@@ -1,1 +1,1 @@
-"""Networks that decide the attributes of mentions."""
+"""Networks that decide the attributes of mentions. Start at `network.MentionNetwork`."""

@@ -1,66 +1,102 @@
-"""What a mention network is given: a batch of notes, and contexts with their targets."""
+"""What a mention network is trained on: contexts with their mentions' targets."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ...text.contexts import Context, PlacedContext, candidate_cues
-from ...types import NEGATED, SECTION_ATTRIBUTES, Range
-from .cue_head import Target
+from spacy.tokens import Doc
+
+from ...lexicon import Cue
+from ...text.contexts import Context, PlacedContext
+from ...types import NEGATED, SECTION_ATTRIBUTES
+from .cue_head import NO_CUE_COLUMN, UNKNOWN_COLUMN, Target
 
 
-class Item(NamedTuple):
-    """A context with each mention's targets by attribute. One that is missing is unlabelled."""
+class TrainingItem(NamedTuple):
+    """A context with its labels.
+
+    context: What the network reads.
+    targets: For each mention, its targets by attribute. An attribute that is missing is unlabelled.
+    """
 
     context: Context
     targets: tuple[dict[str, Target], ...]
 
 
-class NoteBatch(NamedTuple):
-    """Notes, each with its mentions and contexts. `docs` is lazy, as few networks read it."""
+class TrainingBatch(NamedTuple):
+    """The input of a classifier's Thinc model. Only a listener reads more than `items`.
 
-    docs: Iterable[Any]
-    mentions: Sequence[Sequence[Range]]
+    items: One for each of the contexts, in order.
+    docs: The Docs that the contexts are from.
+    contexts: Each Doc's contexts.
+    """
+
+    items: Sequence[TrainingItem]
+    docs: Sequence[Doc]
     contexts: Sequence[Sequence[PlacedContext]]
-    items: Sequence[Item] = ()
 
 
-def candidates_of(context: Context, attribute: str) -> Sequence[Sequence[int]]:
-    """For each mention, the indices of the cues that could give it an attribute."""
-    if attribute == NEGATED:
-        return context.candidates
-    if not any(cue.attribute == attribute for cue in context.cues):
-        return [()] * len(context.mentions)
-    return [candidate_cues(context.text, context.cues, m, attribute) for m in context.mentions]
+def labelled_attributes(items: Iterable[TrainingItem]) -> list[str]:
+    """The attributes for which any mention has a target, in alphabetical order.
+
+    items: A batch's items.
+    """
+    attributes: set[str] = set()
+    for item in items:
+        attributes.update(*item.targets)
+    return sorted(attributes)
 
 
 def labelled_item(
     placed: PlacedContext, spans: Sequence[Mapping[str, Any]], attributes: Sequence[str]
-) -> Item:
-    """`spans` are those of the note, as mention JSONL has them."""
+) -> TrainingItem:
+    """Give a context the labels of its mentions.
+
+    placed: One of a note's contexts.
+    spans: All the note's mentions, as mention JSONL has them.
+    attributes: The attributes whose labels are taken.
+    """
     targets: tuple[dict[str, Target], ...] = tuple({} for _ in placed.mention_indices)
     for attribute in attributes:
-        candidates = candidates_of(placed.context, attribute)
-        for target, index, cues in zip(targets, placed.mention_indices, candidates, strict=True):
-            if (label := spans[index].get(attribute)) is not None:
-                column = _column(placed, spans[index], attribute, cues) if label else -1
-                target[attribute] = Target(float(label), column)
-    return Item(placed.context, targets)
+        candidates = placed.context.candidates_for(attribute)
+        for position, index in enumerate(placed.mention_indices):
+            span = spans[index]
+            label = span.get(attribute)
+            if label is None:
+                continue
+            column = UNKNOWN_COLUMN
+            if label:
+                cues = [placed.cues[cue_index] for cue_index in candidates[position]]
+                column = _gold_column(span, attribute, cues, placed.context.section)
+            targets[position][attribute] = Target(float(label), column)
+    return TrainingItem(placed.context, targets)
 
 
-def _column(
-    placed: PlacedContext, span: Mapping[str, Any], attribute: str, candidates: Sequence[int]
+def _gold_column(
+    span: Mapping[str, Any], attribute: str, candidates: list[Cue], section: str | None
 ) -> int:
-    """A negation's marked cue. Corpora mark no other, so take the nearest cue or the heading."""
-    cues = list(enumerate((placed.cues[index] for index in candidates), 1))
+    """The column of the cue that gives a span an attribute.
+
+    Corpora mark only the cues of negation. For the other attributes the nearest cue is taken, or
+    else the section's heading, which is "no cue in particular".
+    """
     if attribute == NEGATED:
-        marked = span["cue"] if isinstance(span.get("cue"), dict) else {"start": 0, "end": 0}
-        return next((i for i, c in cues if c.start < marked["end"] and marked["start"] < c.end), -1)
-    gaps = []
-    for column, cue in cues:
+        return _column_of_marked_cue(span, candidates)
+    distances = {}
+    for column, cue in enumerate(candidates, 1):
         if cue.start < span["start"] and cue.label != "POSN":
-            gaps.append((span["start"] - cue.end, column))
+            distances[column] = span["start"] - cue.end
         elif cue.start >= span["start"] and cue.label != "PREN":
-            gaps.append((2 * (cue.start - span["end"]), column))
-    if gaps:
-        return min(gaps)[1]
-    return 0 if SECTION_ATTRIBUTES.get(placed.context.section) == attribute else -1
+            # A cue after the mention must be twice as near as one before it.
+            distances[column] = 2 * (cue.start - span["end"])
+    if distances:
+        return min(distances, key=lambda column: distances[column])
+    return NO_CUE_COLUMN if SECTION_ATTRIBUTES.get(section) == attribute else UNKNOWN_COLUMN
+
+
+def _column_of_marked_cue(span: Mapping[str, Any], candidates: list[Cue]) -> int:
+    marked = span.get("cue")
+    if isinstance(marked, dict):
+        for column, cue in enumerate(candidates, 1):
+            if cue.start < marked["end"] and marked["start"] < cue.end:
+                return column
+    return UNKNOWN_COLUMN

@@ -14,7 +14,7 @@ from torch.nn.utils.rnn import pad_sequence
 from ...errors import NegnapError
 from ...types import NegationCells, Sentence
 from ..devices import mixed_precision
-from ..overlap import Pausable, done
+from ..pausable import Pausable, done
 from .cells import Instance, instances, scope_cells
 from .network import ScopeNetwork
 from .universal_tags import universal_tag

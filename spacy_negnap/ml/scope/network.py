@@ -7,7 +7,7 @@ from spacy.vocab import Vocab
 
 from ...types import Cells, NegationCells, Sentence
 from ..network import Network
-from ..overlap import Pausable, finish
+from ..pausable import Pausable, finish
 from .cells import Instance, instances, moved
 
 _BATCH_SIZE = 512

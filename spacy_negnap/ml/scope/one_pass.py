@@ -20,7 +20,7 @@ from ...types import NEGATED, Cells, NegationCells, Sentence
 from ..arrays import linear
 from ..encoder.wordpieces import EncoderInput
 from ..mention.features import FIRST_FEATURES, Features
-from ..overlap import Pausable
+from ..pausable import Pausable
 from ..student import WithStudent
 from .candidates import CONVENTIONS, NOTES, SEM, CandidateFinder, Passage, normal
 from .cells import Instance, instances
@@ -179,7 +179,8 @@ class OnePassScope(WithStudent, ScopeTransformer):
 
     def _encode_all(self, batch: Sequence[Any]) -> list[tuple[EncoderInput, np.ndarray]]:
         contexts = [_context(passage) for passage, _ in batch]
-        readings = self._features.read(contexts, self.encoder.wordpieces, load_language().stand_ins)
+        stand_ins = load_language().stand_ins
+        readings = self._features.to_pieces(contexts, self.encoder.wordpieces, stand_ins)
         encoded = []
         for (passage, negation), reading in zip(batch, readings, strict=True):
             firsts = np.array([first for first, _ in reading.mentions])

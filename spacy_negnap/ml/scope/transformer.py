@@ -14,10 +14,10 @@ from spacy.vocab import Vocab
 
 from ...errors import NegnapError
 from ...types import Cells, NegationCells, Sentence
-from ..arrays import Array, Weights, linear
+from ..arrays import Array, Ints, Weights, linear, sigmoid
 from ..encoder.backbone import Encoder
-from ..encoder.wordpieces import EncoderInput, Ints
-from ..overlap import Pausable
+from ..encoder.wordpieces import EncoderInput
+from ..pausable import Pausable
 from ..threads import one_blas_thread
 from .cells import Instance, instances, scope_cells, stem, to_cells
 from .cues import CUE_TAGS, PREFIX, SUFFIX, Affixes, cue_tags, cues_from_tags
@@ -173,8 +173,7 @@ class ScopeTransformer(ScopeNetwork):
 
     def decode(self, batch: Sequence[Instance], scores: WordScores) -> list[NegationCells]:
         """Each instance's scope and event, for the cue that it has."""
-        event_chances = np.exp(-np.logaddexp(0, -scores.event))
-        is_event = (event_chances > self.settings["event_threshold"]).tolist()
+        is_event = (sigmoid(scores.event) > self.settings["event_threshold"]).tolist()
         paths = self._paths(batch, scores.tags)
         resolved = []
         for (sentence, given), path, event in zip(batch, paths, is_event, strict=True):
@@ -221,7 +220,7 @@ class ScopeTransformer(ScopeNetwork):
         """Long words are cut short so that all fit. Also gives each word's first piece."""
         place_in_word = np.arange(len(owners)) - owners.searchsorted(owners)
         kept = place_in_word < min(_MOST_PIECES_A_WORD, self.encoder.room // words)
-        encoded = self.encoder.wrap(ids[kept], features[kept])
+        encoded = self.encoder.make_input(ids[kept], features[kept])
         # A word that the tokenizer drops borrows the state of the next piece.
         first = owners[kept].searchsorted(np.arange(words)) + len(self.encoder.wordpieces.prefix)
         return encoded, first.clip(max=len(encoded.ids) - 1)

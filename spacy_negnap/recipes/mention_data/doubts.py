@@ -81,4 +81,4 @@ def _labels(network: MentionNetwork, rows: Iterable[Row]) -> np.ndarray:
         for placed in find_contexts(row["text"], ranges_of(row), default_lexicon(), gate=False):
             contexts.append(placed.context._replace(section=row["section"]))
             order += [passed + index for index in placed.mention_indices]
-    return network.decide(contexts, network.attributes).scores[np.argsort(order)] >= 0.5
+    return network.predict(contexts, network.attributes).scores[np.argsort(order)] >= 0.5

@@ -44,7 +44,7 @@ def _taught(teacher: Path, gpu_id: int, rows: list[Row]) -> list[Row]:
             for placed in placed_contexts(row, default_lexicon(), gate=False):
                 contexts.append(placed.context)
                 spans += [row["spans"][index] for index in placed.mention_indices]
-    scores = network.decide(contexts, attributes).scores.round(3).tolist()
+    scores = network.predict(contexts, attributes).scores.round(3).tolist()
     for span, its_scores in zip(spans, scores, strict=True):
         lacking = {a: s for a, s in zip(attributes, its_scores, strict=True) if a not in span}
         span |= {attribute: score >= 0.5 for attribute, score in lacking.items()}

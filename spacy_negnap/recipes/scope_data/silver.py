@@ -10,7 +10,7 @@ from spacy.util import minibatch
 from ...extensions.negations import negations_as_json
 from ...formats.rows import ranges_of
 from ...lang import DEFAULT_LANGUAGE, load_language
-from ...ml.overlap import finish
+from ...ml.pausable import finish
 from ...ml.scope.candidates import Passage, normal
 from ...ml.scope.cells import to_cells
 from ...ml.scope.one_pass import OnePassScope

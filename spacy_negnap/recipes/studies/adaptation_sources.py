@@ -12,9 +12,9 @@ from ...adapt.unlabelled.stage_choice import model_labeller, score_rows
 from ...datasets.corpora import read_maccrobat, split_chia
 from ...lexicon import default_lexicon
 from ...ml.devices import default_device
-from ...ml.mention.items import Item
+from ...ml.mention.items import TrainingItem
 from ...ml.mention.one_pass import OnePassNetwork
-from ...pipeline.loader import FACTORY
+from ...pipeline.loader import NEGATION_FACTORY
 from ...scoring.mentions import MentionScore
 from ...training.mention_items import fine_tune, to_items
 from ...types import NEGATED, Row
@@ -35,7 +35,7 @@ def train_source(corpus: str, data: Path, encoder: str, output: Path) -> Mention
     settings = {"epochs": _EPOCHS[corpus], "batch_size": 16, "learn_rate": 2e-4, "seed": 0}
     fine_tune(network.to(default_device()), _balanced(train), title="Source", **settings)
     nlp = spacy.blank(default_lexicon().language.code)
-    classifier = nlp.add_pipe(FACTORY)
+    classifier = nlp.add_pipe(NEGATION_FACTORY)
     classifier.network = network  # type: ignore[attr-defined]
     output.mkdir(parents=True, exist_ok=True)
     nlp.to_disk(output)
@@ -48,9 +48,9 @@ def _documents(corpus: str, data: Path) -> tuple[list[Row], list[Row]]:
     return split_chia(data)
 
 
-def _balanced(rows: list[Row]) -> list[Item]:
+def _balanced(rows: list[Row]) -> list[TrainingItem]:
     """Contexts with a negated mention, others with a cue, and a quarter as many with none."""
-    kinds: list[list[Item]] = [[], [], []]
+    kinds: list[list[TrainingItem]] = [[], [], []]
     for item in to_items(rows, default_lexicon(), [NEGATED], gate=False):
         kind = 0 if any(negation_labels(item)) else 1 if any(item.context.candidates) else 2
         kinds[kind].append(item)

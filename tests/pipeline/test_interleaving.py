@@ -18,7 +18,7 @@ def nlp(root):
 
 @pytest.fixture(autouse=True)
 def small_parts_and_two_threads(nlp, monkeypatch):
-    monkeypatch.setattr("spacy_negnap.pipeline.base._TOKENS_IN_A_PART", 300)
+    monkeypatch.setattr("spacy_negnap.pipeline.network_pipe._TOKENS_IN_A_PART", 300)
     monkeypatch.setattr("spacy_negnap.ml.encoder.int8_runtime._LEAST_WORK", 1)
     nlp.get_pipe("assertion_classifier").network.forget_copies()
     threads = torch.get_num_threads()
@@ -52,7 +52,7 @@ def test_it_reads_no_further_than_the_batch(nlp, texts):
 
 
 def test_the_docs_before_a_failing_stream_are_not_lost(nlp, texts, monkeypatch):
-    monkeypatch.setattr("spacy_negnap.pipeline.base._TOKENS_IN_A_PART", 1)
+    monkeypatch.setattr("spacy_negnap.pipeline.network_pipe._TOKENS_IN_A_PART", 1)
     find_terms = nlp.get_pipe("clinical_terms")
 
     def stream():
@@ -67,11 +67,18 @@ def test_the_docs_before_a_failing_stream_are_not_lost(nlp, texts, monkeypatch):
 
 
 def test_a_part_that_fails_goes_to_the_error_handler_and_the_rest_go_on(texts, monkeypatch):
-    monkeypatch.setattr("spacy_negnap.pipeline.base._TOKENS_IN_A_PART", 1)
-    nlp, failed = spacy.blank("en"), []
+    monkeypatch.setattr("spacy_negnap.pipeline.network_pipe._TOKENS_IN_A_PART", 1)
+    nlp = spacy.blank("en")
+    failed = []
     classifier = nlp.add_pipe("negation_classifier")
     select = classifier.selector.select
-    classifier.selector.select = lambda doc: 1 / 0 if doc.text == texts[1] else select(doc)
+
+    def fail_on_the_second(doc):
+        if doc.text == texts[1]:
+            raise ValueError("this Doc cannot be read")
+        return select(doc)
+
+    classifier.selector.select = fail_on_the_second
     nlp.set_error_handler(lambda name, pipe, docs, error: failed.extend(docs))
     assert [doc.text for doc in nlp.pipe(texts[:3])] == [texts[0], texts[2]]
     assert [doc.text for doc in failed] == [texts[1]]
