@@ -141,7 +141,8 @@ def _before_colons(text: str, headings: Headings, rules: LineRules) -> Iterator[
 
 
 def _is_set_off_by_case(name: str, lead: str) -> bool:
-    return name[0].isupper() and not lead.isupper()
+    # The name is empty where a list letter is all that stands before the colon, as in "(A):".
+    return name[:1].isupper() and not lead.isupper()
 
 
 def _name_before(backwards: str, position: int, headings: Headings) -> re.Match[str] | None:

@@ -193,3 +193,8 @@ def test_an_answer_is_no_part_of_the_heading_that_follows_it_on_the_line():
 )
 def test_a_common_heading_is_known_with_no_colon(name, kind):
     assert [section.kind for section in find_sections(f"{name}\ngout", LEXICON)] == [kind]
+
+
+@pytest.mark.parametrize("letter", ["(A)", "(b)", "(ii)"])
+def test_a_list_letter_alone_before_a_colon_is_no_heading(letter):
+    check(f"PLAN: send the swab, {letter}: <plan>")
