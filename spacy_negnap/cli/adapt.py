@@ -117,6 +117,13 @@ def _add_recorded_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", type=int, default=0, help="for sampling and training")
 
 
+def _fill_in_reading_options(args: argparse.Namespace) -> None:
+    """`adapt inputs` has only some of the reading options. Give the others their defaults."""
+    parser = argparse.ArgumentParser()
+    add_reading_options(parser)
+    parser.parse_args([], namespace=args)
+
+
 def record(args: argparse.Namespace) -> None:
     """Check the inputs, and start the working folder or bring it up to date."""
     keep_numpy_to_one_thread()
@@ -124,6 +131,7 @@ def record(args: argparse.Namespace) -> None:
 
     # A project gives an empty value for each variable that is not set.
     options = argparse.Namespace(**{name: value or None for name, value in vars(args).items()})
+    _fill_in_reading_options(options)
     reading = {name: value for name, value in asdict(reading_options(options)).items() if value}
     given: dict[str, Any] = {**vars(args), "reading": reading}
     given["assertion"] = args.assertion in (True, "true")
