@@ -3,7 +3,8 @@
 import argparse
 from pathlib import Path
 
-from spacy_negnap.cli import build_parser, explained, placeholder
+from spacy_negnap.cli import build_parser
+from spacy_negnap.cli._help import help_with_default, placeholder
 
 OPENING = """# Commands
 
@@ -17,20 +18,33 @@ SHARED = {"model": "Model options", "reading": "Reading options"}
 
 def children(parser):
     """Each command below a parser, with its line of help."""
-    for action in parser._actions:
-        if isinstance(action, argparse._SubParsersAction):
-            yield from ((action.choices[c.dest], c.help) for c in action._choices_actions)
+    for group in parser._action_groups:
+        for action in group._group_actions:
+            if isinstance(action, argparse._SubParsersAction):
+                for command in action._choices_actions:
+                    yield action.choices[command.dest], command.help
 
 
 def arguments(group):
+    """The arguments of a group that `--help` shows, less `--help` itself and any commands."""
     hidden = (argparse._HelpAction, argparse._SubParsersAction)
-    actions = (a for a in group._group_actions if not isinstance(a, hidden))
-    return [action for action in actions if action.help != argparse.SUPPRESS]
+    return [
+        action
+        for action in group._group_actions
+        if not isinstance(action, hidden) and action.help != argparse.SUPPRESS
+    ]
 
 
 def spelled(action):
-    plain = placeholder(action) if action.option_strings else action.dest.upper()
-    value = "|".join(action.choices) if action.choices else action.metavar or plain
+    """An argument as it is typed, such as `-o, --output PATH`."""
+    if action.choices:
+        value = "|".join(action.choices)
+    elif action.metavar:
+        value = action.metavar
+    elif action.option_strings:
+        value = placeholder(action)
+    else:
+        value = action.dest.upper()
     shapes = {0: "", "+": f"{value}...", "*": f"[{value}...]", "?": f"[{value}]"}
     return f"{', '.join(action.option_strings)} {shapes.get(action.nargs, value)}".strip()
 
@@ -40,15 +54,20 @@ def sentence(text):
 
 
 def table(header, rows):
-    lines = [header, ["---"] * len(header), *rows]
-    return "".join("| " + " | ".join(c.replace("|", "\\|") for c in row) + " |\n" for row in lines)
+    lines = []
+    for row in [header, ["---"] * len(header), *rows]:
+        cells = [cell.replace("|", "\\|") for cell in row]
+        lines.append(f"| {' | '.join(cells)} |\n")
+    return "".join(lines)
 
 
 def options(actions):
-    rows = [
-        (f"`{spelled(a)}`", explained(a) + " (required)" * bool(a.required and a.option_strings))
-        for a in actions
-    ]
+    rows = []
+    for action in actions:
+        meaning = help_with_default(action)
+        if action.required and action.option_strings:
+            meaning += " (required)"
+        rows.append((f"`{spelled(action)}`", meaning))
     return table(["Argument", "Meaning"], rows)
 
 
@@ -56,28 +75,39 @@ def link(title):
     return f"[{title}](#{title.lower().replace(' ', '-')})"
 
 
-def sections(parser, summary, shared):
+def sections(parser, summary, shared_groups):
+    """The paragraphs of a command and of its steps. Its shared groups go into `shared_groups`."""
     yield f"{'#' * len(parser.prog.split())} {parser.prog}\n"
     yield sentence(parser.description or summary) + "\n"
     if parser.epilog:
         yield f"```sh\n{parser.epilog.removeprefix('example: ')}\n```\n"
-    groups = {group.title: group for group in parser._action_groups}
-    if own := [a for title, g in groups.items() if title not in SHARED for a in arguments(g)]:
+    own = []
+    links = []
+    for group in parser._action_groups:
+        if group.title in SHARED:
+            shared_groups[SHARED[group.title]] = group
+            links.append(link(SHARED[group.title]))
+        else:
+            own += arguments(group)
+    if own:
         yield options(own)
-    if common := {SHARED[title]: group for title, group in groups.items() if title in SHARED}:
-        shared.update(common)
-        yield f"It also takes: {', '.join(map(link, common))}.\n"
-    for child, about in children(parser):
-        yield from sections(child, about, shared)
+    if links:
+        yield f"It also takes: {', '.join(links)}.\n"
+    for step, about in children(parser):
+        yield from sections(step, about, shared_groups)
 
 
 def page():
-    commands, shared = list(children(build_parser())), {}
-    parts = [OPENING, table(["Command", "Job"], [(link(c.prog), about) for c, about in commands])]
+    commands = list(children(build_parser()))
+    index = [(link(command.prog), about) for command, about in commands]
+    parts = [OPENING, table(["Command", "Job"], index)]
+    shared_groups = {}
     for command, about in commands:
-        parts += sections(command, about, shared)
-    for title, group in shared.items():
-        parts += [f"## {title}\n", *([f"{group.description}\n"] if group.description else [])]
+        parts += sections(command, about, shared_groups)
+    for title, group in shared_groups.items():
+        parts.append(f"## {title}\n")
+        if group.description:
+            parts.append(f"{group.description}\n")
         parts.append(options(arguments(group)))
     return "\n".join(parts)
 

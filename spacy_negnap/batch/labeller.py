@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from ..errors import InputError
 from ..formats.rows import ranges_of
-from ..ml.overlap import Pausable, finish
-from ..review.sentences import sentence_ranges
+from ..ml.pausable import Pausable, finish
 from ..text.endings import has_ended
+from ..text.mention_sentences import sentence_ranges
 from ..types import ATTRIBUTES, ENDED, NEGATED, READ_AS, Assertion, Decision, Row, span_field
 from .by_language import LanguageRouter, LanguageTools
 from .label_settings import LabelSettings
@@ -111,7 +111,7 @@ class Labeller:
         """Find and label the mentions of some notes, pausing while the network runs.
 
         notes: Notes whose rows have a `text`, and perhaps `spans` of their own.
-        RETURNS: Work for `finish` or `overlapped`, which gives a labelled copy of each note.
+        RETURNS: Work for `finish` or `interleave`, which gives a labelled copy of each note.
         """
         labelled = [_copies(note) for note in notes]
         by_language = self._router.route(chain.from_iterable(labelled))

@@ -15,7 +15,7 @@ from dataclasses import replace
 from functools import cache
 
 from ..errors import NegnapError, NegnapWarning
-from ..ml.overlap import Pausable, finish, overlapped
+from ..ml.pausable import Pausable, finish, interleave
 from .batches import Batch
 from .errors import WorkerDiedError
 from .label_settings import LabelSettings
@@ -58,7 +58,7 @@ def label_in_this_process(
     YIELDS: Each batch in order, with its labelled notes.
     """
     with ExitStack() as stack:
-        yield from overlapped(_work_on_each(batches, settings, stack))
+        yield from interleave(_work_on_each(batches, settings, stack))
 
 
 def _work_on_each(

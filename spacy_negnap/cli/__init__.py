@@ -6,70 +6,64 @@ import gc
 import sys
 import warnings
 from collections.abc import Sequence
-from importlib import import_module
-from pathlib import Path
-from typing import Any, NoReturn
 
 from .. import __version__
 from ..errors import NegnapError, training_libraries, without_passwords
+from ..recipes.commands import corpus, fetch
+from . import (
+    adapt,
+    annotate,
+    calibrate,
+    evaluate,
+    init,
+    lexicon,
+    model,
+    package,
+    resolve,
+    scope,
+    serve,
+    teach,
+)
+from ._help import CommandParser, list_apart
 from ._project_values import as_typed
 
-# The modules, in the order of `negnap --help`: users' commands, then those that rebuild models.
-_COMMANDS = "annotate evaluate adapt teach serve resolve lexicon init package".split()
-_COMMANDS += "fetch corpus model calibrate scope_workflows".split()
-
-
-def explained(action: argparse.Action) -> str:
-    """An argument's help, with its default if that says something."""
-    text, default = action.help or "", action.default
-    if action.nargs == 0 or default in (None, "", []) or "default" in text:
-        return text
-    shown = " ".join(map(str, default)) if isinstance(default, list) else default
-    return f"{text} (default: {shown})"
-
-
-def placeholder(action: argparse.Action) -> str:
-    """What stands for an option's value where it names nothing itself."""
-    by_type: dict[Any, str] = {int: "N", float: "NUMBER", Path: "PATH"}
-    return by_type.get(action.type, action.dest.upper())
-
-
-class _Formatter(argparse.HelpFormatter):
-    def _get_default_metavar_for_optional(self, action: argparse.Action) -> str:
-        return placeholder(action)
-
-    def _get_help_string(self, action: argparse.Action) -> str:
-        return explained(action)
-
-
-class _Parser(argparse.ArgumentParser):
-    def __init__(self, **settings: Any) -> None:
-        super().__init__(formatter_class=_Formatter, **settings)
-
-    def error(self, message: str) -> NoReturn:
-        super().error(without_passwords(message))
+# Each in the order of `negnap --help`.
+_USERS_COMMANDS = (annotate, evaluate, adapt, teach, serve, resolve, lexicon, init, package)
+_BUILDING_COMMANDS = (fetch, corpus, model, calibrate, scope)
 
 
 def build_parser() -> argparse.ArgumentParser:
-    parser = _Parser(
+    """Make the parser of every command. Parsed arguments hold their command's function as `run`."""
+    parser = CommandParser(
         prog="negnap",
         description="Tell whether the findings in clinical notes are negated, uncertain, "
         "hypothetical, past or a relative's.",
-        epilog="The commands from `fetch` on are for rebuilding the bundled models. "
-        "`negnap COMMAND --help` describes a command's options.",
+        epilog="`negnap COMMAND --help` describes a command's options.",
     )
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name in _COMMANDS:
-        import_module(f".{name}", __name__).add_parser(commands)
+    for command in (*_USERS_COMMANDS, *_BUILDING_COMMANDS):
+        command.add_parser(commands)
+    list_apart(
+        parser,
+        commands,
+        count=len(_BUILDING_COMMANDS),
+        title="commands that build models and repeat the studies",
+    )
     return parser
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command, and print any fault that the user can put right.
+
+    arguments: The words after `negnap`. None takes them from the command line.
+    RETURNS: The exit status.
+    """
     if arguments is None:
+        arguments = sys.argv[1:]
         # Going over spaCy's and PyTorch's objects as Python exits takes half a second.
         atexit.register(gc.freeze)
-    args = build_parser().parse_args(as_typed(sys.argv[1:] if arguments is None else arguments))
+    args = build_parser().parse_args(as_typed(arguments))
     try:
         with warnings.catch_warnings(), training_libraries():
             warnings.showwarning = _show_warning
@@ -83,5 +77,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return 0
 
 
-def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+def _show_warning(message: Warning | str, *_details: object, **_named: object) -> None:
     print(f"negnap: warning: {message}", file=sys.stderr)

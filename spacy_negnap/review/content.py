@@ -5,6 +5,7 @@ from itertools import product
 
 from ..digests import digest_of
 from ..lang import DEFAULT_LANGUAGE
+from ..text.mention_sentences import sentence_ranges
 from ..types import (
     ATTRIBUTES,
     DEFAULT_LABEL,
@@ -14,7 +15,6 @@ from ..types import (
     scored_attributes,
     span_field,
 )
-from .sentences import sentence_ranges
 
 #: How many characters of a digest make a key that decisions are stored under.
 KEY_LENGTH = 16

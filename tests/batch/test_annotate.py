@@ -21,7 +21,7 @@ from spacy_negnap.batch.mentions import MentionFinder
 from spacy_negnap.batch.tables.mentions import MentionTable
 from spacy_negnap.batch.writers.output_formats import FORMATS
 from spacy_negnap.formats import read_rows
-from spacy_negnap.ml.overlap import finish
+from spacy_negnap.ml.pausable import finish
 
 ANNOTATE = "annotate notes.csv --terms terms.txt"
 TABLE = [

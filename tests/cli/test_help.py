@@ -1,5 +1,4 @@
 import argparse
-import pkgutil
 import re
 import runpy
 
@@ -14,23 +13,30 @@ def parsers(parser):
                 yield from parsers(child)
 
 
-def test_the_users_commands_come_first_and_none_is_left_out():
-    listed = re.findall(r"^    (\w+)", cli.build_parser().format_help(), re.MULTILINE)
-    assert listed[:3] == ["annotate", "evaluate", "adapt"]
-    assert len(listed) == sum(
-        module.name[0] != "_" for module in pkgutil.iter_modules(cli.__path__)
+def shown(parser):
+    """The arguments and commands that a parser's help lists."""
+    for group in parser._action_groups:
+        for action in group._group_actions:
+            yield from getattr(action, "_choices_actions", [action])
+
+
+def test_the_users_commands_come_first_and_the_builders_stand_apart():
+    users, builders = cli.build_parser().format_help().split("commands that build models")
+    command = re.compile(r"^    (\w+)", re.MULTILINE)
+    assert command.findall(users) == (
+        "annotate evaluate adapt teach serve resolve lexicon init package".split()
     )
+    assert command.findall(builders) == "fetch corpus model calibrate scope".split()
 
 
 def test_every_command_and_flag_has_help_in_one_style():
     unfit = []
     for parser in parsers(cli.build_parser()):
         assert parser.format_help()
-        for action in parser._actions:
-            for one in getattr(action, "_choices_actions", [action]):
-                # A phrase and not a sentence, and more than its default.
-                if not one.help or re.search(r"^(?!English)[A-Z][a-z]+ |^\(|\.$", one.help):
-                    unfit.append(f"{parser.prog}: {one.dest}")
+        for action in shown(parser):
+            # A phrase and not a sentence, and more than its default.
+            if not action.help or re.search(r"^(?!English)[A-Z][a-z]+ |^\(|\.$", action.help):
+                unfit.append(f"{parser.prog}: {action.dest}")
     assert not unfit
 
 

@@ -3,9 +3,9 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 
-from ..text.lines import unwrap
-from ..text.segments import find_segments
 from ..types import Range, Row
+from .lines import unwrap
+from .segments import find_segments
 
 # The most characters on each side of a mention. A note with no full stops is one sentence, which
 # every mention would otherwise repeat.

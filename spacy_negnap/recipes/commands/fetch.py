@@ -7,7 +7,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from ..errors import NegnapError
+from ...errors import NegnapError
 
 
 def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
@@ -38,7 +38,7 @@ def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..recipes.downloads import fetch, read_manifest
+    from ..downloads import fetch, read_manifest
 
     only = [name for names in args.only for name in names.replace(",", " ").split()]
     assets = read_manifest(args.manifest, only)

@@ -8,8 +8,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from ..formats.jsonl import save_jsonl
-from ..types import Row
+from ...formats.jsonl import save_jsonl
+from ...types import Row
 
 
 def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
@@ -75,8 +75,8 @@ def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
 
 
 def prepare(args: argparse.Namespace) -> None:
-    from ..recipes.mention_data.sources import Sources
-    from ..training.processes import map_each
+    from ...training.processes import map_each
+    from ..mention_data.sources import Sources
 
     # Each method of `Sources`, with its arguments.
     sources = {"public": [], "generated": [args.pairs], "written": [args.copies], "dev": []}
@@ -88,7 +88,7 @@ def prepare(args: argparse.Namespace) -> None:
 
 
 def _write_source(args: argparse.Namespace, source: tuple[str, list[int]]) -> None:
-    from ..recipes.mention_data.sources import Sources
+    from ..mention_data.sources import Sources
 
     name, arguments = source
     rows = getattr(Sources(args.data, args.assets, args.seed), name)(*arguments)
@@ -96,7 +96,7 @@ def _write_source(args: argparse.Namespace, source: tuple[str, list[int]]) -> No
 
 
 def chia(args: argparse.Namespace) -> None:
-    from ..recipes.mention_data.sources import Sources
+    from ..mention_data.sources import Sources
 
     train, dev = Sources(args.data, args.assets, args.seed).chia_alone()
     _write(args.output / "chia-train.jsonl", train)
@@ -104,8 +104,8 @@ def chia(args: argparse.Namespace) -> None:
 
 
 def languages(args: argparse.Namespace) -> None:
-    from ..recipes.mention_data.multilingual import LanguageSources, public_dev_rows
-    from ..training.processes import map_each
+    from ...training.processes import map_each
+    from ..mention_data.multilingual import LanguageSources, public_dev_rows
 
     folders = sorted(path for path in (args.assets / "languages").iterdir() if path.is_dir())
     train = map_each(partial(_language_rows, args), folders, args.workers)
@@ -117,7 +117,7 @@ def languages(args: argparse.Namespace) -> None:
 
 
 def _language_rows(args: argparse.Namespace, folder: Path) -> list[Row]:
-    from ..recipes.mention_data.multilingual import LanguageSources
+    from ..mention_data.multilingual import LanguageSources
 
     sources = LanguageSources(folder, args.seed)
     if args.mostly_negation:
@@ -126,9 +126,9 @@ def _language_rows(args: argparse.Namespace, folder: Path) -> list[Row]:
 
 
 def teach(args: argparse.Namespace) -> None:
-    from ..formats import read_rows
-    from ..recipes.mention_data import teacher_labels
-    from ..recipes.mention_data.sources import Sources
+    from ...formats import read_rows
+    from ..mention_data import teacher_labels
+    from ..mention_data.sources import Sources
 
     if args.rows:
         name, rows = "taught.jsonl", list(read_rows(args.rows))
@@ -141,9 +141,9 @@ def teach(args: argparse.Namespace) -> None:
 
 
 def doubts(args: argparse.Namespace) -> None:
-    from ..pipeline.loader import load_classifier
-    from ..recipes.mention_data.doubts import find_doubts
-    from ..recipes.mention_data.sources import Sources
+    from ...pipeline.loader import load_classifier
+    from ..mention_data.doubts import find_doubts
+    from ..mention_data.sources import Sources
 
     sources = Sources(args.data, args.assets, args.seed)
     networks = [load_classifier(model, assertion=True).network for model in args.models]
@@ -157,8 +157,8 @@ def _drawn(rows: Iterable[Row], args: argparse.Namespace) -> list[Row]:
 
 
 def mix(args: argparse.Namespace) -> None:
-    from ..recipes.mention_data import mixture
-    from ..training.repeats import OverlapIndex
+    from ...training.repeats import OverlapIndex
+    from ..mention_data import mixture
 
     others = [Path(path) for path in args.evaluation if path]
     index = OverlapIndex(mixture.evaluation_texts(args.data, others))

@@ -1,0 +1,1 @@
+"""The commands of `negnap` that rebuild the bundled models and the studies."""
