@@ -14,8 +14,8 @@ from . import (
     jsonl,
     negex,
     parquet,
-    plain_text,
     semeval,
+    text_files,
     web_tables,
 )
 from .rows import ReadOptions, Records
@@ -34,8 +34,8 @@ class FileFormat(NamedTuple):
 
 
 FILE_FORMATS = {
-    "text": FileFormat((".txt", ".text", ".md", ".rtf"), plain_text.read_note),
-    "lines": FileFormat((), plain_text.read_lines),
+    "text": FileFormat((".txt", ".text", ".md", ".rtf"), text_files.read_note),
+    "lines": FileFormat((), text_files.read_lines),
     "jsonl": FileFormat((".jsonl", ".ndjson", ".json"), jsonl.read_jsonl, None, jsonl.write_jsonl),
     "csv": FileFormat((".csv", ".psv"), delimited.read_delimited, partial(delimited.write, ",")),
     "tsv": FileFormat((".tsv", ".tab"), delimited.read_delimited, partial(delimited.write, "\t")),

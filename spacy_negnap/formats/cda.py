@@ -5,13 +5,13 @@ import zlib
 from typing import Any
 
 from ..errors import InputError
-from .conversion import UnreadableError, attached_text, base64_bytes, charset_of
-from .documents import Document, Documents, LeftOut, iso_date, read_documents
+from .cda_narrative import has_entities, narrative_text, parsed_xml
+from .clinical_documents import Document, Documents, LeftOut, iso_date, read_documents
 from .limits import MAX_ROW_CHARS
-from .narrative import has_entities, narrative_text, parsed_xml
-from .other_kinds import xml_root
 from .rows import BadRow, ReadOptions, Records
 from .sources import Source
+from .text_conversion import UnreadableError, attached_text, base64_bytes, charset_of
+from .unsupported_formats import xml_root
 
 _SOCIAL_SECURITY = "2.16.840.1.113883.4.1"
 

@@ -9,9 +9,9 @@ from .cda import is_cda
 from .delimited import looks_like_table
 from .fhir import is_fhir
 from .hl7_messages import is_hl7
-from .other_kinds import binary_kind, structured_kind, xml_root
 from .rows import ReadOptions
 from .sources import Source
+from .unsupported_formats import binary_kind, structured_kind, xml_root
 from .web_tables import holds_table_of_notes
 
 # What a file with one of these names may hold is told from its content.

@@ -10,11 +10,11 @@ from urllib.parse import unquote
 
 from ..errors import InputError, NegnapWarning
 from ..types import Row
-from .conversion import UnreadableError, attached_text, base64_bytes, charset_of, plain_text
-from .documents import Document, Documents, LeftOut, read_documents
+from .clinical_documents import Document, Documents, LeftOut, read_documents
 from .jsonl import json_values
 from .rows import BadRow, ReadOptions, Records
 from .sources import Source
+from .text_conversion import UnreadableError, attached_text, base64_bytes, charset_of, plain_text
 
 _NOTE_TYPES = ("DocumentReference", "DiagnosticReport")
 _WITHDRAWN = ("entered-in-error", "superseded", "cancelled")

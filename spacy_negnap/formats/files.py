@@ -12,14 +12,14 @@ from ..errors import InputError, NegnapError, NegnapWarning
 from ..types import Row
 from .brat import read_brat
 from .catalogue import FILE_FORMATS, FORMAT_BY_SUFFIX
+from .clinical_documents import NoNotesError, with_patients_apart
 from .detection import detect, marked_format
-from .documents import NoNotesError, with_patients_apart
 from .folders import Folder, open_folder
 from .hl7_reports import read_feed
 from .notes import finished
-from .other_kinds import binary_kind
 from .rows import BadRow, PositionId, ReadOptions, Records, good_rows
 from .sources import STDIN, STDIN_NAME, Source, format_suffix, open_source
+from .unsupported_formats import binary_kind
 
 logger = logging.getLogger(__name__)
 

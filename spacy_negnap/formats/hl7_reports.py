@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 from ..errors import InputError
-from .conversion import UnreadableError, attached_text, base64_bytes, plain_text
-from .documents import Document, iso_date, read_documents
+from .clinical_documents import Document, iso_date, read_documents
 from .hl7_messages import Message, Segment, messages
 from .hl7_versions import Change, Part, Report, latest_versions
+from .piece_joiner import Seams
 from .rows import BadRow, ReadOptions, Records
-from .seams import Seams
 from .sources import Source
+from .text_conversion import UnreadableError, attached_text, base64_bytes, plain_text
 
 _OF_THE_PATIENT: tuple[str, ...] = ("MSH", "PID", "PV1")
 _TEXT_TYPES = ("TX", "FT", "ST", "")

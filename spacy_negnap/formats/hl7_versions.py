@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass
 from enum import Enum, auto
 from typing import NamedTuple
 
-from .documents import Document, Documents, LeftOut
+from .clinical_documents import Document, Documents, LeftOut
 from .rows import BadRow, is_placeholder_id
 
 

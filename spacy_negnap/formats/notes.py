@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 from ..errors import InputError, NegnapWarning
 from ..types import Row
-from .conversion import UnreadableError, plain_text
 from .rows import BadRow, ReadOptions, Records, checked, tidy_labels
+from .text_conversion import UnreadableError, plain_text
 
 # Repeats are looked for among this many notes at a time, so that memory stays level.
 _REMEMBERED_IDS = 50_000

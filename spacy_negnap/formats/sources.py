@@ -16,7 +16,7 @@ from typing import IO, Any
 from ..errors import InputError, NegnapError
 from .charsets import declared_encoding, decoded_blocks, find_encoding, marked_encoding
 from .limits import MAX_FILE_CHARS, MAX_ROW_CHARS, MAX_UNPACKED_BYTES, over_limit
-from .other_kinds import binary_kind
+from .unsupported_formats import binary_kind
 
 STDIN = "-"
 STDIN_NAME = "standard input"

@@ -9,8 +9,8 @@ from itertools import groupby
 
 from ..errors import InputError
 from .columns import Columns
+from .piece_joiner import Seams
 from .rows import BadRow, Record, is_placeholder_id
-from .seams import Seams
 
 _PIECES = """
 SELECT note, record FROM piece JOIN (

@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 from ..errors import InputError, NegnapWarning
 from ..types import DEFAULT_LABEL
 from .columns import usual
-from .conversion import mended_characters
 from .excel import open_sheets, sheet_rows
 from .jsonl import json_values
 from .line_records import split_line
 from .rows import BadRow
 from .sources import Source, format_suffix, open_source, split_lines
 from .tables import cell_text
+from .text_conversion import mended_characters
 
 # Each in order of preference.
 _TERM_NAMES = (

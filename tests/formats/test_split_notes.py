@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spacy_negnap.errors import NegnapWarning
+from spacy_negnap.formats.piece_joiner import Seams
 from spacy_negnap.formats.rows import ReadOptions
-from spacy_negnap.formats.seams import Seams
 from spacy_negnap.formats.tables import read_cells
 
 

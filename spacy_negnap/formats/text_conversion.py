@@ -5,12 +5,12 @@ import re
 from email.message import Message
 
 from ..errors import InputError
+from .cda_narrative import has_entities, narrative_text, parsed_xml
 from .charsets import declared_encoding, decoded
 from .escapes import unescaped, unescaped_hl7
 from .html_text import from_html
-from .narrative import has_entities, narrative_text, parsed_xml
-from .other_kinds import binary_kind, xml_root
 from .rtf_text import from_rtf, is_rtf
+from .unsupported_formats import binary_kind, xml_root
 
 _WORTH_A_LOOK = re.compile(r"[\\<&\0]|_x00")
 # Long enough, and in both cases, so that no list of words is taken for it.

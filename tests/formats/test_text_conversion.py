@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from spacy_negnap.formats.conversion import UnreadableError, plain_text
 from spacy_negnap.formats.rows import BadRow
+from spacy_negnap.formats.text_conversion import UnreadableError, plain_text
 
 SHEET = (
     "#y {display:block} div .x, q {display:none} @media print {p {display:none}} p:: {opacity:0}"
