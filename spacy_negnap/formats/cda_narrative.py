@@ -1,12 +1,20 @@
-"""The narrative of a CDA document's sections, which is what its author signed."""
+"""The narrative of a CDA document's sections, which is the text that its author signed.
+
+In the paths here, `{*}` stands for any XML namespace.
+"""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING
 
-from .html_text import laid_out
+from .html_text import element_text
 
-# The narrative's elements, by the HTML that shows them. Any other is a plain run of text.
-_AS_HTML = {
+if TYPE_CHECKING:
+    from lxml.etree import _Element as XmlElement
+
+#: The path from a document to the element that holds its sections.
+STRUCTURED_BODY = "{*}component/{*}structuredBody"
+# The HTML element that shows each element of a narrative. Any other is a plain run of text.
+_HTML_TAGS = {
     "text": "div",
     "paragraph": "p",
     "caption": "p",
@@ -17,8 +25,12 @@ _AS_HTML = {
 }
 
 
-def parsed_xml(text: str) -> Any:
-    """The root element. Nothing is fetched, and no entity is expanded."""
+def parse_xml(text: str) -> "XmlElement":
+    """Parse XML without fetching anything or expanding any entity.
+
+    text: The whole document. If it is not well-formed, a `SyntaxError` is raised.
+    RETURNS: The root element.
+    """
     from lxml import etree
 
     parser = etree.XMLParser(
@@ -33,47 +45,63 @@ def parsed_xml(text: str) -> Any:
     return etree.fromstring(text.lstrip().encode(), parser)
 
 
-def has_entities(element: Any) -> bool:
-    """Whether some of its text is left to an entity, and so would be missing."""
+def has_entities(element: "XmlElement") -> bool:
+    """Whether an element refers to an entity, whose text would be missing from the note.
+
+    element: An element from `parse_xml`. All that is inside it is searched.
+    """
     from lxml import etree
 
     return next(element.iter(etree.Entity), None) is not None
 
 
-def narrative_text(document: Any) -> str:
-    """Each section's narrative under its title. Coded entries are not text."""
-    body = document.find("{*}component/{*}structuredBody")
-    return "" if body is None else "\n\n".join(_sections(body, is_nested=False))
+def narrative_text(document: "XmlElement") -> str:
+    """Get each section's narrative under its title. Coded entries are left out.
+
+    document: A `ClinicalDocument` element. Its narrative is changed to HTML in place.
+    """
+    body = document.find(STRUCTURED_BODY)
+    if body is None:
+        return ""
+    return "\n\n".join(_section_texts(body, is_nested=False))
 
 
-def _sections(parent: Any, *, is_nested: bool) -> Iterator[str]:
+def _section_texts(parent: "XmlElement", *, is_nested: bool) -> Iterator[str]:
     for section in parent.iterfind("{*}component/{*}section"):
         block = section.find("{*}text")
-        text = "" if block is None else _block_text(block)
-        parts = [part for part in (text, *_sections(section, is_nested=True)) if part.strip()]
-        # Without some heading, a section would seem to be the rest of the one before it.
-        heading = _title(section) or ("" if is_nested else "Other")
-        if parts:
-            yield (f"{heading}:\n" if heading else "") + "\n".join(parts)
+        own_text = "" if block is None else _block_text(block)
+        texts = [own_text, *_section_texts(section, is_nested=True)]
+        body = "\n".join(text for text in texts if text.strip())
+        if not body:
+            continue
+        heading = _title(section)
+        if not heading and not is_nested:
+            # With no heading, the section would seem to be the rest of the one before it.
+            heading = "Other"
+        yield f"{heading}:\n{body}" if heading else body
 
 
-def _title(section: Any) -> str:
+def _title(section: "XmlElement") -> str:
     title = section.xpath("normalize-space(*[local-name() = 'title'])")
-    title = title or section.xpath("normalize-space(*[local-name() = 'code']/@displayName)")
+    if not title:
+        title = section.xpath("normalize-space(*[local-name() = 'code']/@displayName)")
     return str(title).rstrip(": ")
 
 
-def _block_text(block: Any) -> str:
+def _block_text(block: "XmlElement") -> str:
+    """Turn a section's `text` element into HTML, and lay that out."""
     for element in list(block.iter()):
-        name = element.tag.rpartition("}")[2]
+        name = element.tag.split("}")[-1]  # without its namespace
         if element.get("revised") == "delete":
             element.clear(keep_tail=True)
         element.attrib.clear()
-        element.tag = _AS_HTML.get(name, "span")
+        element.tag = _HTML_TAGS.get(name, "span")
+    # A list's caption moves out of the list, to stand above it.
     for caption in block.xpath(".//ul/p[not(preceding-sibling::li)]"):
         caption.getparent().addprevious(caption)
-    # Dictated notes are often put in as they are, and their line breaks are all their layout.
-    if not len(block):
-        return "\n".join(line.strip() for line in (block.text or "").strip().split("\n"))
+    # Dictated notes often have no elements inside, and their line breaks are all their layout.
+    if len(block) == 0:
+        lines = (block.text or "").strip().split("\n")
+        return "\n".join(line.strip() for line in lines)
     block.tail = None
-    return laid_out(block).lstrip("\n").rstrip()
+    return element_text(block).lstrip("\n").rstrip()

@@ -1,308 +1,221 @@
-"""Finding a table's header, and in it the columns of text, ids and spans."""
+"""Deciding from a table's header which columns hold the text, the ids and the spans."""
 
 import logging
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from ..errors import InputError
 from ..types import ATTRIBUTES, OTHER_SENSE
+from .column_names import (
+    ABOUT_PATIENT,
+    ACCESSION_ID,
+    DATE_NAMES,
+    ID_NAMES,
+    IDENTIFYING,
+    LINE_NAMES,
+    ROW_ID,
+    SURE_TEXT_NAMES,
+    TEXT_NAMES,
+    UNIQUE_IDS,
+    VISIT_ID,
+    columns_named,
+    first_matching_column,
+    matching_columns,
+    name_matches,
+)
+from .headers import missing_column_error, no_text_column_error
 from .rows import ReadOptions
 
 logger = logging.getLogger(__name__)
 
-#: How far down a header is looked for, below titles and empty rows.
-HEADER_ROWS = 50
-# From the surest names to the least sure. They are matched against `words(name)`.
-_SURE_TEXT_NAMES = (
-    r"text",
-    r"(note|report|document|doc|clinical|full|free) ?(text|txt|body|content)",
-)
-_NOT_THE_BODY = r"(?!.*\b(title|type|status|subject|heading|header|author|name|date) (text|txt))"
-_TEXT_NAMES = (
-    *_SURE_TEXT_NAMES,
-    _NOT_THE_BODY + r"((\w+ ){1,2}(text|txt)|(\w+ )?(notes?|transcription|narrative))",
-    r"(\w+ )?(report|body|contents?|sentence|document(ation)?|transcript|dictation|letter)",
-)
-_ACCESSION = r"(\w+ )?accession ?(id|no|nbr|num|number)?|acc ?(id|no|nbr|num|number)"
-_VISIT = r"(encounter|visit|study|case) ?(id|no|number)"
-_ID_NAMES = (
-    r"(note|document|doc|report|text) ?(id|no|number|key)",
-    r"id",
-    r"u?uid|(row|record) ?id|identifier",
-    _ACCESSION,
-    _VISIT,
-    r"(\w+ )+id|(patient|subject) ?id|mrn",
-)
-_LINE_NAMES = (r"((note|text|report) ?)?(line|seq|sequence|segment|part) ?(no|nbr|num|number)?",)
-_WHEN = r"(date ?(time)?|dttm|time ?(stamp)?|dt)"
-_DATE_NAMES = (
-    rf"(note|document|doc|report) ?{_WHEN}",
-    rf"(service|encounter|visit|chart|contact) ?{_WHEN}|date of (service|visit)|dos",
-    r"date ?(time)?",
-    r"(?!.*(birth|death|\bdo[bd]\b)).*\b(date|datetime|dttm)\b.*",
-)
-_COMMON_NAMES = (
-    r"((patient|first|last|full|note|visit) )?(name|id|mrn|date|type|title|author|patient|label)"
-)
-_NUMBER_OR_CODE = re.compile(r"[\d\W]+|(?=\S*\Z)\S*\d{3}\S*")
-_PATIENT = r".*\b(pat(ient)?|pt|subject|person|mrn|empi|nhs|dob)(id)?\b.*"
-_IDENTITY = rf"{_PATIENT}|(?!(row|line|segment) ).*(id|\b(csn|key|name|no|nbr|num|number))"
-
-
-def words(name: str) -> str:
-    """A column's name without its case and punctuation."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name if len(name) < 80 else "")
-    return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
-
-
-def named(names: Sequence[str], chosen: str) -> list[int]:
-    """The columns that a user means by `chosen`."""
-    loose = words(chosen).replace(" ", "")
-    return [i for i, name in enumerate(names) if name == chosen] or [
-        i for i, name in enumerate(names) if loose and words(name).replace(" ", "") == loose
-    ]
-
-
-def usual(names: Sequence[str], patterns: Sequence[str]) -> list[int]:
-    """The columns that fit the first of the `patterns` that any fits."""
-    plain = list(map(words, names))
-    for pattern in patterns:
-        if found := [i for i, name in enumerate(plain) if re.fullmatch(pattern, name)]:
-            return found
-    return []
-
-
-def date_column(names: Sequence[str]) -> int | None:
-    """The column that most likely holds the date of each note."""
-    return next(iter(usual(names, _DATE_NAMES)), None)
-
-
-def line_columns(names: Sequence[str]) -> list[int]:
-    """The columns that may number the rows of a split note."""
-    return usual(names, _LINE_NAMES)
-
-
-def is_name(cell: str) -> bool:
-    return bool(re.fullmatch(r"[^\W\d][\w ()/#-]{0,39}", cell.strip())) and len(cell.split()) <= 3
-
-
-def _filled(cells: Sequence[str]) -> list[str]:
-    return [cell.strip() for cell in cells if cell.strip()]
-
-
-def is_header(cells: Sequence[str]) -> bool:
-    """Whether a name such as `note_id` shows that a row is a header, whatever its other names."""
-    names = _filled(cells)
-    return len(names) > 1 and all(map(is_name, names)) and bool(usual(names, _ID_NAMES))
-
-
-class Rank(NamedTuple):
-    """Of two rows that could be a header, the one with the greater rank is the likelier."""
-
-    has_ids: bool
-    names: int
-
-
-def header_rank(rows: Sequence[Sequence[str]], index: int, options: ReadOptions) -> Rank | None:
-    """How much one of a table's first rows looks like its header, or None if it cannot be."""
-    cells = rows[index]
-    if options.text_columns:
-        if not any(named(cells, name) for name in options.text_columns):
-            return None
-    elif not usual(cells, _TEXT_NAMES) or _is_data(rows, index):
-        return None
-    ids = named(cells, options.id_column) if options.id_column else usual(cells, _ID_NAMES)
-    return Rank(bool(ids), sum(map(is_name, cells)))
-
-
-def _is_data(rows: Sequence[Sequence[str]], index: int) -> bool:
-    """Whether a row only holds a value that could be a column's name, such as "Progress Note"."""
-    cells, width = rows[index], len(_filled(rows[index]))
-    above = [row for row in map(_filled, rows[:index]) if len(row) >= max(width, 2)]
-    above = [row for row in above if all(map(is_name, row))]
-    if any(is_header(row) or usual(row, _SURE_TEXT_NAMES) for row in above):
-        return True
-    if usual(cells, _SURE_TEXT_NAMES) or usual(cells, _ID_NAMES[:1]):
-        return False
-    if above or any(_NUMBER_OR_CODE.fullmatch(cell[:80]) for cell in _filled(cells)):
-        return True
-    text = usual(cells, _TEXT_NAMES)[0]
-    below = [row for row in rows[index + 1 :] if len(row) == len(cells) > 1 and row != cells]
-    if width > 1 and any(words(row[text]) == words(cells[text]) for row in below):
-        return True
-    return width > 1 and not _has_signs_of_a_header(cells, below) and _is_a_type(cells, below, text)
-
-
-def _has_signs_of_a_header(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    """Whether a row has a name that no note would, or stands above a column of numbers."""
-    # Further along a row, ID is as likely to be the infectious diseases service.
-    names = [cells[0], *(cell for cell in cells if cell.strip() != "ID")]
-    if any("_" in cell for cell in cells) or usual(names, [_COMMON_NAMES]):
-        return True
-    columns = [_filled(column) for column in zip(*below, strict=True)]
-    return any(
-        column and all(_NUMBER_OR_CODE.fullmatch(c[:80]) for c in column) for column in columns
-    )
-
-
-def _is_a_type(cells: Sequence[str], below: Sequence[Sequence[str]], text: int) -> bool:
-    """Whether a cell such as "Progress note" is the type of a note that is in another column."""
-    sizes = [
-        sum(len(cell.split()) for cell in column) for column in zip(cells, *below, strict=True)
-    ]
-    is_short = all(len(row[text].split()) <= 3 for row in below)
-    has_other_types = any(usual([row[text]], _TEXT_NAMES) for row in below)
-    has_prose = any(not is_name(cell) for cell in _filled(cells))
-    is_outgrown = max(sizes[:text] + sizes[text + 1 :]) >= sizes[text] and len(cells) > 2
-    return is_short and (has_other_types or has_prose or is_outgrown)
-
-
-def missing_column(source: str, names: Sequence[str], wanted: str, fix: str) -> InputError:
-    """The error lists the columns only where they are surely not a patient's data."""
-    has_id = usual(names, _ID_NAMES[:1]) or usual(names[:1], _ID_NAMES[1:3])
-    is_sure = (
-        has_id and is_header(names) and not any(map(_NUMBER_OR_CODE.fullmatch, _filled(names)))
-    )
-    listed = f" (the columns are {', '.join(_filled(names))})" if is_sure else ""
-    return InputError(source, None, f"found no {wanted}{listed}", fix)
-
-
-def no_text_column(source: str, rows: Sequence[Sequence[str]], options: ReadOptions) -> InputError:
-    """The error for a table whose first `rows` hold no header with a text column."""
-    header = next((row for row in rows if len(_filled(row)) > 1), [])
-    wanted = (
-        f"column {options.text_columns[0]!r}" if options.text_columns else "column of note text"
-    )
-    fix = "Name it with --text-column. A table needs a header row."
-    return missing_column(source, header, wanted, fix)
-
-
-def _only(found: list[int], names: Sequence[str], what: str, source: str) -> int | None:
-    if len(found) > 1:
-        choices = [repr(names[i].strip()) for i in found]
-        fix = f"Choose with --{what}-column." if len(set(choices)) > 1 else "Rename one of them."
-        raise InputError(source, None, f"the {what} could be in column {' or '.join(choices)}", fix)
-    return found[0] if found else None
-
-
-def required(names: Sequence[str], chosen: str, option: str, source: str) -> int:
-    found = named(names, chosen)
-    if not found:
-        raise missing_column(source, names, f"column {chosen!r}", f"Check the name after {option}.")
-    if len(found) > 1:
-        problem = f"several columns are named {chosen!r}"
-        raise InputError(source, None, problem, "Rename all but one of them.")
-    return found[0]
+#: The columns that describe a mention, in a table with one mention a row. The others are labels.
+MENTION_FIELDS = ("start", "end", "label", "kind")
 
 
 @dataclass(frozen=True)
 class Columns:
-    """Where a table keeps each part of a row, by position."""
+    """Where a table keeps each part of a row. A column is given by its position, from 0.
+
+    names: The header's cells.
+    texts: The columns of text, each under the name that the user gave it, or else its own.
+    kept: The columns to keep, each under the name that the user gave it.
+    id: The column of note ids, if there is one.
+    spans: The column that holds a list of spans, if there is one.
+    mention: In a table with one labelled mention a row, the column of each field of the span.
+    line: The column that numbers the rows of a split note, or None if rows are not to be joined.
+    identity: The columns in which the rows of one split note must agree.
+    rivals: Other columns that may hold the notes, where the column of text was only a guess.
+    date: The column of the notes' dates, if the user asked for dates and there is one.
+    has_shared_ids: Whether the ids may be a patient's or a visit's, which several notes share.
+    """
 
     names: Sequence[str]
-    #: The columns of text and those to keep, each by the name that the user gave it.
     texts: dict[str, int]
     kept: dict[str, int]
     id: int | None
     spans: int | None
-    #: In a table with a row for each labelled mention: `start`, `end`, `label` and attributes.
     mention: dict[str, int] = field(default_factory=dict)
-    #: Where notes are split over rows: their order, and the columns in which they must agree.
     line: int | None = None
     identity: Sequence[int] = ()
-    #: Other columns that may hold the notes, where the text's was a guess.
     rivals: Sequence[int] = ()
     date: int | None = None
-    #: Whether the ids may be a patient's or a visit's, and so the same for several notes.
     has_shared_ids: bool = False
 
     @classmethod
     def find(cls, names: Sequence[str], options: ReadOptions, source: str) -> "Columns":
-        texts = {n: required(names, n, "--text-column", source) for n in options.text_columns}
-        rivals = []
-        if not texts:
-            text = _only(usual(names, _TEXT_NAMES), names, "text", source)
-            if text is None:
-                raise no_text_column(source, [names], options)
-            texts = {names[text].strip(): text}
-            if not usual(names, _SURE_TEXT_NAMES):
-                rivals = [i for i in usual(names, ["|".join(_TEXT_NAMES)]) if i != text]
-        if options.id_column:
-            id_: int | None = required(names, options.id_column, "--id-column", source)
-        else:
-            id_ = _only(_id_columns(names), names, "id", source)
-        kept = {name: required(names, name, "--keep or --by", source) for name in options.keep}
-        spans = next(iter(named(names, "spans")), None)
+        """Choose the columns. A column that is missing or ambiguous raises `InputError`.
+
+        names: The header's cells.
+        options: The user's reading options. A column that they do not name is found by its usual
+            names.
+        source: The input's name, for errors.
+        """
+        texts = _text_columns(names, options, source)
+        id_column = _id_column(names, options, source)
+        kept = {
+            name: required_column(names, name, "--keep or --by", source) for name in options.keep
+        }
+        spans = next(iter(columns_named(names, "spans")), None)
         mention = _mention_columns(names, options) if spans is None else {}
         has_offsets = spans is not None or bool(mention)
         if has_offsets and (len(texts) > 1 or options.line_column):
             problem = "its offsets cannot index several columns or rows of text"
             raise InputError(source, None, problem, "Give one --text-column and no --line-column.")
-        line = None if has_offsets else _line_column(names, id_, options, source)
-        identity = {*usual(names, [_IDENTITY]), *kept.values()} - {line, *texts.values()}
-        agreeing = [] if line is None else sorted(identity)
+        line = None if has_offsets else _line_column(names, id_column, options, source)
+        identity: set[int] = set()
+        if line is not None:
+            identity = {*matching_columns(names, [IDENTIFYING]), *kept.values()}
+            identity -= {line, *texts.values()}
         return cls(
             names,
             texts,
             kept,
-            id_,
+            id_column,
             spans,
             mention=mention,
             line=line,
-            identity=agreeing,
-            rivals=rivals,
-            date=date_column(names) if options.keep_date else None,
-            has_shared_ids=id_ is not None and _is_shared_id(names[id_], options),
+            identity=sorted(identity),
+            rivals=_rival_columns(names, texts, options),
+            date=first_matching_column(names, DATE_NAMES) if options.keep_date else None,
+            has_shared_ids=id_column is not None and _is_shared_id(names[id_column], options),
         )
 
     @property
     def used(self) -> list[int]:
-        """The only columns that need be fetched."""
-        single = [i for i in (self.id, self.spans, self.line, self.date) if i is not None]
-        several = [*self.texts.values(), *self.kept.values(), *self.mention.values()]
-        return sorted({*single, *several, *self.identity, *self.rivals})
+        """The only columns that need to be fetched, in order."""
+        columns = {self.id, self.spans, self.line, self.date, *self.identity, *self.rivals}
+        columns.update(self.texts.values(), self.kept.values(), self.mention.values())
+        return sorted(column for column in columns if column is not None)
 
     def announce(self, source: str) -> None:
-        texts = " and ".join(repr(self.names[i].strip()) for i in self.texts.values())
-        ids = "numbered in order" if self.id is None else f"from {self.names[self.id].strip()!r}"
-        lines = "" if self.line is None else f", rows joined by {self.names[self.line].strip()!r}"
-        logger.info("%s: text from %s, ids %s%s", source, texts, ids, lines)
+        """Log which columns were chosen, so that the user can check the choice.
+
+        source: The input's name, which starts the message.
+        """
+        texts = " and ".join(self._quoted_name(column) for column in self.texts.values())
+        ids = "numbered in order" if self.id is None else f"from {self._quoted_name(self.id)}"
+        joining = "" if self.line is None else f", rows joined by {self._quoted_name(self.line)}"
+        logger.info("%s: text from %s, ids %s%s", source, texts, ids, joining)
+
+    def _quoted_name(self, column: int) -> str:
+        return repr(self.names[column].strip())
 
 
-def _id_columns(names: Sequence[str]) -> list[int]:
-    found = usual(names, _ID_NAMES)
-    # Where a report has several lines, an id of each row is not the report's.
-    is_of_rows = found == usual(names, ["(row|line) ?id"]) and line_columns(names)
-    return (is_of_rows and usual(names, [_ACCESSION])) or found
+def required_column(names: Sequence[str], wanted: str, option: str, source: str) -> int:
+    """Find the position of a column that the user has named. There must be exactly one.
+
+    names: The header's cells.
+    wanted: The name that the user gave.
+    option: The option that the name was given to, such as "--keep", for errors.
+    source: The input's name, for errors.
+    """
+    found = columns_named(names, wanted)
+    if not found:
+        fix = f"Check the name after {option}."
+        raise missing_column_error(source, names, f"column {wanted!r}", fix)
+    if len(found) > 1:
+        problem = f"several columns are named {wanted!r}"
+        raise InputError(source, None, problem, "Rename all but one of them.")
+    return found[0]
+
+
+def _only_candidate(found: list[int], names: Sequence[str], role: str, source: str) -> int | None:
+    """Refuse to choose among several columns for one `role`, which is "text" or "id"."""
+    if not found:
+        return None
+    if len(found) == 1:
+        return found[0]
+    choices = [repr(names[column].strip()) for column in found]
+    fix = f"Choose with --{role}-column." if len(set(choices)) > 1 else "Rename one of them."
+    raise InputError(source, None, f"the {role} could be in column {' or '.join(choices)}", fix)
+
+
+def _text_columns(names: Sequence[str], options: ReadOptions, source: str) -> dict[str, int]:
+    if options.text_columns:
+        return {
+            name: required_column(names, name, "--text-column", source)
+            for name in options.text_columns
+        }
+    column = _only_candidate(matching_columns(names, TEXT_NAMES), names, "text", source)
+    if column is None:
+        raise no_text_column_error(source, [names], options)
+    return {names[column].strip(): column}
+
+
+def _rival_columns(names: Sequence[str], texts: dict[str, int], options: ReadOptions) -> list[int]:
+    if options.text_columns or matching_columns(names, SURE_TEXT_NAMES):
+        return []
+    any_text_name = "|".join(TEXT_NAMES)
+    candidates = matching_columns(names, [any_text_name])
+    return [column for column in candidates if column not in texts.values()]
+
+
+def _id_column(names: Sequence[str], options: ReadOptions, source: str) -> int | None:
+    if options.id_column:
+        return required_column(names, options.id_column, "--id-column", source)
+    candidates = matching_columns(names, ID_NAMES)
+    # Where a report is split over numbered rows, a row's id is not the report's id.
+    are_row_ids = candidates == matching_columns(names, [ROW_ID])
+    if are_row_ids and matching_columns(names, LINE_NAMES):
+        candidates = matching_columns(names, [ACCESSION_ID]) or candidates
+    return _only_candidate(candidates, names, "id", source)
 
 
 def _is_shared_id(name: str, options: ReadOptions) -> bool:
-    if usual([name], [_ID_NAMES[0], "id|u?uid"]):
+    if name_matches(name, UNIQUE_IDS):
         return False
-    return not options.id_column or bool(usual([name], [_PATIENT]))
+    # A column that the user chose is trusted to identify notes, unless it names patients.
+    if options.id_column:
+        return name_matches(name, [ABOUT_PATIENT])
+    return True
 
 
 def _mention_columns(names: Sequence[str], options: ReadOptions) -> dict[str, int]:
+    # In the table that `annotate` writes, `text` holds the mention, but the offsets index the note.
+    if "cue_start" in names:
+        return {}
     attributes = (*ATTRIBUTES, OTHER_SENSE, *options.attributes)
-    wanted = ("start", "end", "label", "kind", *attributes)
-    found = {name: columns[0] for name in wanted if (columns := named(names, name))}
-    is_labelled = {"start", "end"} <= found.keys() and found.keys() & set(attributes)
-    # In the table that `annotate` writes, `text` is the mention's and the offsets are the note's.
-    return found if is_labelled and "cue_start" not in names else {}
+    columns = {}
+    for name in (*MENTION_FIELDS, *attributes):
+        if found := columns_named(names, name):
+            columns[name] = found[0]
+    has_offsets = "start" in columns and "end" in columns
+    has_labels = any(attribute in columns for attribute in attributes)
+    return columns if has_offsets and has_labels else {}
 
 
 def _line_column(
-    names: Sequence[str], id_: int | None, options: ReadOptions, source: str
+    names: Sequence[str], id_column: int | None, options: ReadOptions, source: str
 ) -> int | None:
     if options.line_column:
-        if id_ is None:
+        if id_column is None:
             problem = "rows cannot be joined with no column of ids"
             raise InputError(source, None, problem, "Name it with --id-column.")
-        return required(names, options.line_column, "--line-column", source)
-    # Under a patient's or a visit's id, numbered rows are more likely to be separate notes.
-    if options.as_is or id_ is None or usual([names[id_]], [_PATIENT, _VISIT]):
+        return required_column(names, options.line_column, "--line-column", source)
+    if options.as_is or id_column is None:
         return None
-    lines = [i for i in line_columns(names) if i != id_]
-    return lines[0] if len(lines) == 1 else None
+    # Under a patient's or a visit's id, numbered rows are more likely to be separate notes.
+    if name_matches(names[id_column], [ABOUT_PATIENT, VISIT_ID]):
+        return None
+    candidates = [column for column in matching_columns(names, LINE_NAMES) if column != id_column]
+    return candidates[0] if len(candidates) == 1 else None

@@ -9,34 +9,51 @@ from typing import Any
 from urllib.parse import unquote
 
 from ..errors import InputError, NegnapWarning
-from ..types import Row
-from .clinical_documents import Document, Documents, LeftOut, read_documents
+from .attachments import attachment_text, charset_of, decode_base64
+from .clinical_documents import Document, Documents, IssuedId, LeftOut, read_documents
 from .jsonl import json_values
-from .rows import BadRow, ReadOptions, Records
+from .rows import BadRow, ReadOptions, Records, UnreadableError
 from .sources import Source
-from .text_conversion import UnreadableError, attached_text, base64_bytes, charset_of, plain_text
+from .text_conversion import to_plain_text
 
 _NOTE_TYPES = ("DocumentReference", "DiagnosticReport")
-_WITHDRAWN = ("entered-in-error", "superseded", "cancelled")
-# A note may be attached in several formats. Any other comes after these.
-_PREFERRED_TYPES = ("text/plain", "text/html", "application/xhtml+xml", "text/rtf")
+_WITHDRAWN_STATUSES = ("entered-in-error", "superseded", "cancelled")
+# A note may be attached in several formats. Any other format comes after these.
+_PREFERRED_MEDIA_TYPES = ("text/plain", "text/html", "application/xhtml+xml", "text/rtf")
+_RESOURCE_TYPE_KEY = re.compile(r'"resourceType"\s*:')
+# A reference to a resource of one type, which goes in the braces: "7", "Patient/7", or
+# "https://h.example/fhir/Patient/7/_history/2".
+_LITERAL_REFERENCE = r"(?:(?:(?P<server>.*)/)?{resource_type}/)?(?P<id>[\w.-]+)(?:/_history/.*)?"
 _FIX_RESOURCE = "Export it again, and check it with a FHIR validator."
 
-#: The resources that a reference can name, by that reference.
-Nearby = MutableMapping[str, Row]
+# A resource, or one of the objects inside it.
+_FhirObject = dict[str, Any]
+# The resources that a reference can reach, each under the references that name it.
+_ResourceIndex = MutableMapping[str, _FhirObject]
 
 
 def is_fhir(start: str) -> bool:
-    """Whether JSON holds resources, and not rows of a table that was made from them."""
+    """Whether JSON holds FHIR resources, and not the rows of a table that was made from them.
+
+    start: The start of the text.
+    """
     try:
         first, _ = json.JSONDecoder(strict=False).raw_decode(start.lstrip("[ \t\r\n"))
     except (ValueError, RecursionError):
-        return bool(re.search(r'"resourceType"\s*:', start))
-    is_resource = isinstance(first, dict) and "resourceType" in first
-    return is_resource and not any(isinstance(first.get(key), str) for key in ("text", "note_text"))
+        # The first value may be longer than `start`.
+        return bool(_RESOURCE_TYPE_KEY.search(start))
+    if not isinstance(first, dict) or "resourceType" not in first:
+        return False
+    # A real resource's `text` is an object.
+    return not any(isinstance(first.get(key), str) for key in ("text", "note_text"))
 
 
 def read_fhir(source: Source, options: ReadOptions) -> Records:
+    """Read each DocumentReference and DiagnosticReport as a note, and pass over other resources.
+
+    source: The open file.
+    options: The user's reading options, which may name the columns of `clinical_documents`.
+    """
     return read_documents(_documents(source), options, source.name, " or ".join(_NOTE_TYPES))
 
 
@@ -48,13 +65,14 @@ def _documents(source: Source) -> Documents:
             yield from _documents_in(value, {}, source.name, place)
 
 
-def _documents_in(resource: Any, nearby: Nearby, source: str, place: str) -> Documents:
+def _documents_in(resource: Any, reachable: _ResourceIndex, source: str, place: str) -> Documents:
+    # No function below checks the shape of the JSON. A wrong shape raises, and is caught here.
     try:
-        kind = resource["resourceType"]
-        if kind == "Bundle":
-            yield from _bundled(resource, source, place)
-        elif kind in _NOTE_TYPES:
-            yield _document(resource, nearby, place)
+        resource_type = resource["resourceType"]
+        if resource_type == "Bundle":
+            yield from _documents_in_bundle(resource, source, place)
+        elif resource_type in _NOTE_TYPES:
+            yield _document(resource, reachable, place)
     except UnreadableError as error:
         yield BadRow(InputError(source, place, error.problem, error.fix), resource)
     except (TypeError, AttributeError, LookupError):
@@ -62,147 +80,184 @@ def _documents_in(resource: Any, nearby: Nearby, source: str, place: str) -> Doc
         yield BadRow(InputError(source, place, problem, _FIX_RESOURCE), resource)
 
 
-def _bundled(bundle: Row, source: str, place: str) -> Documents:
-    entries, nearby = bundle.get("entry") or [], {}
+def _documents_in_bundle(bundle: _FhirObject, source: str, place: str) -> Documents:
+    entries = bundle.get("entry") or []
+    reachable = {}
     for entry in entries:
-        if isinstance(resource := entry.get("resource"), dict):
-            nearby[entry.get("fullUrl")] = resource
-            nearby[f"{resource.get('resourceType')}/{resource.get('id')}"] = resource
+        resource = entry.get("resource")
+        if isinstance(resource, dict):
+            reachable[entry.get("fullUrl")] = resource
+            reachable[_reference_to(resource)] = resource
+    # A history gives the newest version first, and a deletion as an entry with no resource.
+    is_history = bundle.get("type") == "history"
     seen = set()
     for number, entry in enumerate(entries, 1):
         resource = entry.get("resource")
-        name = f"{resource.get('resourceType')}/{resource.get('id')}" if resource else ""
-        name = name or _relative(entry.get("request", {}).get("url", ""))
-        # A history gives the newest version first, and a deletion as an entry with no resource.
-        if resource and not (bundle.get("type") == "history" and name in seen):
-            yield from _documents_in(resource, nearby, source, f"{place}, entry {number}")
-        seen.add(name)
+        if not resource:
+            seen.add(_relative_reference(entry.get("request", {}).get("url", "")))
+            continue
+        reference = _reference_to(resource)
+        is_old_version = is_history and reference in seen
+        if not is_old_version:
+            yield from _documents_in(resource, reachable, source, f"{place}, entry {number}")
+        seen.add(reference)
 
 
-def _document(resource: Row, nearby: Nearby, place: str) -> Document | LeftOut:
+def _document(resource: _FhirObject, reachable: _ResourceIndex, place: str) -> Document | LeftOut:
     for status in (resource.get("status"), resource.get("docStatus")):
-        if status in _WITHDRAWN:
+        if status in _WITHDRAWN_STATUSES:
             return LeftOut(status.replace("-", " "))
     contained = {f"#{inner.get('id')}": inner for inner in resource.get("contained", ())}
-    nearby = ChainMap(contained, nearby)
-    text = _text(resource, nearby)
+    reachable = ChainMap(contained, reachable)
+    text = _note_text(resource, reachable)
     if not text.strip():
         return LeftOut("with no text")
-    patient_id, issuer = _referenced_id(resource.get("subject"), "Patient", nearby)
+    patient = _referenced_id(resource.get("subject"), "Patient", reachable)
     # The releases of FHIR keep the encounter in different places.
     context = _first(resource.get("context"))
     encounter = resource.get("encounter") or context.get("encounter") or context
-    kind = resource.get("type") or resource.get("code") or {}
+    note_type = resource.get("type") or resource.get("code") or {}
     return Document(
         place,
-        note_id=str(resource.get("id") or _business_id(resource)[0]),
-        patient_id=patient_id,
-        issuer=issuer,
+        note_id=str(resource.get("id") or _business_id(resource).value),
+        patient_id=patient.value,
+        issuer=patient.issuer,
         date=_date(resource, context),
-        encounter_id=_referenced_id(_first(encounter), "Encounter", nearby)[0],
-        title=str(kind.get("text") or _first(kind.get("coding")).get("display", "")),
+        encounter_id=_referenced_id(_first(encounter), "Encounter", reachable).value,
+        title=str(note_type.get("text") or _first(note_type.get("coding")).get("display", "")),
         status=str(resource.get("docStatus") or resource.get("status", "")),
         text=text,
     )
 
 
-def _first(value: Any) -> Row:
-    """An element that may be missing, single or repeated."""
-    return (value[0] if isinstance(value, list) else value) if value else {}
+def _first(element: Any) -> _FhirObject:
+    """The first value of an element that may be missing, single or repeated."""
+    if not element:
+        return {}
+    return element[0] if isinstance(element, list) else element
 
 
-def _date(resource: Row, context: Row) -> str:
+def _date(resource: _FhirObject, context: _FhirObject) -> str:
     """When the care was given, or else when the note was written."""
     period = resource.get("effectivePeriod") or context.get("period") or resource.get("period")
     dates = (
         resource.get("effectiveDateTime"),
         _first(period).get("start"),
-        *map(resource.get, ("date", "issued", "created", "indexed")),
+        resource.get("date"),
+        resource.get("issued"),
+        resource.get("created"),
+        resource.get("indexed"),
         _first(resource.get("content")).get("attachment", {}).get("creation"),
     )
-    return str(next(filter(None, dates), ""))
+    return next((str(date) for date in dates if date), "")
 
 
-def _relative(url: str) -> str:
-    """`Patient/1` for any version of that resource, on any server."""
-    return "/".join(url.partition("/_history/")[0].split("/")[-2:])
+def _reference_to(resource: _FhirObject) -> str:
+    return f"{resource.get('resourceType')}/{resource.get('id')}"
 
 
-def _business_id(holder: Row) -> tuple[str, str]:
+def _relative_reference(url: str) -> str:
+    """`Patient/1` for the URL of any version of that resource, on any server."""
+    without_version, _, _ = url.partition("/_history/")
+    return "/".join(without_version.split("/")[-2:])
+
+
+def _business_id(holder: _FhirObject) -> IssuedId:
+    """The `identifier` of a resource or a reference, which is the id that people use."""
     identifier = _first(holder.get("masterIdentifier") or holder.get("identifier"))
-    return str(identifier.get("value", "")), str(identifier.get("system", ""))
+    return IssuedId(str(identifier.get("value", "")), str(identifier.get("system", "")))
 
 
-def _referenced_id(reference: Row | None, kind: str, nearby: Nearby) -> tuple[str, str]:
-    """The id of the resource of one `kind` that a reference names, and who issued it."""
+def _referenced_id(
+    reference: _FhirObject | None, resource_type: str, reachable: _ResourceIndex
+) -> IssuedId:
+    """The id of the resource that a reference names. It is empty for a resource of another type."""
     reference = reference or {}
     url = reference.get("reference", "")
-    target = nearby.get(url, {})
-    if target.get("resourceType", reference.get("type", kind)) != kind:
-        return "", ""
-    if url.startswith("#"):  # such an id means nothing outside its own resource
+    target = reachable.get(url, {})
+    stated_type = reference.get("type", resource_type)
+    if target.get("resourceType", stated_type) != resource_type:
+        return IssuedId("")
+    if url.startswith("#"):  # the id of a contained resource means nothing outside its container
         return _business_id(target)
-    if target.get("id") or url.startswith("urn:"):
-        return str(target.get("id") or url.rpartition(":")[2]), ""
-    if url.startswith(f"{kind}?identifier="):
-        system, _, value = unquote(url.partition("=")[2]).rpartition("|")
-        return value, system
-    if found := re.fullmatch(rf"(?:(?:(.*)/)?{kind}/)?([\w.-]+)(?:/_history/.*)?", url):
-        return found[2], found[1] or ""
+    if target.get("id"):
+        return IssuedId(str(target["id"]))
+    if url.startswith("urn:"):  # urn:uuid:ID
+        return IssuedId(url.split(":")[-1])
+    search_prefix = f"{resource_type}?identifier="
+    if url.startswith(search_prefix):  # Patient?identifier=SYSTEM|ID
+        system, _, value = unquote(url.removeprefix(search_prefix)).rpartition("|")
+        return IssuedId(value, issuer=system)
+    if found := re.fullmatch(_LITERAL_REFERENCE.format(resource_type=resource_type), url):
+        return IssuedId(found["id"], issuer=found["server"] or "")
     return _business_id(reference)
 
 
-def _text(resource: Row, nearby: Nearby) -> str:
+def _note_text(resource: _FhirObject, reachable: _ResourceIndex) -> str:
+    """The text of the attachments or of a report's narrative, with the report's conclusion."""
     attachments = [content.get("attachment", {}) for content in resource.get("content", ())]
     attachments += resource.get("presentedForm", ())
     conclusion = resource.get("conclusion") or ""
-    narrative = resource.get("text") or {}
-    try:
-        text = _attachments_text(attachments, nearby)
-    except UnreadableError:
-        if not conclusion.strip():
-            raise
-        message = "A FHIR report whose attachment is not text is read from its conclusion alone."
-        warnings.warn(message, NegnapWarning, stacklevel=1)
-        text = ""
     if not attachments and resource["resourceType"] == "DiagnosticReport":
-        # A generated narrative only repeats the other fields.
-        is_repeat = narrative.get("status") == "generated" and conclusion
-        if not is_repeat and narrative.get("status") != "empty":
-            text = plain_text(narrative.get("div", ""))
-    if " ".join(conclusion.split()) in " ".join(text.split()):
-        return text
-    return f"{text}\n\nConclusion:\n{conclusion}" if text.strip() else conclusion
-
-
-def _attachments_text(attachments: list[Row], nearby: Nearby) -> str:
-    """The text in the best format that can be read. Several of one format are its pages."""
-    by_type: dict[str, list[Row]] = defaultdict(list)
-    for attachment in attachments:
-        media_type = attachment.get("contentType", "").partition(";")[0]
-        by_type[media_type.strip().lower()].append(attachment)
-    faults = []
-    for media_type in dict.fromkeys([*_PREFERRED_TYPES, *by_type]):
+        text = _report_narrative(resource.get("text") or {}, has_conclusion=bool(conclusion))
+    else:
         try:
-            pages = dict.fromkeys(_pages(by_type.get(media_type, []), nearby))
-        except UnreadableError as fault:
-            faults.append(fault)
+            text = _attachments_text(attachments, reachable)
+        except UnreadableError:
+            if not conclusion.strip():
+                raise
+            message = (
+                "A FHIR report whose attachment is not text is read from its conclusion alone."
+            )
+            warnings.warn(message, NegnapWarning, stacklevel=1)
+            text = ""
+    includes_conclusion = " ".join(conclusion.split()) in " ".join(text.split())
+    if includes_conclusion:
+        return text
+    if not text.strip():
+        return conclusion
+    return f"{text}\n\nConclusion:\n{conclusion}"
+
+
+def _report_narrative(narrative: _FhirObject, *, has_conclusion: bool) -> str:
+    status = narrative.get("status")
+    # A generated narrative only repeats the other fields.
+    if status == "empty" or (status == "generated" and has_conclusion):
+        return ""
+    return to_plain_text(narrative.get("div", ""))
+
+
+def _attachments_text(attachments: list[_FhirObject], reachable: _ResourceIndex) -> str:
+    """The text in the best format that can be read. Attachments of one format are its pages."""
+    by_media_type: dict[str, list[_FhirObject]] = defaultdict(list)
+    for attachment in attachments:
+        media_type, _, _ = attachment.get("contentType", "").partition(";")
+        by_media_type[media_type.strip().lower()].append(attachment)
+    other_types = [name for name in by_media_type if name not in _PREFERRED_MEDIA_TYPES]
+    errors = []
+    for media_type in (*_PREFERRED_MEDIA_TYPES, *other_types):
+        try:
+            distinct_pages = list(dict.fromkeys(_pages(by_media_type[media_type], reachable)))
+        except UnreadableError as error:
+            errors.append(error)
             continue
-        if "".join(pages).strip():
-            return "\n\n".join(pages)
-    if faults:
-        raise faults[0]
+        text = "\n\n".join(distinct_pages)
+        if text.strip():
+            return text
+    if errors:
+        raise errors[0]
     return ""
 
 
-def _pages(attachments: list[Row], nearby: Nearby) -> Iterator[str]:
+def _pages(attachments: list[_FhirObject], reachable: _ResourceIndex) -> Iterator[str]:
     for attachment in attachments:
         url = attachment.get("url", "")
-        if not attachment.get("data") and url:
-            attachment = nearby.get(url) or nearby.get(_relative(url)) or {}
+        if url and not attachment.get("data"):
+            attachment = reachable.get(url) or reachable.get(_relative_reference(url)) or {}
             if attachment.get("resourceType") != "Binary":
                 problem = "its attachment is only a URL, which is never fetched"
                 raise UnreadableError(problem, "Export the notes with `data` filled in.")
         # Before FHIR R4, a Binary had its data in `content`.
-        data = base64_bytes(attachment.get("data") or attachment.get("content", ""))
-        yield plain_text(attached_text(data, charset_of(attachment.get("contentType", ""))))
+        data = decode_base64(attachment.get("data") or attachment.get("content", ""))
+        charset = charset_of(attachment.get("contentType", ""))
+        yield to_plain_text(attachment_text(data, charset))

@@ -11,15 +11,22 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import InputError, NegnapWarning
-from .sources import Source, open_source, refusing
+from .sources import Source, as_input_error, open_source
 
-# Also what macOS adds to archives, and Office's lock files.
-_HIDDEN = (".", "__MACOSX", "~$")
+# Dot files, the folder that macOS adds to archives, and Office's lock files.
+_HIDDEN_PREFIXES = (".", "__MACOSX", "~$")
 
 
-def folders_in(top: Path) -> Iterator[tuple[Path, list[str]]]:
-    """A folder and its subfolders, each with its files. Links are followed, each folder once."""
-    waiting, seen = deque([top] if top.is_dir() else []), set()
+def walk_folders(top: Path) -> Iterator[tuple[Path, list[str]]]:
+    """Go through a folder and its subfolders. Links are followed, and no folder is visited twice.
+
+    top: The folder. Any other path yields nothing.
+    YIELDS: Each folder that is not hidden, with the names of its files that are not hidden.
+    """
+    if not top.is_dir():
+        return
+    waiting = deque([top])
+    seen = set()
     while waiting:
         folder = waiting.popleft()
         if folder.resolve() in seen:
@@ -27,62 +34,90 @@ def folders_in(top: Path) -> Iterator[tuple[Path, list[str]]]:
             warnings.warn(message, NegnapWarning, stacklevel=1)
             continue
         seen.add(folder.resolve())
-        entries = [entry for entry in os.scandir(folder) if not entry.name.startswith(_HIDDEN)]
+        entries = [entry for entry in os.scandir(folder) if not _is_hidden(entry.name)]
         yield folder, [entry.name for entry in entries if not entry.is_dir()]
-        for inner in sorted(Path(entry) for entry in entries if entry.is_dir()):
-            # Links go last, so that a note keeps the name of its real place.
-            waiting.insert(len(waiting) if inner.is_symlink() else 0, inner)
+        for subfolder in sorted(Path(entry) for entry in entries if entry.is_dir()):
+            # Links go last, so that a note's id is made from its real path.
+            if subfolder.is_symlink():
+                waiting.append(subfolder)
+            else:
+                waiting.appendleft(subfolder)
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith(_HIDDEN_PREFIXES)
 
 
 @dataclass(frozen=True)
 class Folder:
-    """A folder or a zip archive."""
+    """A folder or a zip archive.
+
+    path: Where the folder or the archive is.
+    encoding: The encoding that the user has named for its files, or None to find each file's.
+    archive: The open archive, or None for a real folder.
+    """
 
     path: Path
     encoding: str | None = None
     archive: zipfile.ZipFile | None = None
 
     def names(self) -> list[str]:
-        """The visible files, by relative path."""
+        """List the relative paths of the files that are not hidden, sorted."""
+        files = []
         if self.archive:
-            files = [Path(item.filename) for item in self.archive.infolist() if not item.is_dir()]
-            files = [file for file in files if not any(p.startswith(_HIDDEN) for p in file.parts)]
+            for member in self.archive.infolist():
+                file = Path(member.filename)
+                if not member.is_dir() and not any(map(_is_hidden, file.parts)):
+                    files.append(file)
         else:
-            found = folders_in(self.path)
-            files = [
-                inner.relative_to(self.path) / name for inner, names in found for name in names
-            ]
+            for subfolder, names in walk_folders(self.path):
+                files += [subfolder.relative_to(self.path) / name for name in names]
         return sorted(file.as_posix() for file in files)
 
     def holds(self, name: str) -> bool:
-        return name in self.archive.NameToInfo if self.archive else (self.path / name).exists()
+        """Whether the folder has a file.
+
+        name: The file's path, relative to the folder.
+        """
+        if self.archive:
+            return name in self.archive.NameToInfo
+        return (self.path / name).exists()
 
     @contextmanager
     def open(self, name: str) -> Iterator[Source]:
+        """Open one of the files for the length of a `with` block.
+
+        name: The file's path, relative to the folder.
+        """
         if not self.archive:
             with open_source(self.path / name, self.encoding) as source:
                 yield source
             return
-        where = f"{self.path}/{name}"
+        full_name = f"{self.path}/{name}"
         if not self.holds(name):
-            raise InputError(where, None, "there is no such file", "Add it to the archive.")
+            raise InputError(full_name, None, "there is no such file", "Add it to the archive.")
         errors = (zipfile.BadZipFile, zlib.error, RuntimeError)
         problem = "it is encrypted, damaged, or packed in a way that Python cannot read"
         with (
-            refusing(errors, where, problem, "Unpack it first."),
+            as_input_error(errors, full_name, problem, "Unpack it first."),
             self.archive.open(name) as stream,
         ):
-            yield Source(where, stream, self.encoding)
+            yield Source(full_name, stream, self.encoding)
 
 
 @contextmanager
 def open_folder(path: Path, encoding: str | None = None) -> Iterator[Folder]:
+    """Open a folder or a zip archive for the length of a `with` block.
+
+    path: The folder. Any other path is opened as a zip archive.
+    encoding: The encoding that the user has named for its files, or None to find each file's.
+    """
     if path.is_dir():
         yield Folder(path, encoding)
         return
     problem = "the zip archive is damaged or cut short"
     with (
-        refusing(zipfile.BadZipFile, path, problem, "Copy it again."),
-        zipfile.ZipFile(path) as zip_,
+        as_input_error(zipfile.BadZipFile, path, problem, "Copy it again."),
+        zipfile.ZipFile(path) as archive,
     ):
-        yield Folder(path, encoding, zip_)
+        yield Folder(path, encoding, archive)

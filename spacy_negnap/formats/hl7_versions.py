@@ -1,4 +1,7 @@
-"""A feed sends a report again when it is finished, corrected or withdrawn. The last one counts."""
+"""Keeping the latest version of each HL7 report.
+
+A feed sends a report again when it is finished, corrected or withdrawn.
+"""
 
 import json
 import sqlite3
@@ -11,20 +14,32 @@ from typing import NamedTuple
 from .clinical_documents import Document, Documents, LeftOut
 from .rows import BadRow, is_placeholder_id
 
+# Two reports in the same message have the same place, and are not versions of each other.
+_EARLIER_VERSIONS = "FROM report WHERE key = ? AND place != ?"
 
-class Change(Enum):
-    """What a report does to an earlier one with the same id."""
 
+class ReportChange(Enum):
+    """What a report does to an earlier report with the same id."""
+
+    #: The report does not say. It replaces an unfinished report, and stands beside a final one.
     NONE = auto()
+    #: Its observations are added after the earlier ones.
     ADDENDUM = auto()
     #: It replaces the observations that it names, and leaves the others.
     CORRECTION = auto()
+    #: It replaces the whole report.
     REPLACEMENT = auto()
+    #: It removes the report.
     WITHDRAWAL = auto()
 
 
-class Part(NamedTuple):
-    """One observation, by its code and name. One that was deleted has no text."""
+class Observation(NamedTuple):
+    """One part of a report, such as its findings or its impression.
+
+    code: The whole of OBX-3, by which a correction names the observation.
+    name: The readable part of OBX-3, which may become a heading.
+    text: The plain text, which is empty if the observation was deleted.
+    """
 
     code: str
     name: str
@@ -32,73 +47,116 @@ class Part(NamedTuple):
 
 
 @dataclass
-class Report:
-    """`service` tells apart the orders that share a number. `replaces` is another document's id."""
+class Hl7Report:
+    """One report as one message gives it.
+
+    document: Its ids, date, title and status. The text is left empty.
+    observations: Its text, part by part.
+    change: What it does to an earlier report with the same id.
+    service: The code of what was ordered, which tells apart orders that share a number.
+    is_unfinished: Whether its status says that a final version is still to come.
+    replaced_id: The id of a different document that it replaces, or "".
+    """
 
     document: Document
-    parts: list[Part]
-    change: Change
+    observations: list[Observation]
+    change: ReportChange
     service: str
     is_unfinished: bool
-    replaces: str
-
-    def key(self, note_id: str) -> str | None:
-        """What the versions of one report share, or None if that cannot be told."""
-        patient = self.document.patient_id, self.document.issuer
-        return None if is_placeholder_id(note_id) else json.dumps([*patient, self.service, note_id])
+    replaced_id: str
 
 
-def latest_versions(reports: Iterable[Report | BadRow]) -> Documents:
-    """The documents as they stand at the end, which wait in a nameless temporary database."""
+def latest_versions(reports: Iterable[Hl7Report | BadRow]) -> Documents:
+    """Apply each report to the earlier ones, which wait in a temporary database that has no name.
+
+    reports: A whole feed's reports, in the order in which they were sent.
+    YIELDS: Bad rows and left-out reports as they are met, and then the documents that remain.
+    """
     with closing(sqlite3.connect("", check_same_thread=False)) as store:
-        store.execute("CREATE TABLE report (key, place, is_unfinished, document, parts)")
+        store.execute("CREATE TABLE report (key, place, is_unfinished, document, observations)")
         store.execute("CREATE INDEX by_key ON report (key)")
         for report in reports:
-            yield from [report] if isinstance(report, BadRow) else _apply(report, store)
-        for fields, parts in store.execute("SELECT document, parts FROM report ORDER BY rowid"):
-            text = _text([Part(*part) for part in json.loads(parts)])
-            yield Document(**json.loads(fields) | {"text": text}) if text else LeftOut("withdrawn")
+            if isinstance(report, BadRow):
+                yield report
+            else:
+                yield from _apply(report, store)
+        remaining = store.execute("SELECT document, observations FROM report ORDER BY rowid")
+        for stored_document, stored_observations in remaining:
+            document = Document(**json.loads(stored_document))
+            document.text = _report_text(_load_observations(stored_observations))
+            yield document if document.text else LeftOut("withdrawn")
 
 
-def _apply(report: Report, store: sqlite3.Connection) -> Documents:
-    key, place, parts = report.key(report.document.note_id), report.document.place, report.parts
-    if report.change is Change.WITHDRAWAL:
+def _apply(report: Hl7Report, store: sqlite3.Connection) -> Documents:
+    """Update the store with one report, and yield a `LeftOut` for each report that is dropped."""
+    key = _version_key(report, report.document.note_id)
+    if report.change is ReportChange.WITHDRAWAL:
         store.execute("DELETE FROM report WHERE key = ?", (key,))
         yield LeftOut("withdrawn")
         return
-    if not parts:
+    if not report.observations:
         return
-    if store.execute("DELETE FROM report WHERE key = ?", (report.key(report.replaces),)).rowcount:
+    replaced_key = _version_key(report, report.replaced_id)
+    if store.execute("DELETE FROM report WHERE key = ?", (replaced_key,)).rowcount:
         yield LeftOut("superseded")
-    earlier = "FROM report WHERE key = ? AND place != ?"
-    versions = store.execute(f"SELECT is_unfinished, parts {earlier}", (key, place)).fetchall()
-    was_unfinished = bool(versions) and versions[-1][0]
-    if versions and not was_unfinished and report.is_unfinished and report.change is Change.NONE:
-        yield LeftOut("superseded")  # it has come after the final report
-        return
-    if was_unfinished or (versions and report.change is not Change.NONE):
-        store.execute(f"DELETE {earlier}", (key, place))
-        old_parts = [Part(*part) for _, stored in versions for part in json.loads(stored)]
-        if report.change is Change.ADDENDUM:
-            parts = old_parts + parts
-        elif report.change is Change.CORRECTION:
-            named = {part.code for part in parts}
-            parts = [part for part in old_parts if part.code not in named] + parts
-        else:
-            yield LeftOut("superseded")
-    values = key, place, report.is_unfinished, json.dumps(asdict(report.document))
-    store.execute("INSERT INTO report VALUES (?, ?, ?, ?, ?)", (*values, json.dumps(parts)))
+
+    place = report.document.place
+    query = f"SELECT is_unfinished, observations {_EARLIER_VERSIONS}"
+    earlier_versions = store.execute(query, (key, place)).fetchall()
+    observations = report.observations
+    if earlier_versions:
+        latest_was_unfinished, _ = earlier_versions[-1]
+        if latest_was_unfinished or report.change is not ReportChange.NONE:
+            store.execute(f"DELETE {_EARLIER_VERSIONS}", (key, place))
+            if report.change in (ReportChange.ADDENDUM, ReportChange.CORRECTION):
+                stored = [stored_observations for _, stored_observations in earlier_versions]
+                observations = _surviving_observations(stored, report) + observations
+            else:
+                yield LeftOut("superseded")
+        elif report.is_unfinished:
+            yield LeftOut("superseded")  # this draft has arrived after the final report
+            return
+    document = json.dumps(asdict(report.document))
+    values = (key, place, report.is_unfinished, document, json.dumps(observations))
+    store.execute("INSERT INTO report VALUES (?, ?, ?, ?, ?)", values)
 
 
-def _text(parts: list[Part]) -> str:
-    """Where a report has several observations, their names are its headings."""
-    parts = [part for part in parts if part.text.strip()]
-    if len({part.name for part in parts}) < 2:
-        return "\n".join(part.text for part in parts)
-    return "\n\n".join(map(_under_its_name, parts))
+def _version_key(report: Hl7Report, note_id: str) -> str | None:
+    """What all versions of one of this patient's reports share.
+
+    A placeholder for an id gives None, which SQL finds equal to no other key.
+    """
+    if is_placeholder_id(note_id):
+        return None
+    return json.dumps([report.document.patient_id, report.document.issuer, report.service, note_id])
 
 
-def _under_its_name(part: Part) -> str:
-    name = part.name.rstrip(": ")
-    has_heading = part.text.lstrip().lower().startswith(f"{name.lower()}:")
-    return part.text if has_heading or not name else f"{name}:\n{part.text}"
+def _surviving_observations(stored_versions: list[str], report: Hl7Report) -> list[Observation]:
+    """The earlier versions' observations that an addendum or a correction leaves standing."""
+    earlier = []
+    for stored in stored_versions:
+        earlier += _load_observations(stored)
+    if report.change is ReportChange.ADDENDUM:
+        return earlier
+    corrected_codes = {observation.code for observation in report.observations}
+    return [observation for observation in earlier if observation.code not in corrected_codes]
+
+
+def _load_observations(stored: str) -> list[Observation]:
+    return [Observation(code, name, text) for code, name, text in json.loads(stored)]
+
+
+def _report_text(observations: list[Observation]) -> str:
+    """Where a report has observations with different names, the names become its headings."""
+    with_text = [observation for observation in observations if observation.text.strip()]
+    if len({observation.name for observation in with_text}) < 2:
+        return "\n".join(observation.text for observation in with_text)
+    return "\n\n".join(map(_with_heading, with_text))
+
+
+def _with_heading(observation: Observation) -> str:
+    heading = observation.name.rstrip(": ")
+    has_heading = observation.text.lstrip().lower().startswith(f"{heading.lower()}:")
+    if has_heading or not heading:
+        return observation.text
+    return f"{heading}:\n{observation.text}"

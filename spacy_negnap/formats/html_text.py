@@ -1,172 +1,160 @@
 """The text that a person would see in HTML: with its lines, and without what is struck out."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator
 from copy import deepcopy
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING
 
-_BLOCKS = "html|body|p|div|table|tr|td|ul|ol|li|h[1-6]|pre"
-_BLOCK = re.compile(rf"</(?:{_BLOCKS})>|<(?:html|p|div|li)>", re.IGNORECASE)
-_INLINE = re.compile(
+from .hidden_html import hidden_elements
+
+if TYPE_CHECKING:
+    from inscriptis.model.config import ParserConfig
+    from lxml.html import HtmlElement
+
+# A tag that shows that a text is laid out by HTML: "</p>", "</table>" or "<div>".
+_BLOCK_TAG = re.compile(
+    r"</(?:html|body|p|div|table|tr|td|ul|ol|li|h[1-6]|pre)>|<(?:html|p|div|li)>", re.IGNORECASE
+)
+# A tag that otherwise plain text may have: "<br>" or "</b>".
+_INLINE_TAG = re.compile(
     r"<br ?/?>|</(?:a|b|i|u|em|strong|span|font|su[bp]|label|s|strike|del|ins)>", re.IGNORECASE
 )
-_TAG = re.compile(r"<(?:[!?]|/?([a-zA-Z][\w:-]{0,30})(?=[\s/>])([^<>]*)>)?")
-_NEWER_TAGS = "article aside details figure footer header main mark nav section summary template"
-_BARE_ATTRIBUTES = re.compile(r"\b(hidden|selected|disabled|nowrap|open|border|noshade)\b|[\s/]")
-_UNREAD_TAGS = ("s", "strike", "del", "template")
-# The values of each CSS property that hide an element or strike it out.
-_UNREAD_STYLES = {
-    "display": "none",
-    "visibility": "hidden|collapse",
-    "mso-hide": "all",
-    "opacity": r"0(\.0*)?%?",
-    "text-decoration": r".*\bline-through\b.*",
-    "text-decoration-line": r".*\bline-through\b.*",
-}
-# Comments, and the rules for other media than the screen.
-_UNUSED_CSS = re.compile(
-    r"/\*.*?\*/|<!--|-->|@[^{};]*;|@media(?!\s+(?:screen|all)\s*\{)[^{}]*\{(?:[^{}]*\{[^{}]*\})*\s*\}",
-    re.DOTALL,
+# "<br>" or "<br/>", with the line end after it if there is one.
+_BREAK_TAG = re.compile(r"<br ?/?>(\r?\n)?", re.IGNORECASE)
+# "&nbsp;" or "&#39;"
+_ENTITY = re.compile(r"&#?\w{1,24};")
+# Every "<", with what follows if that looks like a tag: '<p class="a">', "</p>", "<!" or "<?".
+_POSSIBLE_TAG = re.compile(
+    r"<(?:[!?]|/?(?P<name>[a-zA-Z][\w:-]{0,30})(?=[\s/>])(?P<attributes>[^<>]*)>)?"
 )
+# The elements of HTML5 that lxml's list lacks.
+_NEWER_TAGS = set(
+    "article aside details figure footer header main mark nav section summary template".split()
+)
+# What a real tag may hold after its name without any "=": " hidden" or " /".
+_BARE_ATTRIBUTES = re.compile(r"\b(hidden|selected|disabled|nowrap|open|border|noshade)\b|[\s/]")
+_CHECKED_ATTRIBUTE = re.compile(r"\schecked")
+# The elements that start a line of their own.
 _LINE_TAGS = ("p", "div", "li", "tr", "h1", "h2", "h3", "h4", "h5", "h6")
 
 
-def from_html(text: str) -> str:
-    """The text of a note that may hold HTML. One that holds none comes back the same."""
-    if "<" in text and (_BLOCK.search(text) or _INLINE.search(text)):
-        return laid_out(visible_tree(text))
-    if not re.search(r"&#?\w{1,24};", text):
+def html_to_text(text: str) -> str:
+    """Turn a note's HTML tags and entities into plain text.
+
+    text: The note. One that has no HTML comes back the same.
+    """
+    if "<" in text and (_BLOCK_TAG.search(text) or _INLINE_TAG.search(text)):
+        return element_text(visible_tree(text))
+    if not _ENTITY.search(text):
         return text
     import ftfy
 
     return ftfy.fixes.unescape_html(text)
 
 
-def visible_tree(text: str) -> Any:
-    """The parsed HTML, less what is struck out, deleted or hidden."""
+def visible_tree(text: str) -> "HtmlElement":
+    """Parse HTML, and empty the elements that are struck out, deleted or hidden.
+
+    text: A page or a fragment. If the parser cannot get to its end, `ValueError` is raised.
+    RETURNS: The root element.
+    """
     import lxml.html
 
-    html = _TAG.sub(_tag_or_text, text)
-    if not _BLOCK.search(text):
+    html = _POSSIBLE_TAG.sub(_tag_or_text, text)
+    if not _BLOCK_TAG.search(text):
         # This is plain text with a few tags in it, so its own line breaks count.
-        html = "<pre>" + re.sub(r"(?i)<br ?/?>(\r?\n)?", "\n", html) + "</pre>"
+        html = "<pre>" + _BREAK_TAG.sub("\n", html) + "</pre>"
     parser = lxml.html.HTMLParser(encoding="utf-8", huge_tree=True)
     tree = lxml.html.document_fromstring(f"<html>{html}".encode(errors="replace"), parser)
     if parser.error_log.filter_from_fatals():
         raise ValueError("the parser gave up, and the rest of the note would be lost")
-    for element in list(_unread_elements(tree)):
+    for element in list(hidden_elements(tree)):
         # The element stays, so that a struck cell keeps its place and a struck line its end.
         element.clear(keep_tail=True)
         if element.tag == "li":
-            element.tag = "span"
+            element.tag = "span"  # an empty item would still get a bullet
     return tree
 
 
-def laid_out(tree: Any) -> str:
-    """The text of an HTML element, with a line for each paragraph, item and row."""
+def _tag_or_text(found: re.Match[str]) -> str:
+    """Keep what a parser would drop though a reader needs it: `BP <goal`, and a box's tick."""
+    from lxml.html.defs import tags as html_tags
+
+    tag = found.group()
+    name = (found["name"] or "").lower()
+    attributes = (found["attributes"] or "").lower()
+    if name == "input" and ("checkbox" in attributes or "radio" in attributes):
+        return " ☒ " if _CHECKED_ATTRIBUTE.search(attributes) else " ☐ "
+    if name in ("html", "body") and tag.startswith("</"):
+        return ""  # or else an addendum after the end would be dropped
+    is_element = name in html_tags or name in _NEWER_TAGS
+    if is_element and not _BARE_ATTRIBUTES.sub("", attributes):
+        return tag
+    has_prefix = ":" in name[:-1]  # as in Word's <o:p>
+    if tag in ("<!", "<?") or "=" in attributes or has_prefix:
+        return tag
+    return "&lt;" + tag[1:]
+
+
+def element_text(tree: "HtmlElement") -> str:
+    """Lay out an element as text, with a line for each paragraph, list item and table row.
+
+    tree: The element. Its tables are changed in place.
+    """
     from inscriptis.html_engine import Inscriptis
 
     for row in reversed(list(tree.iter("tr"))):  # inner tables first
-        _lay_out_row(row)
+        _put_row_on_one_line(row)
     for part in list(tree.iter("table", "tr", "td", "th", "caption")):
         part.tag = "div"
-    return str(Inscriptis(tree, _layout()).get_text()).replace("\u00a0", " ")
+    return str(Inscriptis(tree, _layout_config()).get_text()).replace("\u00a0", " ")
 
 
-def _lay_out_row(row: Any) -> None:
-    """Put bars between a row's cells. With spaces alone, "no rash" would reach into the next."""
+def _put_row_on_one_line(row: "HtmlElement") -> None:
+    """Put bars between a row's cells. With spaces alone, "no rash" would negate the next cell."""
     cells = row.xpath("td | th")
-    # Side by side, the lines of two cells would be mixed, so these go one below another.
+    # Side by side, the lines of two cells would be mixed, so such cells go one below another.
     if not cells or any(map(_has_several_lines, cells)):
         return
     filled = [cell for cell in cells if "".join(cell.itertext()).strip()]
     is_header = len(filled) > 1 and all(cell.tag == "th" for cell in filled)
     for cell in cells:
-        for inner in list(cell.iter("td", "th", "table", "ul", "ol", "br", *_LINE_TAGS)):
-            inner.tag = "span"
-    for cell in cells[: cells.index(filled[-1])] if filled else ():
+        for block in list(cell.iter("td", "th", "table", "ul", "ol", "br", *_LINE_TAGS)):
+            block.tag = "span"
+    if not filled:
+        return
+    last_filled = filled[-1]
+    for cell in cells[: cells.index(last_filled)]:
         cell.tail = " | " + (cell.tail or "")
     # A column's name, such as "Diagnosis", must not pass for the heading of a new section.
     if is_header:
-        row.text, filled[-1].tail = "(", ")"
+        row.text = "("
+        last_filled.tail = ")"
 
 
-def _has_several_lines(cell: Any) -> bool:
-    lines = sum(1 for _ in cell.iter(*_LINE_TAGS))
-    has_break = any((br.tail or "").strip() or br.getnext() is not None for br in cell.iter("br"))
-    has_break |= any("\n" in "".join(pre.itertext()) for pre in cell.iter("pre"))
-    return has_break or lines + bool((cell.text or "").strip()) > 1
-
-
-def _unread_elements(tree: Any) -> Iterator[Any]:
-    yield from tree.iter(*_UNREAD_TAGS)
-    yield from tree.xpath("//*[@hidden] | //select[.//option[@selected]]//option[not(@selected)]")
-    styles: dict[Any, dict[str, str]] = defaultdict(dict)
-    for selected, declarations in _style_rules(tree):
-        for element in selected:
-            styles[element] |= declarations
-    for element in tree.xpath("//*[@style]"):
-        styles[element] |= _declarations(element.get("style"))
-    for element, style in styles.items():
-        is_unread = any(re.fullmatch(_UNREAD_STYLES[name], style[name]) for name in style)
-        # A page that hides itself whole is shown by a script.
-        if is_unread and element.tag not in ("html", "body"):
-            yield element
-
-
-def _style_rules(tree: Any) -> list[tuple[list[Any], dict[str, str]]]:
-    """The elements that each rule of the style sheets selects, with the strongest rule last."""
-    import cssselect
-
-    sheets = (s for s in tree.iter("style") if s.get("media", "").lower() != "print")
-    css = _UNUSED_CSS.sub("", "\n".join(sheet.text or "" for sheet in sheets))
-    rules = []
-    for rule in css.split("}"):
-        selectors, _, body = rule.rpartition("{")
-        if not (declarations := _declarations(body)):
-            continue
-        try:
-            for selector in cssselect.parse(selectors.rpartition("{")[2]):
-                if not selector.pseudo_element:
-                    path = cssselect.HTMLTranslator().selector_to_xpath(selector)
-                    rules.append((selector.specificity(), tree.xpath(path), declarations))
-        except cssselect.SelectorError:
-            continue  # as a browser does
-    return [rule[1:] for rule in sorted(rules, key=lambda rule: rule[0])]
-
-
-def _declarations(style: str) -> dict[str, str]:
-    """Those that bear on whether an element is read."""
-    pairs = (part.partition(":") for part in style.lower().replace("!important", "").split(";"))
-    return {
-        name.strip(): value.strip() for name, _, value in pairs if name.strip() in _UNREAD_STYLES
-    }
-
-
-def _tag_or_text(found: re.Match[str]) -> str:
-    """Keep what a browser would drop though a reader needs it: `BP <goal`, and a box's tick."""
-    from lxml.html.defs import tags
-
-    name, attributes = (found[1] or "").lower(), (found[2] or "").lower()
-    if name == "input" and re.search("checkbox|radio", attributes):
-        return " ☒ " if re.search(r"\schecked", attributes) else " ☐ "
-    if name in ("html", "body") and found[0].startswith("</"):
-        return ""  # or else an addendum after the end would be dropped
-    is_element = name in tags or name in _NEWER_TAGS.split()
-    is_known = is_element and not _BARE_ATTRIBUTES.sub("", attributes)
-    is_tag = found[0] in ("<!", "<?") or is_known or "=" in attributes or ":" in name[:-1]
-    return found[0] if is_tag else "&lt;" + found[0][1:]
+def _has_several_lines(cell: "HtmlElement") -> bool:
+    for line_break in cell.iter("br"):
+        if (line_break.tail or "").strip() or line_break.getnext() is not None:
+            return True
+    if any("\n" in "".join(pre.itertext()) for pre in cell.iter("pre")):
+        return True
+    line_count = len(list(cell.iter(*_LINE_TAGS)))
+    if (cell.text or "").strip():
+        line_count += 1
+    return line_count > 1
 
 
 @cache
-def _layout() -> Any:
-    """Editors make a paragraph of each line, so no blank line may part a heading from its list."""
+def _layout_config() -> "ParserConfig":
+    """Lay out paragraphs with no margins.
+
+    Editors make a paragraph of each line, so margins would part a heading from its list.
+    """
     from inscriptis.css_profiles import CSS_PROFILES
     from inscriptis.model.config import ParserConfig
 
     styles = deepcopy(CSS_PROFILES["strict"])
     for style in styles.values():
-        style.margin_before = style.margin_after = 0
+        style.margin_before = 0
+        style.margin_after = 0
     return ParserConfig(css=styles)

@@ -17,4 +17,12 @@ class OutputLimitError(NegnapError):
 
 
 def over_limit(source: str, place: str | None, limit: int, unit: str, fix: str) -> InputError:
+    """Make the error for an input that is too large.
+
+    source: The input's name.
+    place: The part that is too large, such as "line 7", or None for the whole input.
+    limit: The size that was exceeded.
+    unit: What `limit` counts, such as "characters".
+    fix: A sentence that tells the user what to do.
+    """
     return InputError(source, place, f"it is over the limit of {limit:,} {unit}", fix)

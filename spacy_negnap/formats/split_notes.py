@@ -1,4 +1,4 @@
-"""Joining notes that a database has split over numbered rows."""
+"""Gathering the pieces of notes that a database has split over numbered rows."""
 
 import json
 import math
@@ -6,98 +6,149 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from itertools import groupby
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 from ..errors import InputError
 from .columns import Columns
-from .piece_joiner import Seams
-from .rows import BadRow, Record, is_placeholder_id
+from .piece_joiner import PieceJoiner
+from .rows import BadRow, TableRecord, is_placeholder_id
 
-_PIECES = """
+# The pieces of every id that has at least so many, with the ids in the order of their first pieces.
+_SELECT_PIECES = """
 SELECT note, record FROM piece JOIN (
     SELECT note, min(rowid) AS first FROM piece GROUP BY note HAVING count(*) >= ?
 ) USING (note) ORDER BY first, piece.rowid
 """
+# A piece is compared with at most this many of the latest notes that have its id.
+_MAX_OPEN_NOTES = 100
 
 
-def joined(
-    columns: Columns, records: Iterable[Record | BadRow], source: str
-) -> Iterator[Record | BadRow]:
-    """A record for each note, in the order of their first rows. A last cell says if it was joined.
+class JoinedRecord(NamedTuple):
+    """A whole note as one record.
 
-    A note's rows can lie anywhere, so they are sorted in a nameless temporary database.
+    place: The place of the note's first record in the table.
+    cells: The cells of that record, with the whole text in each column of text.
+    has_several_pieces: Whether the note was joined from several records.
+    """
+
+    place: str | None
+    cells: list[Any]
+    has_several_pieces: bool
+
+
+def join_split_notes(
+    columns: Columns, records: Iterable[TableRecord | BadRow], source: str
+) -> Iterator[JoinedRecord | BadRow]:
+    """Join the records that are pieces of one note.
+
+    A note's pieces can lie anywhere, so they are sorted in a temporary database that has no name.
+
+    columns: The table's columns, which must include `id` and `line`.
+    records: The table's records. The cells in `columns.used` must be text, and any others must be
+        values that JSON can hold.
+    source: The input's name, for errors.
+    YIELDS: The bad rows, and then each note in the order of the ids' first records.
     """
     assert columns.id is not None and columns.line is not None
     with closing(sqlite3.connect("", check_same_thread=False)) as store:
         store.execute("CREATE TABLE piece (note TEXT, record TEXT)")
         store.execute("CREATE INDEX by_note ON piece (note)")
-        for number, record in enumerate(records):
+        for position, record in enumerate(records):
             if isinstance(record, BadRow):
                 yield record
                 continue
             place, cells = record
-            id_ = cells[columns.id].strip()
-            if id_ and is_placeholder_id(id_) and (_line_number(cells[columns.line]) or 0) > 1:
+            note_id = cells[columns.id].strip()
+            if not is_placeholder_id(note_id):
+                key = json.dumps(note_id)
+            elif note_id and _is_after_first_line(cells[columns.line]):
                 problem = "it is part of a note, and has a placeholder for that note's id"
                 yield BadRow(InputError(source, place, problem, "Export the ids as text."), cells)
                 continue
-            key = json.dumps(number if is_placeholder_id(id_) else id_)
+            else:
+                key = json.dumps(position)  # a key of its own, so that it is joined to nothing
             store.execute("INSERT INTO piece VALUES (?, ?)", (key, json.dumps(record)))
-        seams = {text: Seams() for text in columns.texts.values()}
-        for note in _stored_notes(columns, store, fewest_rows=2):
-            for text in seams:
-                seams[text].learn(note.pieces(text))
-        for note in _stored_notes(columns, store, fewest_rows=1):
-            yield note.record(seams)
+
+        joiners = {column: PieceJoiner() for column in columns.texts.values()}
+        for note in _stored_notes(columns, store, min_pieces=2):
+            for column, joiner in joiners.items():
+                joiner.learn(note.pieces(column))
+        for note in _stored_notes(columns, store, min_pieces=1):
+            yield note.joined(joiners)
+
+
+class _SplitNote:
+    """The records that belong to one note."""
+
+    def __init__(self, columns: Columns, place: str | None, first_cells: Sequence[str]) -> None:
+        self._columns = columns
+        self._place = place
+        self._first_cells = first_cells
+        #: Each record's cells by its line number. A record with no number is under None.
+        self.cells_by_line: dict[float | None, Sequence[str]] = {}
+
+    def accepts(self, line_number: float, cells: Sequence[str], *, allow_blanks: bool) -> bool:
+        """Whether a record has a new line number, this note's patient, and all its other ids."""
+        if line_number in self.cells_by_line or None in self.cells_by_line:
+            return False
+        for column in self._columns.identity:
+            cell = cells[column].strip()
+            if allow_blanks and not cell:
+                continue
+            if cell != self._first_cells[column].strip():
+                return False
+        return True
+
+    def pieces(self, text_column: int) -> list[str]:
+        line_numbers = sorted(self.cells_by_line, key=lambda number: number or 0)
+        return [self.cells_by_line[number][text_column] for number in line_numbers]
+
+    def joined(self, joiners: dict[int, PieceJoiner]) -> JoinedRecord:
+        cells = list(self._first_cells)
+        for column, joiner in joiners.items():
+            cells[column] = joiner.join(self.pieces(column))
+        return JoinedRecord(self._place, cells, has_several_pieces=len(self.cells_by_line) > 1)
 
 
 def _stored_notes(
-    columns: Columns, store: sqlite3.Connection, *, fewest_rows: int
-) -> Iterator["_Note"]:
-    for _, group in groupby(store.execute(_PIECES, (fewest_rows,)), key=lambda piece: piece[0]):
-        yield from _notes(columns, (json.loads(record) for _, record in group))
+    columns: Columns, store: sqlite3.Connection, *, min_pieces: int
+) -> Iterator[_SplitNote]:
+    keys_and_records = store.execute(_SELECT_PIECES, (min_pieces,))
+    for _, same_key in groupby(keys_and_records, key=itemgetter(0)):
+        yield from _notes_with_one_id(columns, (json.loads(record) for _, record in same_key))
 
 
-class _Note:
-    def __init__(self, columns: Columns, place: str | None, cells: Sequence[str]) -> None:
-        self._columns, self._place, self._cells = columns, place, list(cells)
-        self.lines: dict[float | None, Sequence[str]] = {}
-
-    def agrees(self, cells: Sequence[str], *, blank_agrees: bool) -> bool:
-        """Whether a row has this note's patient, and all its other ids."""
-        pairs = ((self._cells[i].strip(), cells[i].strip()) for i in self._columns.identity)
-        return all(ours == theirs or (blank_agrees and not theirs) for ours, theirs in pairs)
-
-    def pieces(self, column: int) -> list[str]:
-        return [self.lines[number][column] for number in sorted(self.lines, key=lambda n: n or 0)]
-
-    def record(self, seams: dict[int, Seams]) -> Record:
-        for text in seams:
-            self._cells[text] = seams[text].join(self.pieces(text))
-        return self._place, [*self._cells, len(self.lines) > 1]
+def _notes_with_one_id(columns: Columns, records: Iterable[TableRecord]) -> list[_SplitNote]:
+    """Records with one id are several notes where a line number repeats or the patient differs."""
+    assert columns.line is not None
+    notes: list[_SplitNote] = []
+    previous_note = None
+    for place, cells in records:
+        line_number = _line_number(cells[columns.line])
+        note = None
+        if line_number is not None:
+            for candidate in reversed(notes[-_MAX_OPEN_NOTES:]):
+                # A record that leaves the patient blank can only continue the record before it.
+                if candidate.accepts(line_number, cells, allow_blanks=candidate is previous_note):
+                    note = candidate
+                    break
+        if note is None:
+            note = _SplitNote(columns, place, cells)
+            notes.append(note)
+        note.cells_by_line[line_number] = cells
+        previous_note = note
+    return notes
 
 
 def _line_number(cell: str) -> float | None:
     try:
-        return float(cell) if math.isfinite(float(cell)) else None
+        number = float(cell)
     except ValueError:
         return None
+    return number if math.isfinite(number) else None
 
 
-def _notes(columns: Columns, records: Iterable[Record]) -> list[_Note]:
-    """The rows of one id are several notes where a line's number repeats or the patient differs."""
-    assert columns.line is not None
-    notes: list[_Note] = []
-    last = None
-    for place, cells in records:
-        number = _line_number(cells[columns.line])
-        # A row that leaves the patient blank can only go on from the row before it.
-        fitting = (
-            note
-            for note in (reversed(notes[-100:]) if number is not None else ())
-            if not {number, None} & note.lines.keys()
-            and note.agrees(cells, blank_agrees=note is last)
-        )
-        if (last := next(fitting, None)) is None:
-            notes.append(last := _Note(columns, place, cells))
-        last.lines[number] = cells
-    return notes
+def _is_after_first_line(cell: str) -> bool:
+    number = _line_number(cell)
+    return number is not None and number > 1

@@ -1,4 +1,4 @@
-"""From a table's records to mention rows, whether they come from a file or from elsewhere."""
+"""From a table's records to mention rows, whether the table is a file, a DataFrame or a query."""
 
 import json
 import sys
@@ -8,141 +8,220 @@ from typing import Any
 
 from ..errors import InputError
 from ..types import Row
-from .columns import Columns
-from .notes import finished
-from .rows import BOOLEANS, BadRow, ReadOptions, Record, Records, SharedId, checked
-from .split_notes import joined
+from .columns import MENTION_FIELDS, Columns
+from .headers import is_blank
+from .notes import finish_rows
+from .rows import BOOLEANS, BadRow, ReadOptions, Records, SharedId, TableRecord, checked
+from .split_notes import join_split_notes
 
 _SAMPLE_RECORDS = 20
+# From here on, a float cannot hold every whole number.
+_FIRST_INEXACT_FLOAT = 2**53
 
 
 def read_cells(
     names: Sequence[str], records: Iterable[Sequence[Any]], options: ReadOptions, source: str
 ) -> Records:
-    """The rows of a table that is no file. A missing id is left empty: a number could be taken."""
+    """Read the notes of a table that is not a file, such as a DataFrame or a query's result.
+
+    A missing id is left empty, because a number made up for it could be another note's id.
+
+    names: The names of the table's columns.
+    records: The cells of each of the table's records, in the order of `names`.
+    options: The user's reading options.
+    source: What to call the table in messages.
+    """
     numbered = ((f"row {number}", cells) for number, cells in enumerate(records, 1))
     rows = read_table(Columns.find(names, options, source), numbered, source)
-    return finished(rows, options, source, lambda number: "")
+    return finish_rows(rows, options, source, make_id=lambda number: "")
 
 
-def read_table(columns: Columns, records: Iterable[Record | BadRow], source: str) -> Records:
-    """One row for each column of text in each record."""
+def read_table(columns: Columns, records: Iterable[TableRecord | BadRow], source: str) -> Records:
+    """Make a row for each column of text in each note, after joining any split notes.
+
+    columns: The table's columns, from `Columns.find`.
+    records: The records below the header. Bad rows among them are passed on.
+    source: The input's name, for messages.
+    """
     if columns.rivals:
-        records = _unless_outgrown(columns, iter(records), source)
+        records = iter(records)
+        sample = list(islice(records, _SAMPLE_RECORDS))
+        _check_text_column(columns, sample, source)
+        records = chain(sample, records)
     columns.announce(source)
     if columns.line is not None:
-        records = joined(columns, (_as_text(columns, record) for record in records), source)
+        yield from _read_split_notes(columns, records, source)
+        return
     for record in records:
         if isinstance(record, BadRow):
             yield record
         else:
-            yield from for_each_column(columns, shared_fields(columns, record[1]), record, source)
+            _, cells = record
+            yield from row_for_each_text(columns, shared_fields(columns, cells), record, source)
 
 
-def for_each_column(columns: Columns, fields: Row, record: Record, source: str) -> Records:
-    """`fields` with each of a record's texts, or else one bad row for them all."""
+def _check_text_column(columns: Columns, sample: list[TableRecord | BadRow], source: str) -> None:
+    """Refuse to take titles for notes, where another likely column holds far more text."""
+    ((text_name, text_column),) = columns.texts.items()
+    sizes = dict.fromkeys([text_column, *columns.rivals], 0)
+    for record in sample:
+        if not isinstance(record, BadRow):
+            _, cells = record
+            for column in sizes:
+                sizes[column] += len(cell_text(cells[column]))
+    largest = max(sizes, key=lambda column: sizes[column])
+    if sizes[largest] > 2 * sizes[text_column]:
+        problem = f"the text could be in column {text_name!r} or {columns.names[largest].strip()!r}"
+        raise InputError(source, None, problem, "Choose with --text-column.")
+
+
+def _read_split_notes(
+    columns: Columns, records: Iterable[TableRecord | BadRow], source: str
+) -> Records:
+    for note in join_split_notes(columns, _used_cells_as_text(columns, records), source):
+        if isinstance(note, BadRow):
+            yield note
+            continue
+        fields = shared_fields(columns, note.cells)
+        if note.has_several_pieces:
+            fields["converted"] = True
+        yield from row_for_each_text(columns, fields, (note.place, note.cells), source)
+
+
+def _used_cells_as_text(
+    columns: Columns, records: Iterable[TableRecord | BadRow]
+) -> Iterator[TableRecord | BadRow]:
+    """Turn the cells that are needed into text, and empty the others."""
+    used = set(columns.used)
+    for record in records:
+        if isinstance(record, BadRow):
+            yield record
+        else:
+            place, cells = record
+            yield place, [cell_text(cell) if i in used else "" for i, cell in enumerate(cells)]
+
+
+def row_for_each_text(columns: Columns, fields: Row, record: TableRecord, source: str) -> Records:
+    """Make a checked row for each of one record's columns of text.
+
+    columns: The table's columns.
+    fields: What every row gets besides its text.
+    record: The record's place and cells.
+    source: The input's name, for messages.
+    YIELDS: The rows, or a single bad row if any of them is bad.
+    """
     place, cells = record
     rows = []
-    for name, index in columns.texts.items():
-        row = {**fields, "text": "" if is_missing(cells[index]) else cells[index]}
+    for name, column in columns.texts.items():
+        text = "" if _is_missing(cells[column]) else cells[column]
+        row = {**fields, "text": text}
         if len(columns.texts) > 1:
             row["column"] = name
         rows.append(checked(row, source, place))
-    bad = [row for row in rows if isinstance(row, BadRow)]
-    yield from bad[:1] or rows
-
-
-def under_header(names: Sequence[str], record: Record, source: str) -> Record | BadRow:
-    """A sheet's record with a cell for each name, or a bad row if it has more than that."""
-    place, cells = record
-    if "".join(cells[header_width(names) :]).strip():
-        problem = "the row has a cell beyond the last column of the header"
-        fix = "Give that column a name, or move the cell's text to where it belongs."
-        return BadRow(InputError(source, place, problem, fix), list(cells))
-    return place, [*cells, *[""] * len(names)][: len(names)]
-
-
-def header_width(names: Sequence[str]) -> int:
-    """The number of columns up to the last that has a name."""
-    return max((number for number, name in enumerate(names, 1) if name.strip()), default=0)
+    for checked_row in rows:
+        if isinstance(checked_row, BadRow):
+            yield checked_row
+            return
+    yield from rows
 
 
 def shared_fields(columns: Columns, cells: Sequence[Any]) -> Row:
-    """The fields of a record's rows, but for their text."""
+    """Get the fields that all the rows of one record share. `text` is left empty.
+
+    columns: The table's columns.
+    cells: The record's cells.
+    """
     fields: Row = {}
-    if columns.id is not None and not is_missing(cells[columns.id]):
-        id_ = cell_text(cells[columns.id]).strip()
-        fields["id"] = SharedId(id_) if columns.has_shared_ids else id_
-    fields["text"] = ""  # so that it comes second in JSONL
+    if columns.id is not None and not _is_missing(cells[columns.id]):
+        note_id = cell_text(cells[columns.id]).strip()
+        fields["id"] = SharedId(note_id) if columns.has_shared_ids else note_id
+    fields["text"] = ""  # set here so that it comes second in JSONL
     if columns.spans is not None:
-        fields["spans"] = _spans(cells[columns.spans])
+        fields["spans"] = _spans_in_cell(cells[columns.spans])
     elif columns.mention:
-        fields["spans"] = _mention({name: cells[i] for name, i in columns.mention.items()})
+        fields["spans"] = _spans_in_columns(columns.mention, cells)
     if columns.kept:
-        fields["kept"] = {name: cell_text(cells[i]) for name, i in columns.kept.items()}
+        fields["kept"] = {name: cell_text(cells[column]) for name, column in columns.kept.items()}
     if columns.date is not None:
         fields["date"] = cell_text(cells[columns.date])
-    # `joined` adds a cell, which says whether the note had several rows.
-    if columns.line is not None and cells[-1]:
-        fields["converted"] = True
     return fields
 
 
-def _mention(cells: Row) -> list[Row]:
-    """The mention of a record that has one. An empty cell leaves its attribute unlabelled."""
-    span: Row = {name: text for name, cell in cells.items() if (text := cell_text(cell).strip())}
-    for name in span.keys() - {"start", "end", "label", "kind"}:
-        span[name] = BOOLEANS.get(span[name].lower(), span[name])
+def _spans_in_columns(mention_columns: dict[str, int], cells: Sequence[Any]) -> list[Row]:
+    """A record's one span, or none. An empty cell leaves its attribute unlabelled."""
+    span: Row = {}
+    for name, column in mention_columns.items():
+        text = cell_text(cells[column]).strip()
+        if not text:
+            continue
+        if name in MENTION_FIELDS:
+            span[name] = text
+        else:
+            span[name] = BOOLEANS.get(text.lower(), text)
     return [span] if span else []
 
 
-def _spans(cell: Any) -> Any:
-    if not isinstance(cell, str):
-        cell = cell.tolist() if hasattr(cell, "tolist") else cell  # pandas holds lists as arrays
-        if isinstance(cell, list | tuple):
-            return [dict(span) if isinstance(span, Mapping) else span for span in cell]
-        return [] if is_missing(cell) else cell
-    try:
-        return json.loads(cell.strip() or "[]")
-    except (ValueError, RecursionError):
-        return cell
+def _spans_in_cell(cell: Any) -> Any:
+    """A cell's list of spans. Any other value is returned as it is, for `checked` to refuse."""
+    if isinstance(cell, str):
+        try:
+            return json.loads(cell.strip() or "[]")
+        except (ValueError, RecursionError):
+            return cell
+    if hasattr(cell, "tolist"):
+        cell = cell.tolist()  # pandas holds lists as arrays
+    if isinstance(cell, list | tuple):
+        return [dict(span) if isinstance(span, Mapping) else span for span in cell]
+    return [] if _is_missing(cell) else cell
 
 
-def _as_text(columns: Columns, record: Record | BadRow) -> Record | BadRow:
-    if isinstance(record, BadRow):
-        return record
-    used = columns.used
-    return record[0], [cell_text(cell) if i in used else "" for i, cell in enumerate(record[1])]
+def fit_to_header(names: Sequence[str], record: TableRecord, source: str) -> TableRecord | BadRow:
+    """Pad or trim a record, so that it has a cell for each cell of the header.
+
+    names: The header's cells.
+    record: A record whose cells are all text.
+    source: The input's name, for errors.
+    RETURNS: The record, or a bad row if it has text beyond the header's last name.
+    """
+    place, cells = record
+    if not is_blank(cells[named_width(names) :]):
+        problem = "the row has a cell beyond the last column of the header"
+        fix = "Give that column a name, or move the cell's text to where it belongs."
+        return BadRow(InputError(source, place, problem, fix), list(cells))
+    padding = [""] * (len(names) - len(cells))
+    return place, [*cells[: len(names)], *padding]
 
 
-def _unless_outgrown(
-    columns: Columns, records: Iterator[Record | BadRow], source: str
-) -> Iterator[Record | BadRow]:
-    """Refuse to take titles for notes, where another likely column holds far more text."""
-    sample = list(islice(records, _SAMPLE_RECORDS))
-    good = [record[1] for record in sample if not isinstance(record, BadRow)]
-    ((name, text),) = columns.texts.items()
-    sizes = {i: sum(len(cell_text(cells[i])) for cells in good) for i in (text, *columns.rivals)}
-    longest = max(sizes, key=sizes.__getitem__)
-    if sizes[longest] > 2 * sizes[text]:
-        problem = f"the text could be in column {name!r} or {columns.names[longest].strip()!r}"
-        raise InputError(source, None, problem, "Choose with --text-column.")
-    return chain(sample, records)
+def named_width(names: Sequence[str]) -> int:
+    """Count a header's columns up to the last that has a name.
 
-
-def is_missing(cell: Any) -> bool:
-    """Whether a cell is None, or one of pandas' marks for no value."""
-    pandas = sys.modules.get("pandas")
-    return cell is None or (pandas is not None and cell is pandas.NA) or (cell != cell) is True
+    names: The header's cells, which may end in blank ones.
+    """
+    return max((number for number, name in enumerate(names, 1) if name.strip()), default=0)
 
 
 def cell_text(cell: Any) -> str:
-    """A cell as it was typed. pandas and spreadsheets turn 7 into 7.0."""
+    """Get a cell as it was typed: "7" for 7.0, a bare date for midnight, and "" for no value.
+
+    cell: A value from pandas, a spreadsheet, a database or JSON.
+    """
     if isinstance(cell, str):
         return cell
-    if is_missing(cell):
+    if _is_missing(cell):
         return ""
     # A larger float has lost its last digits, and must not pass for an id that has them.
-    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53:
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < _FIRST_INEXACT_FLOAT:
         return str(int(cell))
     return str(cell).removesuffix(" 00:00:00")
+
+
+def _is_missing(cell: Any) -> bool:
+    """Whether a cell is None, or one of pandas' marks for no value."""
+    if cell is None:
+        return True
+    # If pandas has not been imported, no cell can have come from it.
+    pandas = sys.modules.get("pandas")
+    if pandas is not None and cell is pandas.NA:
+        return True
+    # NaN and NaT differ from themselves. Comparing an array gives an array, hence `is True`.
+    return (cell != cell) is True

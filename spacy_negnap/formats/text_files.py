@@ -1,4 +1,4 @@
-"""Plain text: one note a file, or one a line."""
+"""Plain text: one note a file, or one note a line."""
 
 from ..errors import InputError
 from .limits import MAX_NOTE_CHARS
@@ -7,6 +7,11 @@ from .sources import Source
 
 
 def read_note(source: Source, options: ReadOptions) -> Records:
+    """Read a whole file as one note. A file that is too long or cannot be decoded is a bad row.
+
+    source: The open file.
+    options: Not used. Every reader takes them.
+    """
     try:
         yield checked({"text": source.read(MAX_NOTE_CHARS)}, source.name, None)
     except InputError as error:
@@ -14,6 +19,11 @@ def read_note(source: Source, options: ReadOptions) -> Records:
 
 
 def read_lines(source: Source, options: ReadOptions) -> Records:
+    """Read each line that is not blank as a note.
+
+    source: The open file.
+    options: Not used. Every reader takes them.
+    """
     for number, line in enumerate(source.lines(), 1):
         if line.strip():
             yield checked({"text": line.rstrip("\r\n")}, source.name, f"line {number}")

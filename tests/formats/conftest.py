@@ -17,10 +17,12 @@ def records(tmp_path):
 
 @pytest.fixture
 def notes(records):
-    """The same, as each note's id and text, and each bad row's place."""
+    """Like `records`, but gives only each note's id and text, and each bad row's place."""
 
     def read(*arguments, **options):
-        found = records(*arguments, **options)
-        return [r.error.place if isinstance(r, BadRow) else (r["id"], r["text"]) for r in found]
+        return [
+            record.error.place if isinstance(record, BadRow) else (record["id"], record["text"])
+            for record in records(*arguments, **options)
+        ]
 
     return read

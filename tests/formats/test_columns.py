@@ -75,10 +75,14 @@ def test_kept_columns_and_several_columns_of_text(tmp_path, name):
     path = tmp_path / name
     if name == "a.jsonl":
         frame.to_json(path, orient="records", lines=True)
+    elif name == "a.csv":
+        frame.to_csv(path, index=False)
+    elif name == "a.parquet":
+        frame.to_parquet(path, index=False)
     else:
-        getattr(frame, f"to_{path.suffix[1:]}".replace("xlsx", "excel"))(path, index=False)
+        frame.to_excel(path, index=False)
     rows = read_rows(path, text_column=["findings", "plan"], keep=["ward_no"])
-    assert [(r["id"], r["column"], r["text"], r["kept"]) for r in rows] == [
+    assert [(row["id"], row["column"], row["text"], row["kept"]) for row in rows] == [
         ("a-1", "findings", "A", {"ward_no": "007"}),
         ("a-1", "plan", "B", {"ward_no": "007"}),
         ("a-2", "findings", "", {"ward_no": " 1e3"}),

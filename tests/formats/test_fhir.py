@@ -13,7 +13,9 @@ def attachment(data, kind="text/plain"):
 
 
 def reference(*attachments, **fields):
-    content = [{"attachment": each} for each in attachments or [attachment("No rash")]]
+    if not attachments:
+        attachments = [attachment("No rash")]
+    content = [{"attachment": each} for each in attachments]
     subject = {"reference": "Patient/7"}
     resource = {"resourceType": "DocumentReference", "id": "d1", "subject": subject}
     return resource | {"content": content, **fields}
@@ -24,7 +26,10 @@ def report(**fields):
 
 
 def bundle(*resources, **fields):
-    entries = [{"fullUrl": f"urn:uuid:u{n}", "resource": r} for n, r in enumerate(resources)]
+    entries = [
+        {"fullUrl": f"urn:uuid:u{number}", "resource": resource}
+        for number, resource in enumerate(resources)
+    ]
     return {"entry": entries, **fields, "resourceType": "Bundle"}
 
 

@@ -23,7 +23,12 @@ def write(folder, files):
 
 
 def mentions(rows):
-    return [(r["text"][s["start"] : s["end"]], s.get("negated")) for r in rows for s in r["spans"]]
+    """The words of each span, and whether it is negated."""
+    found = []
+    for row in rows:
+        for span in row["spans"]:
+            found.append((row["text"][span["start"] : span["end"]], span.get("negated")))
+    return found
 
 
 def test_jsonl_keeps_every_field_and_fills_in_ids(tmp_path):
@@ -188,7 +193,8 @@ def test_a_semeval_label_that_is_not_one(tmp_path):
 def test_docbin_entities_and_groups_but_not_cues(tmp_path):
     doc = NLP("No fever or cough")
     doc.ents = [doc.char_span(3, 8, "SIGN")]
-    doc.spans["sc"], doc.spans["negation_cues"] = [doc[3:], *doc.ents], [doc[:1]]
+    doc.spans["sc"] = [doc[3:], *doc.ents]
+    doc.spans["negation_cues"] = [doc[:1]]
     DocBin(docs=[doc]).to_disk(tmp_path / "a.spacy")
     assert mentions(read_rows(tmp_path / "a.spacy")) == [("fever", None), ("cough", None)]
     assert mentions(read_rows(tmp_path / "a.spacy", span_key="ents")) == [("fever", None)]
@@ -201,4 +207,5 @@ def test_a_doc_has_the_exact_text_and_offsets_of_its_row(text, data):
     spans = [{"start": min(pair), "end": max(pair)} for pair in pairs]
     doc = row_to_doc(NLP, {"text": text, "spans": spans})
     assert doc.text == text
-    assert [{"start": s.start_char, "end": s.end_char} for s in doc.spans["mentions"]] == spans
+    found = [{"start": span.start_char, "end": span.end_char} for span in doc.spans["mentions"]]
+    assert found == spans

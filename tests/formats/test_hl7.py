@@ -68,7 +68,7 @@ def test_a_notes_patient_date_and_other_columns(records):
     first, second = records(content + SECOND, "a.hl7", keep=KEPT)
     assert [*first["kept"].values()] == ["007", "2024-03-05T08:30:00+01:00", "V3", "Chest", "F"]
     assert [*second["kept"].values()] == ["8", "2024-03-05", "", "Discharge summary", "F"]
-    assert first["converted"]
+    assert first["converted"] is True
     with pytest.raises(InputError, match="the columns are note_id, patient_id, date"):
         records(content, "a.hl7", keep=["mrn"])
 
@@ -121,7 +121,7 @@ def test_the_text_of_a_report(notes, segments, text):
 @given(st.text("aF |^~&\\\n", min_size=1).filter(lambda text: text.strip() and "\\F" not in text))
 def test_any_escaped_text_comes_back(tmp_path_factory, text):
     escapes = {"|": "F", "^": "S", "~": "R", "&": "T", "\\": "E", "\n": ".br"}
-    value = "".join(f"\\{escapes[c]}\\" if c in escapes else c for c in text)
+    value = "".join(f"\\{escapes[char]}\\" if char in escapes else char for char in text)
     path = tmp_path_factory.getbasetemp() / "escaped.hl7"
     path.write_text(message(obr(), obx(value)))
     assert [row["text"] for row in read_rows(path)] == [text]
@@ -189,11 +189,18 @@ def test_what_is_left_out_is_counted_and_a_file_with_no_notes_refused(notes):
 
 
 def test_each_message_has_its_own_encoding(tmp_path):
-    texts = {"": ("doesn’t", "cp1252"), "8859/2": ("gorączka", "iso8859-2")}
-    texts |= {"UNICODE UTF-8": ("à ☐", "utf-8"), "BIG-5": ("四", "big5")}
-    parts = [message(obr(k), obx(text), charset=k).encode(e) for k, (text, e) in texts.items()]
+    cases = [
+        ("", "cp1252", "doesn’t"),
+        ("8859/2", "iso8859-2", "gorączka"),
+        ("UNICODE UTF-8", "utf-8", "à ☐"),
+        ("BIG-5", "big5", "四"),
+    ]
+    parts = [
+        message(obr(charset), obx(text), charset=charset).encode(codec)
+        for charset, codec, text in cases
+    ]
     (tmp_path / "a").write_bytes(b"".join(parts))
-    assert [row["text"] for row in read_rows(tmp_path / "a")] == [t for t, _ in texts.values()]
+    assert [row["text"] for row in read_rows(tmp_path / "a")] == [text for _, _, text in cases]
     (tmp_path / "a").write_bytes(message(obr(), obx("à")).encode("utf-16-le"))
     assert next(read_rows(tmp_path / "a"))["text"] == "à"
 
@@ -207,4 +214,5 @@ def test_a_folders_messages_are_one_feed(tmp_path):
     for number, (id_, status) in enumerate(sent):
         (tmp_path / f"{number}.hl7").write_text(message(obr(id_, status), obx(status)))
     with pytest.warns(NegnapWarning, match="2 superseded, 1 withdrawn"):
-        assert [(r["id"], r["text"]) for r in read_rows(tmp_path)] == [("A2", "F"), ("A1", "F")]
+        found = [(row["id"], row["text"]) for row in read_rows(tmp_path)]
+    assert found == [("A2", "F"), ("A1", "F")]

@@ -13,14 +13,21 @@ def read(tmp_path, text):
     return read_scope_markup([tmp_path])
 
 
+def words_of(negation, text):
+    return {
+        part: [text[span["start"] : span["end"]] for span in spans]
+        for part, spans in negation.items()
+    }
+
+
 @pytest.mark.parametrize("text, last", [(OLD, "It is {fit} ."), (NEW, "It is fit .")])
 def test_gaps_affixes_and_repeated_sentences(tmp_path, text, last):
     both, plain = read(tmp_path, text)
     assert both["text"] == "It is not unfit ."
-    assert [
-        [[both["text"][s["start"] : s["end"]] for s in part] for part in negation.values()]
-        for negation in both["negations"]
-    ] == [[["not"], ["It is not unfit"], ["unfit"]], [["un"], ["It is", "unfit"], ["unfit"]]]
+    assert [words_of(negation, both["text"]) for negation in both["negations"]] == [
+        {"cue": ["not"], "scope": ["It is not unfit"], "event": ["unfit"]},
+        {"cue": ["un"], "scope": ["It is", "unfit"], "event": ["unfit"]},
+    ]
     assert (plain["text"], plain["negations"]) == (last, [])
 
 
@@ -41,6 +48,7 @@ def test_each_written_event_lies_in_its_scope():
     folder = project_template() / "assets" / "scope"
     rows = read_scope_markup([folder, folder / "sem"])
     assert len(rows) > 400
-    for negation in (negation for row in rows for negation in row["negations"]):
+    negations = [negation for row in rows for negation in row["negations"]]
+    for negation in negations:
         for event in negation["event"]:
-            assert any(s["start"] <= event["start"] < s["end"] for s in negation["scope"])
+            assert any(part["start"] <= event["start"] < part["end"] for part in negation["scope"])

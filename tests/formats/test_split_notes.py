@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spacy_negnap.errors import NegnapWarning
-from spacy_negnap.formats.piece_joiner import Seams
+from spacy_negnap.formats.piece_joiner import PieceJoiner
 from spacy_negnap.formats.rows import ReadOptions
 from spacy_negnap.formats.tables import read_cells
 
@@ -55,9 +55,9 @@ def test_a_named_line_column_in_a_table_and_in_json(notes):
     ids=range(7),
 )
 def test_what_goes_between_two_pieces(pieces, text):
-    seams = Seams()
-    seams.learn(pieces)
-    assert seams.join(pieces) == text
+    joiner = PieceJoiner()
+    joiner.learn(pieces)
+    assert joiner.join(pieces) == text
 
 
 WORDS = "no fever cough pneumonia denies a rash of the café Has CHF. Seen today, well".split()
@@ -67,7 +67,8 @@ TEXTS = [" ".join(RANDOM.choices(WORDS, k=900)) for _ in range(8)]
 
 def cut_in_bytes(text, width):
     while text:
-        yield (piece := text.encode()[:width].decode(errors="ignore"))
+        piece = text.encode()[:width].decode(errors="ignore")
+        yield piece
         text = text[len(piece) :]
 
 
@@ -93,9 +94,12 @@ def test_the_width_is_taken_from_the_file(split, width):
 
 def test_lines_from_a_template_and_padded_lines_are_not_cuts(notes):
     rows = [f"{n},1,Note {n}: there is no evidence of\n{n},2,rash\n" for n in range(5)]
-    assert notes("id,line,text\n" + "".join(rows))[0][1] == "Note 0: there is no evidence of rash"
+    assert notes("id,line,text\n" + "".join(rows)) == [
+        (str(n), f"Note {n}: there is no evidence of rash") for n in range(5)
+    ]
     rows = [f"1,{n},{line:50}\n" for n, line in enumerate(["Denies:", "Rash", "Pain", "Plan"])]
-    assert notes("id,line,text\n" + "".join(rows))[0][1].count("\n") == 3
+    ((_, text),) = notes("id,line,text\n" + "".join(rows))
+    assert [line.rstrip() for line in text.split("\n")] == ["Denies:", "Rash", "Pain", "Plan"]
 
 
 @pytest.mark.parametrize("id_", ["accession", "ACCESSION_NUMBER", "acc_num"])

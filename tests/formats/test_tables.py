@@ -114,7 +114,8 @@ def test_an_unquoted_tsv_keeps_its_quotes(tmp_path):
 def test_an_ambiguous_table_names_the_option(tmp_path, content, message, options, row):
     with pytest.raises(InputError, match=message):
         read(tmp_path, content)
-    assert read(tmp_path, content, **options) == [{"id": row[0], "text": row[1]}]
+    note_id, text = row
+    assert read(tmp_path, content, **options) == [{"id": note_id, "text": text}]
 
 
 @pytest.mark.parametrize("content", ["1,Mrs Secret denies fever\n", "Secret,MRN1,Denies fever\n"])
@@ -127,7 +128,7 @@ def test_a_missing_header_does_not_put_a_cell_in_the_message(tmp_path, content):
 def test_a_bad_row_gives_its_line_and_does_not_swallow_the_next(tmp_path):
     (tmp_path / "a.csv").write_text('id,text\n1,"a\nb"\n2,x,y\n3,"open\n4,fine\n5\n6,"ok"\n')
     records = list(read_records(tmp_path / "a.csv", ReadOptions()))
-    found = [r.error.place if isinstance(r, BadRow) else r["id"] for r in records]
+    found = [each.error.place if isinstance(each, BadRow) else each["id"] for each in records]
     assert found == ["1", "line 4", "line 5", "4", "line 7", "6"]
 
 

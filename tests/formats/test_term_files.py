@@ -87,5 +87,5 @@ def test_a_column_for_each_label(tmp_path, content):
 @pytest.mark.parametrize(
     "content", ["DVT,CLOT\nrash,SKIN\n", "COPD,Lung\nasthma,lung\n", "rash,skin\ncolic,gut\n"]
 )
-def test_terms_and_labels_with_no_header_are_not_taken_for_that(tmp_path, content):
+def test_terms_and_labels_with_no_header_are_not_a_column_for_each_label(tmp_path, content):
     assert [f"{term.text},{term.label}" for term in terms(tmp_path, content)] == content.split()

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from spacy_negnap.formats.rows import BadRow
-from spacy_negnap.formats.text_conversion import UnreadableError, plain_text
+from spacy_negnap.formats.rows import BadRow, UnreadableError
+from spacy_negnap.formats.text_conversion import to_plain_text
 
 SHEET = (
     "#y {display:block} div .x, q {display:none} @media print {p {display:none}} p:: {opacity:0}"
@@ -63,7 +63,7 @@ LIST = "Denies:\n- rash\nHas a cough"
     ids=lambda value: ascii(value[:20]),
 )
 def test_an_export_gives_its_plain_text(exported, plain):
-    assert plain_text(exported) == plain
+    assert to_plain_text(exported) == plain
 
 
 @pytest.mark.parametrize(
@@ -80,7 +80,7 @@ def test_an_export_gives_its_plain_text(exported, plain):
     ],
 )
 def test_ordinary_text_is_left_alone(text):
-    assert plain_text(text) == text
+    assert to_plain_text(text) == text
 
 
 PIECES = [
@@ -101,7 +101,7 @@ PIECES = [
 @given(st.lists(st.sampled_from(PIECES), max_size=12))
 def test_any_markup_gives_text_that_can_be_written(pieces):
     with suppress(UnreadableError):
-        plain_text("".join(pieces)).encode()
+        to_plain_text("".join(pieces)).encode()
 
 
 @pytest.mark.parametrize(
@@ -110,7 +110,7 @@ def test_any_markup_gives_text_that_can_be_written(pieces):
 )
 def test_a_cell_that_holds_no_text_is_refused_by_name(text, name):
     with pytest.raises(UnreadableError, match=name):
-        plain_text(text)
+        to_plain_text(text)
 
 
 def test_a_converted_row_says_so_and_one_with_offsets_is_not_converted(records):
