@@ -1,13 +1,12 @@
 """Telling which notes a table lacks, which have changed, and which it holds as they are.
 
-A note is known by its id. Where that is a patient's number or a position in a file, the next
-export can give it to another note, so such a note is known by its content.
+A note is known by its id. But an id that is a patient's number or a position in a file may belong
+to another note in the next export. A note with such an id is known by its content key instead.
 """
 
 import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import sqlalchemy as sa
 
@@ -17,135 +16,193 @@ from ...formats.rows import PositionId, SharedId
 from ..notes import Note
 from ..tables.base import Table
 from ..tables.statuses import StatusTable
-from .ledger import Ledger
+from .ledger import Ledger, LedgerLine
 from .output import Fault
 
-_UNIQUE_IDS = "Name unique ids with --id-column."
-_REPEATED = ("an earlier note has its id", _UNIQUE_IDS)
-_UNKNOWN = (
+#: How many characters are added to an id that another note has taken.
+ID_SUFFIX_LENGTH = 13
+_NAME_UNIQUE_IDS = "Name unique ids with --id-column."
+_REPEATED_ID = Fault("an earlier note has its id", _NAME_UNIQUE_IDS)
+_AMBIGUOUS_ID = Fault(
     "its id may not be its own, and the table has rows under that id which may be another note's",
-    f"{_UNIQUE_IDS} Or start again with --overwrite.",
+    f"{_NAME_UNIQUE_IDS} Or start again with --overwrite.",
 )
-#: How much is added to an id that another note has taken.
-SUFFIX_LENGTH = 13
 
 
 @dataclass
-class Arrival:
-    """A note of the input, and its place in the ledger."""
+class IncomingNote:
+    """A note of the input, and how it compares with the ledger.
+
+    note: The note, which is not labelled yet.
+    output_id: The note's id in the output, which other notes may share.
+    ledger_id: The note's id in the ledger, where each id is unique.
+    digest: A digest of the note's texts, kept cells and spans.
+    content_key: What the note is known by, or None if it has an id of its own.
+    is_known: Whether the ledger has a line for the note.
+    is_current: Whether the note's results in the database are up to date.
+    fault: Why the note cannot be written, or None if it can.
+    """
 
     note: Note
-    #: Its id in the output, and in the ledger, where each must be unique.
-    shown_id: str
+    output_id: str
     ledger_id: str
     digest: str
     content_key: str | None
-    #: Whether the ledger has a line for it, and whether that line still holds.
     is_known: bool = False
     is_current: bool = False
     fault: Fault | None = None
 
-    def show_ledger_id(self) -> None:
-        """A position means nothing outside its file, so the output gets the unique id too."""
-        self.shown_id = self.ledger_id
-        self.note = [{**row, "id": self.ledger_id} for row in self.note]
 
-    def line(self) -> dict[str, Any]:
-        return {
-            "note_id": self.ledger_id,
-            "digest": self.digest,
-            "shared_id": None if self.shown_id == self.ledger_id else self.shown_id,
-            "content_key": self.content_key,
-        }
+class ChangeDetector:
+    """Compares one run's notes with a ledger. Close it afterwards.
 
-
-class Changes:
-    """Compares one run's notes with a ledger."""
+    ledger: The ledger that the run's notes go into.
+    table: The table that the labelled notes give.
+    """
 
     def __init__(self, ledger: Ledger, table: Table) -> None:
-        self._ledger, self._table = ledger, table
-        #: The new notes whose id an earlier run had given to another.
+        self._ledger = ledger
+        self._table = table
+        #: How many new notes had an id that an earlier run had given to another note.
         self.added_under_old_ids = 0
         # A database with no name spills to a private temporary file, which bounds the memory.
-        self._met = sqlite3.connect("")
-        self._met.execute("CREATE TABLE met (key TEXT PRIMARY KEY, times INTEGER) WITHOUT ROWID")
+        self._counts = sqlite3.connect("")
+        self._counts.execute("CREATE TABLE met (key TEXT PRIMARY KEY, times INTEGER) WITHOUT ROWID")
 
     def close(self) -> None:
-        self._met.close()
+        """Forget the ids that the run has met, and free their temporary file."""
+        self._counts.close()
 
-    def compare(self, connection: sa.Connection, notes: Sequence[Note]) -> list[Arrival]:
-        """An arrival for each note. Lines that lack a digest or a key of today's kind get one."""
-        arrivals = list(map(self._arrival, notes))
-        by_id = self._ledger.look_up(connection, "note_id", [a.shown_id for a in arrivals])
-        keys = [arrival.content_key for arrival in arrivals if arrival.content_key]
-        by_key = self._ledger.look_up(connection, "content_key", keys)
-        amended = {}
-        for arrival in arrivals:
-            line = by_id.get(arrival.shown_id)
-            if arrival.content_key:
-                line = by_key.get(arrival.content_key) or self._without_own_id(arrival, line)
-            elif self._times_met("id", arrival.shown_id) > 1:
-                arrival.fault = _REPEATED
-            elif line and line.content_key and not _has_same_content(arrival, line):
-                arrival.fault = _UNKNOWN
-            if line and not arrival.fault:
-                self._recognise(arrival, line)
-                known = {"digest": arrival.digest, "content_key": arrival.content_key}
-                if arrival.is_current and (line.digest, line.content_key) != (*known.values(),):
-                    amended[line.note_id] = known
-        if amended:
-            self._ledger.hold(connection)
-            self._ledger.amend(connection, amended)
-        return arrivals
+    def compare(self, connection: sa.Connection, notes: Sequence[Note]) -> list[IncomingNote]:
+        """Find out which notes are new, which have changed, and which are up to date.
 
-    def _arrival(self, note: Note) -> Arrival:
-        given, shown_id = note[0].get("id"), str(self._table.note_id(note))
+        The line of an unchanged note is amended if its digest or key is missing, or of an old kind.
+
+        connection: A connection within a transaction.
+        notes: The run's next notes. Each note must be given once, in the order of the input.
+        RETURNS: One item for each note, in order.
+        """
+        incoming_notes = [self._identify(note) for note in notes]
+        ids = [incoming.output_id for incoming in incoming_notes]
+        keys = [incoming.content_key for incoming in incoming_notes if incoming.content_key]
+        lines_by_id = self._ledger.lines_by_id(connection, ids)
+        lines_by_key = self._ledger.lines_by_key(connection, keys)
+
+        amendments = {}
+        for incoming in incoming_notes:
+            line_of_id = lines_by_id.get(incoming.output_id)
+            if not incoming.content_key:
+                line = self._match_by_id(incoming, line_of_id)
+            elif incoming.content_key in lines_by_key:
+                line = lines_by_key[incoming.content_key]
+            else:
+                line = self._match_new_key(incoming, line_of_id)
+            if line is None:
+                continue
+            self._compare_with_line(incoming, line)
+            if incoming.is_current and _needs_amending(line, incoming):
+                cells = {"digest": incoming.digest, "content_key": incoming.content_key}
+                amendments[line.note_id] = cells
+
+        if amendments:
+            self._ledger.lock(connection)
+            self._ledger.amend(connection, amendments)
+        return incoming_notes
+
+    def _identify(self, note: Note) -> IncomingNote:
+        given_id = note[0].get("id")
+        output_id = str(self._table.note_id(note))
         digest = digest_of([[row["text"], row.get("kept"), row.get("spans")] for row in note])
         content_key = None
-        if isinstance(given, SharedId | PositionId):
-            # A note keeps its key when it moves within its file. Copies are told apart by number.
-            group = given.rpartition("-")[0] if isinstance(given, PositionId) else shown_id
-            content_key = digest_of([group, digest, self._times_met("content", group, digest)])
-        return Arrival(note, shown_id, shown_id, digest, content_key)
+        if isinstance(given_id, PositionId):
+            # The position is left out, so a note keeps its key when it moves within its file.
+            input_name, _, _ = given_id.rpartition("-")
+            content_key = self._content_key(input_name, digest)
+        elif isinstance(given_id, SharedId):
+            content_key = self._content_key(output_id, digest)
+        return IncomingNote(
+            note, output_id=output_id, ledger_id=output_id, digest=digest, content_key=content_key
+        )
 
-    def _without_own_id(self, arrival: Arrival, line: Any) -> Any:
-        """Place a note whose key is new. Gives `line`, of the same id, if it is this note's."""
-        is_numbered = isinstance(arrival.note[0]["id"], PositionId)
-        if line and line.content_key is None:
-            if line.digest and _has_same_content(arrival, line):
-                if self._times_met("line", line.note_id) == 1:
-                    return line
-            elif is_numbered or line.digest is None:
-                # With no key, there is no telling a new note from an old one that has moved.
-                arrival.fault = _UNKNOWN
+    def _content_key(self, group: str, digest: str) -> str:
+        """The key of a note within its file or shared id. Exact copies are told apart by number."""
+        copy_number = self._count("content", group, digest)
+        return digest_of([group, digest, copy_number])
+
+    def _match_by_id(
+        self, incoming: IncomingNote, line_of_id: LedgerLine | None
+    ) -> LedgerLine | None:
+        """The line of a note that has an id of its own. None is for a new note, or for a fault."""
+        if self._count("id", incoming.output_id) > 1:
+            incoming.fault = _REPEATED_ID
+            return None
+        # A line with a content key was written for a note that had no id of its own.
+        if line_of_id and line_of_id.content_key and not _has_same_content(incoming, line_of_id):
+            incoming.fault = _AMBIGUOUS_ID
+            return None
+        return line_of_id
+
+    def _match_new_key(
+        self, incoming: IncomingNote, line_of_id: LedgerLine | None
+    ) -> LedgerLine | None:
+        """The line of a note whose content key the ledger lacks. None is for a new note or a fault.
+
+        The note may still have a line under its id, from before the ledger had keys.
+        """
+        if line_of_id and line_of_id.content_key is None:
+            if line_of_id.digest and _has_same_content(incoming, line_of_id):
+                is_first_copy = self._count("line", line_of_id.note_id) == 1
+                if is_first_copy:
+                    return line_of_id
+            elif _has_position_id(incoming.note) or line_of_id.digest is None:
+                # With no key, a new note cannot be told from an old one that has moved.
+                incoming.fault = _AMBIGUOUS_ID
                 return None
-        if line or self._times_met("id", arrival.shown_id) > 1:
-            self.added_under_old_ids += bool(line and line.run != self._ledger.run)
-            arrival.ledger_id += f"~{arrival.content_key}"[:SUFFIX_LENGTH]
-            if is_numbered:
-                arrival.show_ledger_id()
+
+        if line_of_id and line_of_id.run != self._ledger.run:
+            self.added_under_old_ids += 1
+        is_id_taken = line_of_id is not None or self._count("id", incoming.output_id) > 1
+        if is_id_taken:
+            suffix = f"~{incoming.content_key}"[:ID_SUFFIX_LENGTH]
+            _set_ledger_id(incoming, incoming.ledger_id + suffix)
         return None
 
-    def _recognise(self, arrival: Arrival, line: Any) -> None:
-        arrival.ledger_id, arrival.is_known = line.note_id, True
-        if isinstance(arrival.note[0].get("id"), PositionId):
-            arrival.show_ledger_id()
-        # A cell is made from many notes, so their statuses must all mean the same.
+    def _compare_with_line(self, incoming: IncomingNote, line: LedgerLine) -> None:
+        _set_ledger_id(incoming, line.note_id)
+        incoming.is_known = True
+        # A cell of statuses is made from many notes, so one release must have labelled them all.
         is_outdated = isinstance(self._table, StatusTable) and line.version != __version__
-        is_same = line.digest is None or _has_same_content(arrival, line)
-        arrival.is_current = is_same and not is_outdated
+        is_unchanged = line.digest is None or _has_same_content(incoming, line)
+        incoming.is_current = is_unchanged and not is_outdated
 
-    def _times_met(self, *parts: str) -> int:
-        """Count one more meeting in this run."""
+    def _count(self, *parts: str) -> int:
+        """Count one more occurrence of these parts, and return how many this run has met."""
         key = digest_of(parts)[:32]
-        self._met.execute(
+        self._counts.execute(
             "INSERT INTO met VALUES (?, 1) ON CONFLICT (key) DO UPDATE SET times = times + 1", [key]
         )
-        return self._met.execute("SELECT times FROM met WHERE key = ?", [key]).fetchone()[0]
+        (times,) = self._counts.execute("SELECT times FROM met WHERE key = ?", [key]).fetchone()
+        return times
 
 
-def _has_same_content(arrival: Arrival, line: Any) -> bool:
-    """Format 1 of the ledger took a digest of the texts alone."""
-    if line.digest == arrival.digest:
+def _has_position_id(note: Note) -> bool:
+    return isinstance(note[0].get("id"), PositionId)
+
+
+def _set_ledger_id(incoming: IncomingNote, ledger_id: str) -> None:
+    incoming.ledger_id = ledger_id
+    # A position means nothing outside its file, so the output gets the unique id too.
+    if _has_position_id(incoming.note):
+        incoming.output_id = ledger_id
+        incoming.note = [{**row, "id": ledger_id} for row in incoming.note]
+
+
+def _has_same_content(incoming: IncomingNote, line: LedgerLine) -> bool:
+    if line.digest == incoming.digest:
         return True
-    return line.digest == digest_of([row["text"] for row in arrival.note])
+    # Format 1 of the ledger took a digest of the texts alone.
+    return line.digest == digest_of([row["text"] for row in incoming.note])
+
+
+def _needs_amending(line: LedgerLine, incoming: IncomingNote) -> bool:
+    return line.digest != incoming.digest or line.content_key != incoming.content_key

@@ -1,8 +1,8 @@
-"""Reaching a database, and finding its tables and columns."""
+"""Reaching a database from its URL."""
 
 import logging
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from importlib.util import find_spec
 from pathlib import Path
@@ -12,33 +12,34 @@ import sqlalchemy as sa
 
 from ...errors import NegnapError, without_passwords
 from ...formats.whole_files import OWNER_ONLY
-from . import PASSWORD
-from .dialects import MYSQL
-from .messages import first_line, without_notes
+from . import PASSWORD_VARIABLE
+from .dialects import EMBEDDED, MYSQL
+from .messages import first_line, message_without_notes
 
 _EXAMPLE = "Write it like postgresql://user@host/database or sqlite:///notes.db."
-_IN_PROCESS = ("sqlite", "duckdb")
 # The drivers of the `sql` extra. SQLAlchemy would look for older ones.
 _DRIVERS = {"postgresql": "psycopg", **dict.fromkeys(MYSQL, "pymysql")}
-_SESSION_SETTINGS = {
-    # It would download whatever extension a query seems to want.
-    "duckdb": "SET autoinstall_known_extensions = false",
-    # It would cut a value that does not fit, and hang up on a reader that is busy labelling.
-    **dict.fromkeys(
-        MYSQL,
-        "SET SESSION sql_mode = CONCAT_WS(',', NULLIF(@@sql_mode, ''), 'STRICT_ALL_TABLES'), "
-        "net_write_timeout = 86400",
-    ),
-}
-_DUCKDB_INTEGERS = {"SMALLINT": sa.SmallInteger, "INTEGER": sa.Integer, "BIGINT": sa.BigInteger}
+# By default, DuckDB downloads whatever extension a query seems to need.
+_DUCKDB_SETUP = "SET autoinstall_known_extensions = false"
+# By default, MySQL may cut a value that does not fit, and hangs up on a reader that is labelling.
+_MYSQL_SETUP = (
+    "SET SESSION sql_mode = CONCAT_WS(',', NULLIF(@@sql_mode, ''), 'STRICT_ALL_TABLES'), "
+    "net_write_timeout = 86400"
+)
+_SESSION_SETUP = {"duckdb": _DUCKDB_SETUP, **dict.fromkeys(MYSQL, _MYSQL_SETUP)}
 
 
 class Database:
-    """A URL that has no password takes it from the first of `password_variables` that is set."""
+    """A database's engine, and a name for the database that is safe to show. Nothing connects yet.
+
+    address: The database's URL.
+    password_variables: Environment variables. A URL that has no password takes it from the first
+        of them that is set.
+    """
 
     def __init__(self, address: str, password_variables: Sequence[str]) -> None:
         url = parse_url(address)
-        # Options after the ? can hold a password too.
+        # The options after the ? are left out, because they can hold a password too.
         public = sa.URL.create(url.drivername, url.username, None, url.host, url.port, url.database)
         self.name = str(public)
         self.backend = url.get_backend_name()
@@ -46,8 +47,8 @@ class Database:
         self.is_in_memory = self.backend == "duckdb" and _is_in_memory(url)
         #: Equal for two URLs that are known to reach the same tables.
         self.identity = self.file or (self.name, url.query)
-        if url.password is None and self.backend not in _IN_PROCESS:
-            url = url.set(password=next(filter(None, map(os.getenv, password_variables)), None))
+        if url.password is None and self.backend not in EMBEDDED:
+            url = url.set(password=_password_from(password_variables))
         try:
             self.engine = _sqlite_engine(url) if self.backend == "sqlite" else _engine(url)
         except (ImportError, sa.exc.ArgumentError) as error:
@@ -56,34 +57,47 @@ class Database:
             raise NegnapError(without_passwords(f"{self.name}: {error}. {fix}")) from None
 
     def close(self) -> None:
+        """Close the connections that the engine keeps."""
         self.engine.dispose()
 
+    @property
+    def lacks_file(self) -> bool:
+        """Whether the database is kept in a file, and that file does not exist yet."""
+        return self.file is not None and not self.file.exists()
+
     def make_file(self) -> None:
-        """Make the database's file, if it needs one, for its owner alone."""
-        if self.file and not self.file.exists():
+        """Make the database's file if it lacks one. Only the file's owner may read it."""
+        if self.file and self.lacks_file:
             self.file.parent.mkdir(parents=True, exist_ok=True)
             self.engine.connect().close()
             self.file.chmod(OWNER_ONLY)
 
     @contextmanager
-    def explained(self, fix: str, *, holds_notes: bool = False, typed: str = "") -> Iterator[None]:
-        """Turn the driver's errors into ours.
+    def explaining_errors(
+        self, fix: str, *, may_quote_notes: bool = False, typed: str = ""
+    ) -> Iterator[None]:
+        """Turn a database's error in the `with` block into a `NegnapError` that has no password.
 
-        With `holds_notes`, a message is shown only if it adds nothing to what the user `typed`.
+        fix: The advice that ends the message.
+        may_quote_notes: Whether the block's statements touch notes. The database's own message is
+            then shown only if its words cannot have come from a note.
+        typed: What the user typed, such as a query. Its words are safe to show.
         """
         try:
             yield
         except sa.exc.SQLAlchemyError as error:
-            if getattr(error, "connection_invalidated", False):
-                reason, fix = "the connection was lost", "Run again with --resume."
-            elif holds_notes:
-                reason = without_notes(error, f"{self.name} {typed}")
+            if isinstance(error, sa.exc.DBAPIError) and error.connection_invalidated:
+                reason = "the connection was lost"
+                fix = "Run again with --resume."
+            elif may_quote_notes:
+                reason = message_without_notes(error, f"{self.name} {typed}")
             else:
                 reason = first_line(error)
             raise NegnapError(without_passwords(f"{self.name}: {reason}. {fix}")) from None
 
     @contextmanager
     def transaction(self) -> Iterator[sa.Connection]:
+        """Open a transaction for writing, which is committed if the `with` block succeeds."""
         with self.engine.begin() as connection:
             if self.backend == "sqlite":
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
@@ -91,6 +105,10 @@ class Database:
 
 
 def parse_url(address: str) -> sa.URL:
+    """Read and check a database's URL. No error quotes the URL, which may hold a password.
+
+    address: The URL as the user typed it.
+    """
     try:
         url = sa.make_url(address)
     except (sa.exc.ArgumentError, ValueError):
@@ -98,24 +116,44 @@ def parse_url(address: str) -> sa.URL:
     if url.get_backend_name() == "sqlite":
         if _is_in_memory(url) or url.host:
             raise NegnapError(f"The SQLite URL names no file. {_EXAMPLE}")
-    elif url.password is not None and address.count("@") > 1 + (url.username or "").count("@"):
+    elif _has_at_sign_in_password(address, url):
         # The rest of the password would be taken for a host, and looked up.
-        raise NegnapError(f"Write an @ in the password as %40, or put it in {PASSWORD}.")
-    return url.set(drivername="postgresql") if url.drivername == "postgres" else url
+        raise NegnapError(f"Write an @ in the password as %40, or put it in {PASSWORD_VARIABLE}.")
+    if url.drivername == "postgres":
+        return url.set(drivername="postgresql")
+    return url
+
+
+def file_of(url: sa.URL) -> Path | None:
+    """The file that a URL of SQLite or DuckDB names.
+
+    url: Any database's URL.
+    RETURNS: The file's absolute path, or None for a server or a database in memory.
+    """
+    if url.get_backend_name() not in EMBEDDED or _is_in_memory(url):
+        return None
+    return Path(url.database or "").resolve()
 
 
 def _is_in_memory(url: sa.URL) -> bool:
     return not url.database or url.database.startswith(":memory:")
 
 
-def file_of(url: sa.URL) -> Path | None:
-    if url.get_backend_name() not in _IN_PROCESS or _is_in_memory(url):
-        return None
-    return Path(url.database or "").resolve()
+def _has_at_sign_in_password(address: str, url: sa.URL) -> bool:
+    # One @ comes before the host, and the user's name may have more.
+    expected = 1 + (url.username or "").count("@")
+    return url.password is not None and address.count("@") > expected
+
+
+def _password_from(variables: Sequence[str]) -> str | None:
+    for variable in variables:
+        if password := os.getenv(variable):
+            return password
+    return None
 
 
 def _sqlite_engine(url: sa.URL) -> sa.Engine:
-    # One connection does all, since a reader on a second one would block every commit.
+    # One connection both reads and writes, since a reader on a second one would block every commit.
     engine = sa.create_engine(
         url,
         poolclass=sa.StaticPool,
@@ -124,65 +162,30 @@ def _sqlite_engine(url: sa.URL) -> sa.Engine:
     )
 
     @sa.event.listens_for(engine, "connect")
-    def decode_leniently(connection: Any, _: Any) -> None:
-        # The driver's own error would quote the note. This makes it a bad row.
-        connection.text_factory = lambda data: data.decode("utf-8", "surrogateescape")
+    def decode_leniently(driver_connection: Any, _: Any) -> None:
+        # The driver's error for bad UTF-8 would quote the note. This way the note is a bad row.
+        driver_connection.text_factory = lambda data: data.decode("utf-8", "surrogateescape")
 
     return engine
 
 
 def _engine(url: sa.URL) -> sa.Engine:
-    if (driver := _DRIVERS.get(url.drivername)) and find_spec(driver):
+    """An engine for any database but SQLite."""
+    driver = _DRIVERS.get(url.drivername)
+    if driver and find_spec(driver):
         url = url.set(drivername=f"{url.drivername}+{driver}")
     engine = sa.create_engine(url, hide_parameters=True, pool_logging_name="negnap")
-    # On a lost connection it would log a traceback, with the driver's messages in it.
-    if isinstance(logger := engine.pool.logger, logging.Logger):
-        logger.disabled = True
-    if settings := _SESSION_SETTINGS.get(url.get_backend_name()):
+
+    # On a lost connection the pool would log a traceback, with the driver's messages in it.
+    pool_logger = engine.pool.logger
+    if isinstance(pool_logger, logging.Logger):
+        pool_logger.disabled = True
+
+    if setup := _SESSION_SETUP.get(url.get_backend_name()):
 
         @sa.event.listens_for(engine, "connect")
-        def set_up(connection: Any, _: Any) -> None:
-            with closing(connection.cursor()) as cursor:
-                cursor.execute(settings)
+        def set_up(driver_connection: Any, _: Any) -> None:
+            with closing(driver_connection.cursor()) as cursor:
+                cursor.execute(setup)
 
     return engine
-
-
-def locate(connection: sa.Connection, name: str) -> tuple[str | None, str, bool]:
-    """The schema and table that `[schema.]table` means, in any letter case, and if it exists."""
-    inspector = sa.inspect(connection)
-    schema_name, _, table = name.rpartition(".")
-    schema = spelled(schema_name, inspector.get_schema_names()) if schema_name else None
-    schema = schema or schema_name or None
-    found = spelled(table, inspector.get_table_names(schema) + inspector.get_view_names(schema))
-    return schema, found or table, has_table(connection, schema, found or table)
-
-
-def has_table(connection: sa.Connection, schema: str | None, table: str) -> bool:
-    """Whether there is such a table or view."""
-    if connection.dialect.name != "duckdb":
-        return sa.inspect(connection).has_table(table, schema)
-    # Its driver finds the tables of every schema, and knows only one letter case.
-    query = sa.text(
-        "SELECT 1 FROM information_schema.tables WHERE lower(table_name) = lower(:table) "
-        "AND lower(coalesce(:schema, current_schema())) "
-        "IN (lower(table_schema), lower(table_catalog || '.' || table_schema))"
-    )
-    return connection.scalar(query, {"table": table, "schema": schema}) is not None
-
-
-def column_types(connection: sa.Connection, schema: str | None, table: str) -> dict[str, Any]:
-    """A table's columns, each with its SQLAlchemy type."""
-    if connection.dialect.name != "duckdb":
-        columns = sa.inspect(connection).get_columns(table, schema)
-        return {column["name"]: column["type"] for column in columns}
-    # Its driver asks for a catalogue of PostgreSQL's that DuckDB lacks.
-    name = connection.dialect.identifier_preparer.format_table(sa.table(table, schema=schema))
-    described = connection.exec_driver_sql(f"DESCRIBE {name}")
-    return {row[0]: _DUCKDB_INTEGERS.get(row[1], sa.types.NullType)() for row in described}
-
-
-def spelled(name: str, existing: Iterable[str]) -> str | None:
-    """A name as the database gave it. That object also knows if it needs quotes, as in Oracle."""
-    alike = [other for other in existing if other.casefold() == name.casefold()]
-    return min(alike, key=lambda other: other != name, default=None)

@@ -7,89 +7,149 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.dialects import mysql
 
+#: A column's type in SQLAlchemy.
+SqlType = sa.types.TypeEngine[Any]
 MYSQL = ("mysql", "mariadb")
-#: Those whose TEXT has no limit, and can be compared and joined on.
-_PLAIN_TEXT = ("postgresql", "sqlite", "duckdb")
+#: The databases that run inside this process. They limit the length of neither names nor text.
+EMBEDDED = ("sqlite", "duckdb")
+# The databases whose TEXT has no limit, and can be compared and joined on.
+_WITH_PLAIN_TEXT = ("postgresql", "sqlite", "duckdb")
+_WITH_64_BIT_INTEGERS = ("sqlite", "oracle", "snowflake")
+
 _ID_LENGTH = 255
 # In Oracle, this many characters fill a VARCHAR2.
 _SHORT_LENGTH = 1000
 _STATUS_LENGTH = 12
-# InnoDB allows 1,017 columns, but its rows cannot hold that many statuses.
 _MOST_COLUMNS = {
     "postgresql": 1600,
     "sqlite": 2000,
     "oracle": 1000,
     "mssql": 1024,
+    # InnoDB allows 1,017 columns, but its rows cannot hold that many statuses.
     **dict.fromkeys(MYSQL, 500),
 }
 _MYSQL_NAME_LENGTH = 64
 _WHOLE_NUMBER = re.compile(r" *[-+]?[0-9]{1,40} *")
 
 
-def id_type(dialect: sa.Dialect) -> Any:
-    return sa.UnicodeText() if dialect.name in _PLAIN_TEXT else sa.Unicode(_ID_LENGTH)
+def id_type(dialect: sa.Dialect) -> SqlType:
+    """The type for a column of notes' ids.
+
+    dialect: The kind of database.
+    """
+    if dialect.name in _WITH_PLAIN_TEXT:
+        return sa.UnicodeText()
+    return sa.Unicode(_ID_LENGTH)
 
 
-def short_text_type(dialect: sa.Dialect) -> Any:
-    """For labels and kept cells. A CLOB could not be joined on or grouped by."""
-    if dialect.name in (*_PLAIN_TEXT, *MYSQL):
+def short_text_type(dialect: sa.Dialect) -> SqlType:
+    """The type for labels and kept cells. It is never a CLOB, which cannot be joined or grouped.
+
+    dialect: The kind of database.
+    """
+    if dialect.name in (*_WITH_PLAIN_TEXT, *MYSQL):
         return long_text_type(dialect)
     return sa.Unicode(_SHORT_LENGTH)
 
 
-def long_text_type(dialect: sa.Dialect) -> Any:
-    return mysql.LONGTEXT() if dialect.name in MYSQL else sa.UnicodeText()
+def long_text_type(dialect: sa.Dialect) -> SqlType:
+    """The type for text of any length, such as a whole note.
+
+    dialect: The kind of database.
+    """
+    if dialect.name in MYSQL:
+        return mysql.LONGTEXT()
+    return sa.UnicodeText()
 
 
-def status_type(dialect: sa.Dialect) -> Any:
+def status_type(dialect: sa.Dialect) -> SqlType:
+    """The type for a label's column of statuses. It is small, as a table may have hundreds.
+
+    dialect: The kind of database.
+    """
     if dialect.name in MYSQL:
         return mysql.VARCHAR(_STATUS_LENGTH, charset="ascii")
-    return sa.UnicodeText() if dialect.name in _PLAIN_TEXT else sa.String(_STATUS_LENGTH)
+    if dialect.name in _WITH_PLAIN_TEXT:
+        return sa.UnicodeText()
+    return sa.String(_STATUS_LENGTH)
 
 
 def table_options(dialect: sa.Dialect) -> dict[str, Any]:
-    """MySQL's defaults may lack transactions or Unicode, and take `a` and `A` for one id."""
+    """The keyword arguments that `sa.Table` needs for a table that we create.
+
+    dialect: The kind of database.
+    """
     if dialect.name not in MYSQL:
         return {}
+    # MySQL's defaults may lack transactions or Unicode, and take `a` and `A` for one id.
     options = {"engine": "InnoDB", "charset": "utf8mb4", "collate": "utf8mb4_bin"}
     return {f"{dialect.name}_{name}": value for name, value in options.items()}
 
 
 def most_columns(dialect: sa.Dialect) -> int | None:
+    """How many columns a table may have, or None if no limit is known.
+
+    dialect: The kind of database.
+    """
     return _MOST_COLUMNS.get(dialect.name)
 
 
-def name_limit_passed(dialect: sa.Dialect, name: str, suffix: str = "") -> str | None:
-    """The limit, such as "63 bytes", if `name` is too long to take `suffix`."""
-    if dialect.name in ("sqlite", "duckdb"):
+def exceeded_name_limit(dialect: sa.Dialect, name: str, suffix: str = "") -> str | None:
+    """Check the length of a table's or a column's name.
+
+    dialect: The kind of database.
+    name: The name to measure.
+    suffix: An ending that the name must leave room for.
+    RETURNS: The limit in words, such as "63 bytes", or None if the name fits.
+    """
+    if dialect.name in EMBEDDED:
         return None
     if dialect.name in MYSQL:
-        length, limit, unit = len(name), _MYSQL_NAME_LENGTH, "characters"
-    else:
-        length, limit, unit = len(name.encode()), dialect.max_identifier_length, "bytes"
-    room = limit - len(suffix)
-    return f"{room} {unit}" if length > room else None
+        room = _MYSQL_NAME_LENGTH - len(suffix)
+        return f"{room} characters" if len(name) > room else None
+    room = dialect.max_identifier_length - len(suffix)
+    return f"{room} bytes" if len(name.encode()) > room else None
 
 
-def value_limit_passed(dialect: sa.Dialect, kind: Any, value: str) -> str | None:
-    """What a column of type `kind` holds, if it cannot hold `value`."""
-    if isinstance(kind, sa.Integer):
-        bits = _bits(dialect, kind)
-        lowest = 0 if getattr(kind, "unsigned", False) else -(2 ** (bits - 1))
-        fits = _WHOLE_NUMBER.fullmatch(value) and lowest <= int(value) < lowest + 2**bits
-        return None if fits else f"whole numbers of {bits} bits"
-    length = None if dialect.name in ("sqlite", "duckdb") else getattr(kind, "length", None)
-    return f"at most {length:,} characters" if length and len(value) > length else None
+def exceeded_value_limit(dialect: sa.Dialect, sql_type: SqlType, value: str) -> str | None:
+    """Check whether a column can hold a value.
+
+    dialect: The kind of database.
+    sql_type: The column's type.
+    value: The value, as text even where the column holds numbers.
+    RETURNS: What the column holds, such as "at most 255 characters", or None if the value fits.
+    """
+    if isinstance(sql_type, sa.Integer):
+        return _exceeded_integer_limit(dialect, sql_type, value)
+    if dialect.name in EMBEDDED:
+        return None
+    length = getattr(sql_type, "length", None)  # Not every type has a length.
+    if length and len(value) > length:
+        return f"at most {length:,} characters"
+    return None
 
 
-def _bits(dialect: sa.Dialect, kind: sa.Integer) -> int:
-    if isinstance(kind, sa.BigInteger) or dialect.name in ("sqlite", "oracle", "snowflake"):
+def _exceeded_integer_limit(dialect: sa.Dialect, sql_type: sa.Integer, value: str) -> str | None:
+    bits = _bits(dialect, sql_type)
+    is_unsigned = getattr(sql_type, "unsigned", False)  # Only MySQL's types say so.
+    lowest = 0 if is_unsigned else -(2 ** (bits - 1))
+    if _WHOLE_NUMBER.fullmatch(value) and lowest <= int(value) < lowest + 2**bits:
+        return None
+    return f"whole numbers of {bits} bits"
+
+
+def _bits(dialect: sa.Dialect, sql_type: sa.Integer) -> int:
+    if isinstance(sql_type, sa.BigInteger) or dialect.name in _WITH_64_BIT_INTEGERS:
         return 64
-    return 16 if isinstance(kind, sa.SmallInteger) else 32
+    return 16 if isinstance(sql_type, sa.SmallInteger) else 32
 
 
 def add_columns(connection: sa.Connection, columns: Iterable[sa.Column[Any]]) -> None:
-    """Add each column to the table that it is declared in."""
+    """Add columns to tables that exist.
+
+    connection: A connection within a transaction.
+    columns: The new columns. Each is added to the table that it is declared in.
+    """
     for column in columns:
         table = connection.dialect.identifier_preparer.format_table(column.table)
         definition = sa.schema.CreateColumn(column).compile(dialect=connection.dialect)
@@ -97,7 +157,13 @@ def add_columns(connection: sa.Connection, columns: Iterable[sa.Column[Any]]) ->
 
 
 def drop_columns(connection: sa.Connection, table: sa.Table, names: Iterable[str]) -> None:
-    quoting = connection.dialect.identifier_preparer
+    """Drop some of a table's columns.
+
+    connection: A connection within a transaction.
+    table: The table to alter.
+    names: The columns' names, as the database spells them.
+    """
+    preparer = connection.dialect.identifier_preparer
+    quoted_table = preparer.format_table(table)
     for name in names:
-        altered = quoting.format_table(table)
-        connection.exec_driver_sql(f"ALTER TABLE {altered} DROP COLUMN {quoting.quote(name)}")
+        connection.exec_driver_sql(f"ALTER TABLE {quoted_table} DROP COLUMN {preparer.quote(name)}")

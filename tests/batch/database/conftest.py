@@ -41,16 +41,18 @@ def free_port():
         return probe.getsockname()[1]
 
 
-class Server:
+class PostgresServer:
     def __init__(self, programs, folder):
-        self._programs, self._folder = programs, folder
+        self._programs = programs
+        self._folder = folder
         # PostgreSQL refuses to run as root.
         self._user = "nobody" if os.geteuid() == 0 else None
         self.port = free_port()
         self.url = f"postgresql://tester:{PASSWORD}@127.0.0.1:{self.port}/postgres"
         (folder / "password").write_text(PASSWORD)
-        for path in (folder, folder / "password") if self._user else ():
-            shutil.chown(path, self._user)
+        if self._user:
+            shutil.chown(folder, self._user)
+            shutil.chown(folder / "password", self._user)
         options = "-D data -U tester -A scram-sha-256 --pwfile password -E UTF8 --no-locale -N"
         self._run("initdb", *options.split())
         with (folder / "data/postgresql.conf").open("a") as settings:
@@ -68,14 +70,13 @@ class Server:
 @pytest.fixture(scope="session")
 def server():
     pytest.importorskip("psycopg")
-    found = shutil.which("initdb") or max(
-        Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=""
-    )
+    installed_by_debian = Path("/usr/lib/postgresql").glob("*/bin/initdb")
+    found = shutil.which("initdb") or max(installed_by_debian, default=None)
     if not found or os.name != "posix":
         pytest.skip("PostgreSQL's server is not installed")
     # Not pytest's own folder, which the server's user may not enter.
     with tempfile.TemporaryDirectory() as folder:
-        started = Server(Path(found).resolve().parent, Path(folder))
+        started = PostgresServer(Path(found).resolve().parent, Path(folder))
         started.control("start")
         yield started
         started.control("stop")
@@ -83,12 +84,13 @@ def server():
 
 @pytest.fixture(scope="session")
 def mariadb_server(tmp_path_factory):
-    """Its URL. It has the worst of the old defaults: Latin-1, and values cut to fit."""
+    """The URL of a server with the worst of the old defaults: Latin-1, and values cut to fit."""
     pytest.importorskip("pymysql")
     program = shutil.which("mariadbd", path=f"{os.environ['PATH']}:/usr/sbin")
     if not program or os.name != "posix":
         pytest.skip("MariaDB's server is not installed")
-    folder, port = tmp_path_factory.mktemp("mariadb"), free_port()
+    folder = tmp_path_factory.mktemp("mariadb")
+    port = free_port()
     options = (
         f"--no-defaults --datadir={folder} --port={port} --bind-address=127.0.0.1 --socket= "
         "--skip-grant-tables --character-set-server=latin1 --sql-mode= --innodb-log-file-size=8M "
@@ -113,8 +115,11 @@ def is_listening(port):
 
 
 class Database:
+    """Call it with a statement of SQL to run the statement and get its rows."""
+
     def __init__(self, url):
-        self.url, self.kind = url, url.partition(":")[0]
+        self.url = url
+        self.kind, _, _ = url.partition(":")
         address = url.replace("postgresql:", "postgresql+psycopg:")
         address = address.replace("mysql:", "mysql+pymysql:")
         self.engine = sa.create_engine(address, poolclass=sa.NullPool)
@@ -129,9 +134,12 @@ class Database:
     def add_notes(self, ids, text="Denies fever. Cough for {} days."):
         """Every third note has no mention."""
         self("CREATE TABLE IF NOT EXISTS notes (note_id integer, mrn text, note_text text)")
-        rows = [{"i": i, "m": f"00{i % 2}", "t": text.format(i) if i % 3 else "Well."} for i in ids]
-        values = ", ".join("({i}, '{m}', '{t}')".format(**row) for row in rows)
-        self(f"INSERT INTO notes VALUES {values}")
+        rows = []
+        for note_id in ids:
+            mrn = f"00{note_id % 2}"
+            note_text = "Well." if note_id % 3 == 0 else text.format(note_id)
+            rows.append(f"({note_id}, '{mrn}', '{note_text}')")
+        self(f"INSERT INTO notes VALUES {', '.join(rows)}")
 
     def contents(self):
         return {name: sorted(self(f"SELECT * FROM {name}"), key=str) for name in self.tables}

@@ -146,9 +146,9 @@ def test_a_taught_models_attribute_reaches_the_table_and_omop(negnap, postgres):
     command = f"annotate notes.csv --terms terms.txt --model taught -o {postgres.url}"
     negnap(f"{command} --assertion --output-table results")
     negnap(f"{command} --omop")
-    flags = [row[0] for row in postgres("SELECT severe FROM results ORDER BY note_id, start")]
-    modifiers = [
-        row[0] for row in postgres("SELECT term_modifiers FROM note_nlp ORDER BY note_nlp_id")
-    ]
-    assert len(flags) == 3 and all(isinstance(flag, bool) for flag in flags)
-    assert all(f"severe={str(f).lower()}" in m for f, m in zip(flags, modifiers, strict=True))
+    mention_rows = postgres("SELECT severe FROM results ORDER BY note_id, start")
+    omop_rows = postgres("SELECT term_modifiers FROM note_nlp ORDER BY note_nlp_id")
+    assert len(mention_rows) == 3
+    for (severe,), (modifiers,) in zip(mention_rows, omop_rows, strict=True):
+        assert isinstance(severe, bool)
+        assert f"severe={str(severe).lower()}" in modifiers

@@ -20,8 +20,9 @@ def notes(database):
     return f"annotate {database.url} --table notes"
 
 
-def labelled(database, table="mentions"):
-    return sorted(int(row[0]) for row in database(f"SELECT note_id FROM {table}"))
+def labelled(database):
+    """The note's id in each row of the table `mentions`, sorted."""
+    return sorted(int(note_id) for (note_id,) in database("SELECT note_id FROM mentions"))
 
 
 def test_a_table_gets_the_rows_of_the_file_output(negnap, database, file_output):
@@ -113,9 +114,8 @@ def test_omops_own_tables_need_not_be_named(negnap, database):
     columns = "5 AS person_id, 11 AS note_id, 'Fever' AS note_title, 'No fever.' AS note_text"
     database(f'CREATE TABLE "NOTE" AS SELECT {columns}')
     negnap(f"annotate {database.url} --terms terms.txt --omop -o {database.url}")
-    assert database("SELECT note_id, snippet, term_exists FROM note_nlp") == [
-        (11, "No fever.", "N")
-    ]
+    rows = database("SELECT note_id, snippet, term_exists FROM note_nlp")
+    assert rows == [(11, "No fever.", "N")]
 
 
 def test_duckdb_finds_tables_by_schema_and_its_file_is_private(negnap, duckdb):
@@ -167,13 +167,13 @@ def test_statuses_take_in_new_notes(negnap, database, notes, file_output):
         ("002", None),
     ]
     database("DROP TABLE patients_negnap")
-    assert (
-        "no run of negnap wrote" in negnap(f"{by_patient} --output-table patients --append", 1).err
-    )
+    message = negnap(f"{by_patient} --output-table patients --append", 1).err
+    assert "no run of negnap wrote" in message
 
 
 def test_odd_names_and_values_stay_text(negnap, database):
-    name, column = "O'Neil's \"ward\"; 5% :x", "date (%s) :y"
+    name = "O'Neil's \"ward\"; 5% :x"
+    column = "date (%s) :y"
     row = {"id": "it's; --", "text": "<p>No fever\0 here.</p>", column: "'); x"}
     Path("in.jsonl").write_text(json.dumps(row))
     options = shlex.join(["--output-table", name, "--keep", column, "--sentence"])
@@ -205,6 +205,7 @@ def test_repeated_and_missing_ids_are_bad_rows(negnap, sqlite):
     assert len(labelled(sqlite)) == 400
 
 
+# Expressions that fail, with an error that quotes the note.
 QUOTING = {
     "postgresql": ["CAST(note_text AS integer)", "to_tsquery(note_text)", "note_text::regclass"],
     "mysql": ["EXTRACTVALUE('<a/>', CONCAT('!', note_text))"],
@@ -237,15 +238,18 @@ def test_a_password_is_never_shown_and_can_come_from_the_environment(
     negnap, postgres, monkeypatch, capsys
 ):
     postgres.add_notes([1])
-    url, password = postgres.url, postgres.engine.url.password
+    url = postgres.url
+    password = postgres.engine.url.password
     bare = url.replace(f":{password}", "")
     options = "--table notes --terms terms.txt"
+    wrong_password = negnap(f"annotate {url.replace(password, password + 'x')} {options}", 1).err
+    with_at_sign = negnap(f"annotate {url.replace(password, 'x@' + password)} {options}", 1).err
     shown = [
+        wrong_password,
+        with_at_sign,
         negnap(f"annotate {url} {options} -o o.csv").err,
         negnap(f"annotate {bare}?password={password} {options} --output-table m").err,
         negnap(f"annotate {url}x {options}", 1).err,
-        negnap(f"annotate {url.replace(password, password + 'x')} {options}", 1).err,
-        negnap(f"annotate {url.replace(password, 'x@' + password)} {options}", 1).err,
         negnap(f"annotate {url.replace('postgresql', 'postgresql+absent')} {options}", 1).err,
         negnap(f"annotate {url} --table absent --terms terms.txt", 1).err,
         negnap(f"evaluate {url}", 1).err,
@@ -253,7 +257,7 @@ def test_a_password_is_never_shown_and_can_come_from_the_environment(
     with pytest.raises(SystemExit):
         negnap(f"annotate notes.csv --database '{url.replace(password, f'a {password}')}'")
     assert password not in "".join(shown) + capsys.readouterr().err
-    assert "authentication failed" in shown[3] and "%40" in shown[4]
+    assert "authentication failed" in wrong_password and "%40" in with_at_sign
     assert "no password supplied" in negnap(f"annotate {bare} {options}", 1).err
     monkeypatch.setenv("NEGNAP_DB_PASSWORD", password)
     assert "2 mentions" in negnap(f"annotate {bare} {options} --output-table n").err

@@ -18,7 +18,7 @@ WHEN (NEW.note_id = '700' AND NEW.text = 'Cough') EXECUTE FUNCTION pause()"""
 
 @contextmanager
 def running(command, until, given=b""):
-    """A process of the command, once a condition holds."""
+    """Start the command with `given` as its input, and give its process once `until` holds."""
     arguments = [sys.executable, "-m", "spacy_negnap", *shlex.split(command)]
     with subprocess.Popen(arguments, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         try:
@@ -78,9 +78,8 @@ def test_a_run_with_more_to_read_is_killed_or_overtaken(negnap, sqlite, file_out
         if interruption == "second run":
             message = process.communicate(content[-5000:] + b"new,A rash.,\n")[1].decode()
             assert "A later run has taken over" in message
-    assert sorted(sqlite("SELECT * FROM mentions")) == file_output(
-        "annotate in.csv --terms terms.txt"
-    )
+    expected = file_output("annotate in.csv --terms terms.txt")
+    assert sorted(sqlite("SELECT * FROM mentions")) == expected
 
 
 def test_a_row_that_is_refused_takes_its_whole_batch_back(negnap, sqlite, file_output):

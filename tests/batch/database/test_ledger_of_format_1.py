@@ -7,6 +7,14 @@ from pathlib import Path
 
 import pytest
 
+# The tables are stored as SQLite's SQL. PostgreSQL has other types, and true booleans.
+FOR_POSTGRES = {
+    "DOUBLE": "float",
+    "DATETIME": "timestamp",
+    ",0,0.0,": ",false,0,",
+    ",1,1.0,": ",true,1,",
+}
+
 
 @pytest.fixture(params=["sqlite", "postgres"])
 def stored(request, root, negnap):
@@ -17,10 +25,10 @@ def stored(request, root, negnap):
         with closing(sqlite3.connect(database.engine.url.database)) as connection:
             connection.executescript(script)
         return database
-    for ours, theirs in (("DOUBLE", "float"), ("DATETIME", "timestamp"), (",0,0.0,", ",false,0,")):
-        script = script.replace(ours, theirs)
+    for in_sqlite, in_postgres in FOR_POSTGRES.items():
+        script = script.replace(in_sqlite, in_postgres)
     with database.engine.begin() as connection:
-        connection.exec_driver_sql(script.replace(",1,1.0,", ",true,1,"))
+        connection.exec_driver_sql(script)
     return database
 
 

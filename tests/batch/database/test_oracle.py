@@ -20,7 +20,8 @@ def output(dialect, existing=(), **options):
 
     table = make_plan(terms={"fever": "437663"}, **options).table
     types = dict.fromkeys(existing, sa.types.NullType())
-    return OutputTable(dialect, None, "results", table, table.build([])[0], types)
+    columns, _ = table.build([])
+    return OutputTable(dialect, None, "results", table, columns, types)
 
 
 def definition(dialect, table):
@@ -49,6 +50,6 @@ def test_the_ledger_compares_no_clob(oracle):
 
     ledger = Ledger(oracle, None, "results_negnap", "run")
     assert "note_id VARCHAR2(255 CHAR) NOT NULL" in definition(oracle, ledger.table)
-    for statement in ledger.reconciling(output(oracle).note_ids()):
+    for statement in ledger.reconciling_statements(output(oracle).note_ids()):
         sql = str(statement.compile(dialect=oracle))
         assert "AS VARCHAR2(255 CHAR))" in sql and "statuses" not in sql
