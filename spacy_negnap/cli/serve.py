@@ -11,14 +11,6 @@ from ..batch.workers import keep_numpy_to_one_thread
 from ..errors import NegnapError
 from ._options import add_mention_options, add_model_options, model_overrides
 
-# Each limit's flag, with its default and its meaning.
-_LIMITS = {
-    "--workers": (1, "processes that label"),
-    "--max-bytes": (10_000_000, "the largest body"),
-    "--max-requests": (64, "the most requests held at once; any more get 503"),
-    "--upload-seconds": (30, "the time that a body may take to arrive"),
-}
-
 
 def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
     """Add `negnap serve` and its options.
@@ -42,6 +34,12 @@ def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
     )
     add_mention_options(parser)
     add_model_options(parser)
+    _add_access_options(parser)
+    _add_limit_options(parser)
+    parser.set_defaults(run=run)
+
+
+def _add_access_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("access", "An address other than loopback needs a token.")
     group.add_argument("--host", default="127.0.0.1", help="where to listen (default: 127.0.0.1)")
     token = group.add_mutually_exclusive_group()
@@ -51,14 +49,22 @@ def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
     token.add_argument(
         "--no-token", action="store_true", help="let anyone who can reach the address use it"
     )
+
+
+def _add_limit_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("limits")
-    for flag, (default, meaning) in _LIMITS.items():
+
+    def add_limit(flag: str, default: int, meaning: str) -> None:
         about = f"{meaning} (default: {default})"
-        group.add_argument(flag, type=_positive, default=default, metavar="N", help=about)
-    parser.set_defaults(run=run)
+        group.add_argument(flag, type=_positive_integer, default=default, metavar="N", help=about)
+
+    add_limit("--workers", 1, "processes that label")
+    add_limit("--max-bytes", 10_000_000, "the largest body")
+    add_limit("--max-requests", 64, "the most requests held at once; any more get 503")
+    add_limit("--upload-seconds", 30, "the time that a body may take to arrive")
 
 
-def _positive(typed: str) -> int:
+def _positive_integer(typed: str) -> int:
     if not typed.isdecimal() or int(typed) < 1:
         raise argparse.ArgumentTypeError(f"{typed} is not a whole number of 1 or more")
     return int(typed)
@@ -85,10 +91,10 @@ def run(args: argparse.Namespace) -> None:
         language=args.language,
         **model_overrides(args),
     )
-    serve(
-        bound_socket(args.host, args.port, token=token, waived=args.no_token),
-        plan.labelling,
-        Admission(args.max_bytes, args.max_requests, args.upload_seconds, token),
-        workers=args.workers,
-        on_ready=lambda address: print(f"Listening on {address}", file=sys.stderr, flush=True),
-    )
+    listener = bound_socket(args.host, args.port, token=token, waived=args.no_token)
+    admission = Admission(args.max_bytes, args.max_requests, args.upload_seconds, token)
+    serve(listener, plan.labelling, admission, workers=args.workers, on_ready=_print_url)
+
+
+def _print_url(url: str) -> None:
+    print(f"Listening on {url}", file=sys.stderr, flush=True)

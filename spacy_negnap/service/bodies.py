@@ -1,4 +1,7 @@
-"""What requests and replies hold. No message here quotes a value, since any may be note text."""
+"""What requests and replies hold. No message here quotes a value, since any may be note text.
+
+Users read the docstrings of the pydantic models in the OpenAPI description.
+"""
 
 from typing import Any, Literal
 
@@ -10,7 +13,10 @@ from ..formats.rows import BadRow, checked
 from ..types import Row
 
 
-class Cue(BaseModel):
+class CueBody(BaseModel):
+    """The words of the note that gave a mention its label, such as "Denies"."""
+
+    model_config = ConfigDict(title="Cue")
     start: int
     end: int
     text: str
@@ -29,7 +35,7 @@ class MentionBody(BaseModel):
     label: str | None = None
     negated: bool | None = None
     score: float | None = None
-    cue: Cue | None = None
+    cue: CueBody | None = None
     uncertain: bool | None = None
     hypothetical: bool | None = None
     historical: bool | None = None
@@ -53,6 +59,8 @@ class NoteBody(BaseModel):
 
 
 class Health(BaseModel):
+    """The service's version, and what its model can decide."""
+
     status: Literal["ok"] = "ok"
     version: str
     assertion: bool = Field(description="Whether the model has all five attributes.")
@@ -60,20 +68,28 @@ class Health(BaseModel):
 
 
 class Problem(BaseModel):
+    """An error, whose `detail` names the problem and its fix."""
+
     detail: str
 
 
 def note_rows(body: Any, *, finds_mentions: bool) -> list[Row]:
-    """The rows of one note or of a list of them, checked as a file's rows are."""
+    """Check a request's notes as a file's rows are checked. A bad note gives a 422.
+
+    body: The request's JSON, which should be one note or a list of notes.
+    finds_mentions: Whether the service can find mentions. If not, some note must have `spans`.
+    RETURNS: A row for each note.
+    """
     notes = body if isinstance(body, list) else [body]
     for number, note in enumerate(notes, 1):
         if not isinstance(note, dict) or not isinstance(note.get("text"), str):
             example = '{"text": "No fever.", "spans": [{"start": 3, "end": 8}]}'
             raise HTTPException(422, f"Note {number} has no `text` string. Write it as {example}.")
-        if note.get("spans", ()) is None:
+        if "spans" in note and note["spans"] is None:
             del note["spans"]
-        if isinstance(bad := checked(note, f"Note {number}", None), BadRow):
-            raise HTTPException(422, str(bad.error))
+        result = checked(note, f"Note {number}", None)
+        if isinstance(result, BadRow):
+            raise HTTPException(422, str(result.error))
     if notes and not finds_mentions and not any("spans" in note for note in notes):
         fix = "Send `spans`, or start the service with --terms."
         raise HTTPException(422, f"The request names no mentions to label. {fix}")
@@ -81,7 +97,10 @@ def note_rows(body: Any, *, finds_mentions: bool) -> list[Row]:
 
 
 def plain_rows(rows: list[Row]) -> list[Row]:
-    """With markup converted, as for a file. Offsets that come with a note index it as it is."""
+    """Convert the markup in some notes to plain text, as for a file.
+
+    rows: Checked rows. A row with spans is left as it is, because its offsets index that text.
+    """
     plain = []
     for number, row in enumerate(rows, 1):
         result = row if row.get("spans") else converted(row, f"Note {number}", None)

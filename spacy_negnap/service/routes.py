@@ -1,4 +1,7 @@
-"""The routes, and their OpenAPI description."""
+"""The routes, and their OpenAPI description.
+
+Users read the name and the docstring of each route's function in that description.
+"""
 
 import json
 import re
@@ -18,13 +21,20 @@ from .bodies import Health, NoteBody, Problem, note_rows, plain_rows
 from .dispatcher import Dispatcher
 from .worker import Task
 
-_OPTIONS = ("assertion", "as_is")
-_NOTE = {"$ref": "#/components/schemas/NoteBody"}
+_ANNOTATE_OPTIONS = ("assertion", "as_is")
+_PLAIN_OPTION_NAME = re.compile("[a-z_-]{1,20}")
+_NOTE_SCHEMA = {"$ref": "#/components/schemas/NoteBody"}
+_NOTE_OR_NOTES_SCHEMA = {"oneOf": [_NOTE_SCHEMA, {"type": "array", "items": _NOTE_SCHEMA}]}
 # FastAPI's OpenTelemetry records requests and errors, and the environment can have it send them.
-_NO_TELEMETRY: Any = dict.fromkeys(("tracing", "metrics", "logs", "auto_configure"), False)
+_NO_TELEMETRY: Any = {"tracing": False, "metrics": False, "logs": False, "auto_configure": False}
 
 
 def create_app(dispatcher: Dispatcher, admission: Admission) -> FastAPI:
+    """Make the web application, with all its routes.
+
+    dispatcher: Labels the notes. Its workers must have loaded their models.
+    admission: Checks and reads each request that has notes.
+    """
     app = FastAPI(
         title="spacy_negnap",
         description="Negation and assertion for mentions in clinical notes.",
@@ -33,9 +43,15 @@ def create_app(dispatcher: Dispatcher, admission: Admission) -> FastAPI:
         docs_url=None,
         redoc_url=None,
         telemetry=_NO_TELEMETRY,
-        exception_handlers={RequestValidationError: _bad_query},
+        exception_handlers={RequestValidationError: _reply_to_bad_query},
     )
+    _add_health_route(app, dispatcher)
+    _add_annotate_route(app, dispatcher, admission)
+    _add_cnlp_routes(app, dispatcher, admission)
+    return app
 
+
+def _add_health_route(app: FastAPI, dispatcher: Dispatcher) -> None:
     @app.get("/health")
     async def health() -> Health:
         """Answers once the model is loaded, however busy the service is. It needs no token."""
@@ -46,9 +62,11 @@ def create_app(dispatcher: Dispatcher, admission: Admission) -> FastAPI:
             own_attributes=abilities.own_attributes,
         )
 
-    notes = _described({"oneOf": [_NOTE, {"type": "array", "items": _NOTE}]}, admission)
 
-    @app.post("/annotate", response_model=NoteBody | list[NoteBody], **notes)
+def _add_annotate_route(app: FastAPI, dispatcher: Dispatcher, admission: Admission) -> None:
+    takes_notes = _openapi_arguments(_NOTE_OR_NOTES_SCHEMA, admission)
+
+    @app.post("/annotate", response_model=NoteBody | list[NoteBody], **takes_notes)
     async def annotate(
         request: Request,
         assertion: Annotated[bool, Query(description="Decide all five attributes.")] = False,
@@ -56,7 +74,7 @@ def create_app(dispatcher: Dispatcher, admission: Admission) -> FastAPI:
     ) -> Response:
         """Label one note or a list of them, as `negnap annotate` labels JSONL."""
         async with admission.admit(request) as body:
-            _check_options(request, _OPTIONS)
+            _check_options(request, _ANNOTATE_OPTIONS)
             rows = note_rows(body, finds_mentions=dispatcher.abilities.finds_mentions)
             if not as_is:
                 rows = await run_in_threadpool(plain_rows, rows)
@@ -64,38 +82,31 @@ def create_app(dispatcher: Dispatcher, admission: Admission) -> FastAPI:
             reply = json.dumps(rows if isinstance(body, list) else rows[0])
             return Response(reply, media_type="application/json")
 
-    _add_cnlp_routes(app, dispatcher, admission)
-    return app
-
 
 def _add_cnlp_routes(app: FastAPI, dispatcher: Dispatcher, admission: Admission) -> None:
     """The routes that clients of cnlp_transformers call."""
-    older, newer = cnlp.EntityDocument.model_json_schema(), cnlp.InputDocument.model_json_schema()
-    either = _described({"oneOf": [newer, older]}, admission)
+    older_schema = cnlp.EntityDocument.model_json_schema()
+    newer_schema = cnlp.InputDocument.model_json_schema()
+    takes_older_version = _openapi_arguments(older_schema, admission)
+    takes_either_version = _openapi_arguments({"oneOf": [newer_schema, older_schema]}, admission)
 
-    async def answer(question: cnlp.Question, *, assertion: bool) -> Any:
-        rows, find_mentions = [question.row], "spans" not in question.row
-        if find_mentions:
-            rows = await run_in_threadpool(plain_rows, rows)
-        (row,) = await dispatcher.label(Task(rows, assertion, find_mentions))
-        return question.reply(row)
-
-    @app.post("/process", **either)
-    @app.post("/negation/process", **either)
+    @app.post("/process", **takes_either_version)
+    @app.post("/negation/process", **takes_either_version)
     async def negation(request: Request) -> list[cnlp.Prediction] | cnlp.Statuses:
         """For each entity, 1 if it is negated and -1 if it is not, in the request's version."""
         async with admission.admit(request) as body:
             _check_options(request, cnlp.IGNORED_OPTIONS)
             finds_mentions = dispatcher.abilities.finds_mentions
-            question = cnlp.negation_question(body, finds_mentions=finds_mentions)
-            return await answer(question, assertion=False)
+            cnlp_request = cnlp.read_negation_request(body, finds_mentions=finds_mentions)
+            return await _reply_to_cnlp(cnlp_request, dispatcher, assertion=False)
 
-    @app.post("/termexists/process", **_described(older, admission))
+    @app.post("/termexists/process", **takes_older_version)
     async def term_exists(request: Request) -> cnlp.Statuses:
         """For each entity, 1 if the patient has or had it and -1 otherwise."""
         async with admission.admit(request) as body:
-            _check_options(request, ())
-            return await answer(cnlp.existence_question(body), assertion=True)
+            _check_options(request, known=())
+            cnlp_request = cnlp.read_existence_request(body)
+            return await _reply_to_cnlp(cnlp_request, dispatcher, assertion=True)
 
     @app.post("/negation/initialize")
     @app.post("/negation/collection_process_complete")
@@ -103,21 +114,37 @@ def _add_cnlp_routes(app: FastAPI, dispatcher: Dispatcher, admission: Admission)
         """Older clients call this to load or unload the model, which here is always loaded."""
 
 
+async def _reply_to_cnlp(
+    request: cnlp.CnlpRequest, dispatcher: Dispatcher, *, assertion: bool
+) -> Any:
+    rows = [request.row]
+    find_mentions = "spans" not in request.row
+    if find_mentions:
+        rows = await run_in_threadpool(plain_rows, rows)
+    (labelled,) = await dispatcher.label(Task(rows, assertion, find_mentions))
+    return request.make_reply(labelled)
+
+
 def _check_options(request: Request, known: Sequence[str]) -> None:
-    """An option that was passed over would leave the caller sure that it had been followed."""
+    """Refuse an unknown option. If it were ignored, the caller would think it had been followed."""
     for name in request.query_params:
-        if name not in known:
-            # Anything but a plain name may be part of a note.
-            named = f"the option `{name}`" if re.fullmatch("[a-z_-]{1,20}", name) else "that option"
-            raise HTTPException(
-                422,
-                f"This route does not have {named}. It takes {', '.join(known) or 'none'}. Give "
-                "the model's options to `negnap serve`, and make tables with `negnap annotate`.",
-            )
+        if name in known:
+            continue
+        # Anything but a plain name may be part of a note, and so is not quoted.
+        option = f"the option `{name}`" if _PLAIN_OPTION_NAME.fullmatch(name) else "that option"
+        raise HTTPException(
+            422,
+            f"This route does not have {option}. It takes {', '.join(known) or 'none'}. Give "
+            "the model's options to `negnap serve`, and make tables with `negnap annotate`.",
+        )
 
 
-def _described(schema: dict[str, Any], admission: Admission) -> dict[str, Any]:
-    """Routes read their own bodies, since FastAPI would do so before admission, and echo them."""
+def _openapi_arguments(body_schema: dict[str, Any], admission: Admission) -> dict[str, Any]:
+    """The keyword arguments of `app.post` that describe a route's body, errors and token.
+
+    FastAPI cannot work these out, because each route reads its own body. FastAPI would read the
+    body before the request is admitted, and would quote it in errors.
+    """
     problems = {
         401: "The service has a token, and the request does not give it.",
         408: f"The body took more than {admission.upload_seconds} seconds to arrive.",
@@ -126,14 +153,19 @@ def _described(schema: dict[str, Any], admission: Admission) -> dict[str, Any]:
         501: "The answer needs all five attributes, and the model has only negation.",
         503: f"The service holds {admission.max_requests} requests already. Try again.",
     }
-    body = {"required": True, "content": {"application/json": {"schema": schema}}}
+    responses = {
+        status: {"model": Problem, "description": description}
+        for status, description in problems.items()
+    }
+    body = {"required": True, "content": {"application/json": {"schema": body_schema}}}
     return {
         "openapi_extra": {"requestBody": body},
-        "responses": {code: {"model": Problem, "description": d} for code, d in problems.items()},
-        # This only puts the token in the description.
+        "responses": responses,
+        # This only puts the token in the description. `Admission` checks it.
         "dependencies": [Depends(HTTPBearer(auto_error=False))] if admission.token else [],
     }
 
 
-async def _bad_query(request: Request, error: Exception) -> Response:
+async def _reply_to_bad_query(request: Request, error: Exception) -> Response:
+    """FastAPI's own reply would quote the bad value."""
     return JSONResponse({"detail": "Give `assertion` and `as_is` as true or false."}, 422)

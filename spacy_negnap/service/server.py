@@ -22,7 +22,14 @@ def serve(
     workers: int,
     on_ready: Callable[[str], None],
 ) -> None:
-    """Serve until SIGTERM or Ctrl-C. `on_ready` gets the address once the model is loaded."""
+    """Load the model, and serve until SIGTERM or Ctrl-C.
+
+    listener: A socket that holds the port, and does not listen yet. It is closed at the end.
+    settings: The model, and where mentions come from.
+    admission: The service's limits and token.
+    workers: How many processes label notes.
+    on_ready: Is called with the service's URL, once every worker has loaded the model.
+    """
     # uvicorn finishes its requests and then raises the signal again, which would skip `close`.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with listener, closing(Dispatcher(settings, workers)) as dispatcher:
@@ -31,6 +38,11 @@ def serve(
         # An access log would hold any text that a client put in an address.
         config = uvicorn.Config(app, access_log=False, log_level="warning", ws="none")
         listener.listen(config.backlog)
-        host, port = listener.getsockname()[:2]
-        on_ready(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")
+        on_ready(_url_of(listener))
         uvicorn.Server(config).run([listener])
+
+
+def _url_of(listener: socket.socket) -> str:
+    host, port, *_ = listener.getsockname()
+    is_ipv6 = ":" in host
+    return f"http://[{host}]:{port}" if is_ipv6 else f"http://{host}:{port}"

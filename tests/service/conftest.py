@@ -34,9 +34,11 @@ class Service:
         for line in self.process.stdout:
             self._printed += line
             if listening := re.fullmatch(r"Listening on (http://127\.0\.0\.1:(\d+))\n", line):
-                self.url, self.port = listening[1], int(listening[2])
+                self.url = listening[1]
+                self.port = int(listening[2])
                 self.client = httpx.Client(base_url=self.url, trust_env=False, timeout=60)
-                self.get, self.post = self.client.get, self.client.post
+                self.get = self.client.get
+                self.post = self.client.post
                 return self
         pytest.fail(self._printed)
 
@@ -53,7 +55,8 @@ class Service:
 
     def log(self):
         """All that it printed, once it has stopped."""
-        return self._printed + self.process.communicate(timeout=60)[0]
+        rest, _ = self.process.communicate(timeout=60)
+        return self._printed + rest
 
     def begin(self, note, headers=""):
         return Upload(self.port, json.dumps(note).encode(), headers)
@@ -63,11 +66,14 @@ class Upload:
     """A request whose body is kept back until `finish`."""
 
     def __init__(self, port, body, headers):
-        self.socket, self.body = socket.create_connection(("127.0.0.1", port), 60), body
+        self.socket = socket.create_connection(("127.0.0.1", port), timeout=60)
+        self.body = body
         head = f"Host: 127.0.0.1\r\nContent-Length: {len(body)}\r\nExpect: 100-continue\r\n"
         self.socket.sendall(f"POST /annotate HTTP/1.1\r\n{head}{headers}\r\n".encode())
+        # The reply starts like "HTTP/1.1 100". It is only peeked at, so `reply` can still read it.
+        start_of_reply = self.socket.recv(12, socket.MSG_PEEK | socket.MSG_WAITALL)
         #: 100 if the service has admitted the request and asks for its body.
-        self.first_status = int(self.socket.recv(12, socket.MSG_PEEK | socket.MSG_WAITALL)[9:])
+        self.first_status = int(start_of_reply[-3:])
 
     def finish(self):
         self.socket.sendall(self.body)
@@ -88,5 +94,10 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def serve(folder):
+    """Starts a service, with the command's arguments and any environment variables."""
     with ExitStack() as stack:
-        yield lambda *arguments, **env: stack.enter_context(Service(arguments, folder, env))
+
+        def start(*arguments, **environment):
+            return stack.enter_context(Service(arguments, folder, environment))
+
+        yield start

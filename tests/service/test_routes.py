@@ -31,7 +31,8 @@ def polarities(service, text, spans, route):
 
     async def ask():
         async with httpx.AsyncClient(trust_env=False, timeout=60) as client:
-            url, model = f"{service.url}/{route}/process", transformer.TransformerModel(route)
+            url = f"{service.url}/{route}/process"
+            model = transformer.TransformerModel(route)
             return await transformer.list_polarity(text, spans, url=url, client=client, model=model)
 
     return [polarity.name for polarity in asyncio.run(ask())]
@@ -70,7 +71,8 @@ def compare_with_the_command(service, options, folder, root, assertion):
     own = {"id": "😀", "text": "😀 No N/V.", "ward": [7], "spans": [{"start": 7, "end": 8}]}
     marked = {"id": "html", "text": "<p>She doesn&#39;t have cough.</p><p>Has a fever.</p>"}
     notes = [*map(json.loads, lines), own, marked, {"id": "empty", "text": ""}]
-    source, output = folder / "notes.jsonl", folder / "labelled.jsonl"
+    source = folder / "notes.jsonl"
+    output = folder / "labelled.jsonl"
     source.write_text("\n".join(map(json.dumps, notes)))
     command = ["annotate", source, *options, "-o", output]
     if assertion:
@@ -84,7 +86,8 @@ def compare_with_the_command(service, options, folder, root, assertion):
 
     with ThreadPoolExecutor(8) as clients:
         assert list(clients.map(label, notes)) == expected
-    assert (label(notes), label([])) == (expected, [])
+    assert label(notes) == expected
+    assert label([]) == []
 
 
 def test_ctakesclient_gets_a_polarity_for_just_its_entities_in_their_order(service):
@@ -223,10 +226,19 @@ def test_overload_gets_503_and_stalled_clients_lose_their_places(service):
 def test_the_description_is_complete_and_names_no_address(service):
     reply = service.get("/openapi.json")
     description = reply.json()
+    schemas = {}
     for route in ("/annotate", "/process", "/negation/process", "/termexists/process"):
         operation = description["paths"][route]["post"]
-        assert operation["requestBody"]["content"]["application/json"]["schema"]
+        schemas[route] = operation["requestBody"]["content"]["application/json"]["schema"]
         assert "50,000 bytes" in operation["responses"]["413"]["description"]
+    note = {"$ref": "#/components/schemas/NoteBody"}
+    assert schemas["/annotate"]["oneOf"] == [note, {"type": "array", "items": note}]
+    for route in ("/process", "/negation/process"):
+        titles = [schema["title"] for schema in schemas[route]["oneOf"]]
+        assert titles == ["InputDocument", "EntityDocument"]
+    assert schemas["/termexists/process"]["title"] == "EntityDocument"
+    titles = {schema["title"] for schema in description["components"]["schemas"].values()}
+    assert {"Note", "Mention", "Cue"} <= titles
     named = {part.partition('"')[0] for part in reply.text.split("#/components/schemas/")[1:]}
     assert named == set(description["components"]["schemas"])
     assert "://" not in reply.text

@@ -25,7 +25,8 @@ def test_a_lone_worker_is_replaced_once_whatever_is_waiting(serve):
     workers(service)[0].kill()
     with ThreadPoolExecutor(8) as clients:
         replies = [reply for _, reply in clients.map(lambda upload: upload.finish(), uploads)]
-    assert [(r["id"], r["spans"][0]["negated"]) for r in replies] == [(n, True) for n in range(8)]
+    assert [reply["id"] for reply in replies] == list(range(8))
+    assert [reply["spans"][0]["negated"] for reply in replies] == [True] * 8
     # A full batch is given more threads than a small one.
     many = service.post("/annotate", json=[note | {"text": note["text"].ljust(9000)}] * 6).json()
     assert [each["spans"] for each in many] == [replies[0]["spans"]] * 6
@@ -119,6 +120,7 @@ def test_a_note_that_breaks_the_model_fails_alone_and_is_not_quoted(monkeypatch)
 
     monkeypatch.setattr(Labeller, "label_mentions", fragile)
     notes = [NOTE, NOTE | {"weight": "Zebulon"}, NOTE]
-    first, failure, last = worker.label([worker.Task([note], False, False) for note in notes])
+    tasks = [worker.Task([note], assertion=False, find_mentions=False) for note in notes]
+    first, failure, last = worker.label(tasks)
     assert first == last and first[0]["spans"][0]["negated"]
     assert failure.trace.endswith("ValueError") and "Zebulon" not in failure.trace
