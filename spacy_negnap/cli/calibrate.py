@@ -6,6 +6,10 @@ from typing import Any
 
 
 def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
+    """Add `negnap calibrate` and its options.
+
+    commands: The subcommands of `negnap`.
+    """
     parser = commands.add_parser("calibrate", help="calibrate a trained classifier's scores")
     parser.add_argument("model", type=Path, help="a pipeline from `spacy train`")
     parser.add_argument("dev", type=Path, help="labelled mentions that it was not trained on")
@@ -19,13 +23,17 @@ def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    """Calibrate a pipeline's classifier, and save the result as a new pipeline.
+
+    args: The command's arguments.
+    """
     from ..formats import read_rows
     from ..pipeline.export import save_bundle, save_for_sharing
     from ..pipeline.loader import classifier_of, load_pipeline
     from ..training.calibration import calibrate
 
-    settings: dict[str, Any] = {"gate": True} if args.gate else {}
-    nlp = load_pipeline(args.model, **settings)
+    # Without --gate, the pipeline keeps the setting that it was saved with.
+    nlp = load_pipeline(args.model, gate=True) if args.gate else load_pipeline(args.model)
     classifier = classifier_of(nlp)
     if args.int8:
         classifier.network = classifier.network.clone(compress=True)

@@ -13,10 +13,17 @@ from ..formats.sources import read_text
 from ..formats.whole_files import replacing
 
 _TIMEOUT_SECONDS = 60
+_SHA256 = re.compile("[0-9a-fA-F]{64}")
 
 
 class Asset(NamedTuple):
-    """One file. Where it has no address, `manual` says how to get it."""
+    """One file of a corpus, as a line of the manifest describes it.
+
+    path: Where the file goes, relative to the data folder and with forward slashes.
+    sha256: Its checksum, in lower case.
+    url: Its address, or "" if it has no public one.
+    manual: For a file with no address, a sentence that says how to get it.
+    """
 
     path: str
     sha256: str
@@ -25,68 +32,99 @@ class Asset(NamedTuple):
 
     @property
     def folder(self) -> str:
+        """The first part of the path, which names the corpus."""
         return self.path.split("/")[0]
 
 
 def read_manifest(path: str | Path, only: Sequence[str] = ()) -> list[Asset]:
-    """The assets of a TSV of path, sha256, url and manual; with `only`, those in these folders."""
+    """Read and check a manifest.
+
+    path: A TSV file whose columns are the fields of `Asset`, with or without a header.
+    only: The folders whose assets are wanted. With none, all the assets are.
+    """
     assets = []
     for number, line in enumerate(read_text(path).splitlines(), 1):
         cells = [cell.strip() for cell in line.split("\t")]
-        if not any(cells) or [cell.lower() for cell in cells[:2]] == ["path", "sha256"]:
-            continue
-        if len(cells) < 2 or not re.fullmatch("[0-9a-fA-F]{64}", cells[1]):
-            fix = "Give a path, its SHA-256 and its address, with tabs between them."
-            raise InputError(path, f"line {number}", "this is not an asset", fix)
-        asset = Asset(cells[0], cells[1].lower(), *cells[2:4])
-        # Windows' rules are the stricter: they split at both slashes and know drives.
-        relative = PureWindowsPath(asset.path)
-        if relative.anchor or ".." in relative.parts or not relative.parts:
-            problem = "the path leads out of the data folder"
-            raise InputError(path, f"line {number}", problem, "Give a relative path.")
-        if asset.url and not asset.url.startswith(("https://", "http://")):
-            problem = "the address is not HTTP or HTTPS"
-            raise InputError(path, f"line {number}", problem, "Use --from for a local folder.")
-        assets.append(asset)
+        is_header = [cell.lower() for cell in cells[:2]] == ["path", "sha256"]
+        if any(cells) and not is_header:
+            assets.append(_parse_asset(cells, path, f"line {number}"))
+
     folders = sorted({asset.folder for asset in assets})
-    if unknown := [name for name in only if name not in folders]:
-        problem = f"it lists no folder {unknown[0]!r}"
-        raise InputError(path, None, problem, f"Choose from {', '.join(folders)}.")
+    for name in only:
+        if name not in folders:
+            fix = f"Choose from {', '.join(folders)}."
+            raise InputError(path, None, f"it lists no folder {name!r}", fix)
     return [asset for asset in assets if not only or asset.folder in only]
+
+
+def _parse_asset(cells: list[str], manifest: str | Path, place: str) -> Asset:
+    # The last two cells may be left out.
+    path, sha256, url, manual, *_ = [*cells, "", "", ""]
+    if not _SHA256.fullmatch(sha256):
+        fix = "Give a path, its SHA-256 and its address, with tabs between them."
+        raise InputError(manifest, place, "this is not an asset", fix)
+    # Windows' rules are the stricter: they split at both slashes and know drives.
+    relative = PureWindowsPath(path)
+    if relative.anchor or ".." in relative.parts or not relative.parts:
+        problem = "the path leads out of the data folder"
+        raise InputError(manifest, place, problem, "Give a relative path.")
+    if url and not url.startswith(("https://", "http://")):
+        problem = "the address is not HTTP or HTTPS"
+        raise InputError(manifest, place, problem, "Use --from for a local folder.")
+    return Asset(path, sha256.lower(), url, manual)
 
 
 def fetch(
     assets: Sequence[Asset], output: Path, local: Path | None = None
 ) -> Iterator[tuple[Asset, str]]:
-    """Put each asset under `output`, and say how: present, copied, downloaded or missing.
+    """Put each asset into the data folder, unless it is there already, and verify its checksum.
 
-    Only a file with no address can be missing. It is also the only kind that may differ from its
-    checksum, which adds "unchecked": its publisher offers no fixed version.
+    Only a file with no address can be missing. Such a file may also differ from its checksum,
+    since its publisher offers no fixed version.
+
+    assets: The files to get.
+    output: The data folder.
+    local: A folder of the same layout to copy from. None means that the files are downloaded.
+    YIELDS: Each asset with its outcome: "present", "copied", "downloaded" or "missing". The outcome
+        of a file that differs from its checksum ends in ", unchecked".
     """
     if local and not local.is_dir():
         raise InputError(local, None, "there is no such folder", "Check the path after --from.")
     for asset in assets:
-        target = output / asset.path
-        source = target if target.exists() else local / asset.path if local else None
-        if source and source.exists():
-            content, outcome = source.read_bytes(), "present" if source == target else "copied"
-        elif not asset.url:
-            yield asset, "missing"
-            continue
-        elif source:
-            fix = "Add it, or choose the folders that you have with --only."
-            raise InputError(source, None, "there is no such file", fix)
-        else:
-            content, outcome = _download(asset.url), "downloaded"
-        found = hashlib.sha256(content).hexdigest()
-        if found != asset.sha256 and asset.url:
-            problem = f"wrong checksum: its SHA-256 is {found} and the manifest has {asset.sha256}"
-            fix = "Delete it and run again." if source == target else "Get the listed version."
-            raise InputError(source or asset.url, None, problem, fix)
-        if source != target:
-            with replacing(target, private=False, raw=True) as file:
-                file.write(content)
-        yield asset, outcome if found == asset.sha256 else f"{outcome}, unchecked"
+        yield asset, _fetch_asset(asset, output / asset.path, local)
+
+
+def _fetch_asset(asset: Asset, target: Path, local: Path | None) -> str:
+    if target.exists():
+        is_verified = _verify(asset, target.read_bytes(), target, "Delete it and run again.")
+        return "present" if is_verified else "present, unchecked"
+
+    local_copy = local / asset.path if local else None
+    if local_copy and local_copy.exists():
+        content = local_copy.read_bytes()
+        outcome = "copied"
+    elif not asset.url:
+        return "missing"
+    elif local_copy:
+        fix = "Add it, or choose the folders that you have with --only."
+        raise InputError(local_copy, None, "there is no such file", fix)
+    else:
+        content = _download(asset.url)
+        outcome = "downloaded"
+
+    is_verified = _verify(asset, content, local_copy or asset.url, "Get the listed version.")
+    with replacing(target, private=False, raw=True) as file:
+        file.write(content)
+    return outcome if is_verified else f"{outcome}, unchecked"
+
+
+def _verify(asset: Asset, content: bytes, origin: str | Path, fix: str) -> bool:
+    """Whether content has an asset's checksum. For an asset with an address, a mismatch raises."""
+    found = hashlib.sha256(content).hexdigest()
+    if found != asset.sha256 and asset.url:
+        problem = f"wrong checksum: its SHA-256 is {found} and the manifest has {asset.sha256}"
+        raise InputError(origin, None, problem, fix)
+    return found == asset.sha256
 
 
 def _download(url: str) -> bytes:

@@ -1,4 +1,7 @@
-"""How sure a student must be to answer alone."""
+"""How sure a student must be to answer alone.
+
+A band is a distance from zero in log-odds. The student passes on any answer that is inside it.
+"""
 
 from collections.abc import Sequence
 
@@ -9,41 +12,61 @@ from ..ml.mention.one_pass import OnePassNetwork
 from ..ml.student import DOUBTS_ALL
 from ..scoring.mentions import score_labels
 
-_WIDEST_BAND, _BAND_STEP = 10, 0.25
+_WIDEST_BAND = 10
+_BAND_STEP = 0.25
 
 
 def set_bands(
     teacher: OnePassNetwork, items: Sequence[TrainingItem], *, tolerance: float, least: float
 ) -> None:
-    """Give each attribute the narrowest band of log-odds that suits some labelled items.
+    """Give each attribute the narrowest band that keeps nearly all of the teacher's F1.
 
-    teacher: a network with a student.
-    tolerance: the most that a band may cost of an attribute's F1.
-    least: the narrowest band to try.
+    teacher: A network with a student, whose settings get the bands.
+    items: Labelled items that neither network was trained on.
+    tolerance: How far an attribute's F1 on the items may fall below that of the teacher alone.
+    least: The narrowest band to try.
     """
-    bands = np.arange(least, _WIDEST_BAND, _BAND_STEP).tolist()
-    student, teacher.student = teacher.student, None
+    student = teacher.student
     assert student is not None
+    # The student is taken away meanwhile, or it would answer in the teacher's place.
+    teacher.student = None
     teacher.forget_copies()
+
     contexts = [item.context for item in items]
-    targets = [target for item in items for target in item.targets]
-    full, quick = (n.predict(contexts, teacher.attributes).scores for n in (teacher, student))
+    teacher_scores = teacher.predict(contexts, teacher.attributes).scores
+    student_scores = student.predict(contexts, teacher.attributes).scores
+    by_mention = [targets for item in items for targets in item.targets]
+    bands = np.arange(least, _WIDEST_BAND, _BAND_STEP).tolist()
     for column, attribute in enumerate(teacher.attributes):
-        rows = [row for row, target in enumerate(targets) if attribute in target]
-        gold = [targets[row][attribute].label >= 0.5 for row in rows]
-        band = _narrowest_band(gold, full[rows, column], quick[rows, column], bands, tolerance)
-        student.settings["band"][attribute] = band
+        labelled = [index for index, targets in enumerate(by_mention) if attribute in targets]
+        gold = [by_mention[index][attribute].label >= 0.5 for index in labelled]
+        student.settings["band"][attribute] = _narrowest_band(
+            gold,
+            teacher_scores[labelled, column],
+            student_scores[labelled, column],
+            bands,
+            tolerance,
+        )
+
     teacher.student = student
     teacher.forget_copies()
 
 
 def _narrowest_band(
-    gold: list[bool], full: np.ndarray, quick: np.ndarray, bands: list[float], tolerance: float
+    gold: list[bool],
+    teacher_scores: np.ndarray,
+    student_scores: np.ndarray,
+    bands: list[float],
+    tolerance: float,
 ) -> float:
-    """With no example of an attribute to go by, the student is never trusted for it."""
-    least = score_labels(gold, full >= 0.5).f1 - tolerance
-    for band in bands if any(gold) else ():
-        doubted = np.minimum(quick, 1 - quick) > 1 / (1 + np.exp(band))
-        if score_labels(gold, np.where(doubted, full, quick) >= 0.5).f1 >= least:
+    # With no example of an attribute to go by, the student is never trusted for it.
+    if not any(gold):
+        return DOUBTS_ALL
+    lowest_f1 = score_labels(gold, teacher_scores >= 0.5).f1 - tolerance
+    chance_of_error = np.minimum(student_scores, 1 - student_scores)
+    for band in bands:
+        is_doubted = chance_of_error > 1 / (1 + np.exp(band))
+        scores = np.where(is_doubted, teacher_scores, student_scores)
+        if score_labels(gold, scores >= 0.5).f1 >= lowest_f1:
             return band
     return DOUBTS_ALL

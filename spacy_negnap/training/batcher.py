@@ -2,18 +2,27 @@
 
 import random
 from collections.abc import Iterable, Iterator
-from typing import Any
 
+from spacy.training import Example
 from spacy.util import minibatch
 
 from ..errors import training_libraries
 
-# `spacy train` resolves the batcher early, so this is where it learns that PyTorch is missing.
+# `spacy train` resolves the batcher early, so a missing PyTorch is first noticed here.
 with training_libraries():
     from .loop import length_batches
 
 
-def batch_by_length(size: int, buffer: int, examples: Iterable[Any]) -> Iterator[list[Any]]:
-    """Batches of one size and about one length. spaCy's own give them in order of length."""
+def batch_by_length(size: int, buffer: int, examples: Iterable[Example]) -> Iterator[list[Example]]:
+    """Cut examples into shuffled batches, each of about one length.
+
+    spaCy's own batchers give such batches in order of length.
+
+    size: The number of examples in a batch.
+    buffer: How many examples are read before they are cut into batches.
+    examples: One epoch's examples.
+    """
     for buffered in minibatch(examples, buffer):
-        yield from length_batches(buffered, size, len, random.Random(random.random()))
+        # `spacy train` seeds the global generator, so the batches depend on the config's seed.
+        rng = random.Random(random.random())
+        yield from length_batches(buffered, size, len, rng)

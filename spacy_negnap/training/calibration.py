@@ -10,55 +10,80 @@ from ..formats.rows import ranges_of
 from ..ml.mention.network import stored_name
 from ..pipeline.classifier import MentionClassifier
 from ..pipeline.loader import load_classifier
-from ..types import ATTRIBUTES, NEGATED, Row
+from ..types import ATTRIBUTES, NEGATED, Assertion, Row
 
-_PROBE = 10.0
-_TEMPERATURES = np.geomspace(0.5, 5, 200)
+# Scores are rounded, so they are read at this high temperature, where none rounds to 0 or 1.
+_READING_TEMPERATURE = 10.0
+_TEMPERATURES_TO_TRY = np.geomspace(0.5, 5, 200)
 
 
 def calibrate(classifier: MentionClassifier, rows: Sequence[Row]) -> float:
-    """Set the temperatures that give held-out rows their highest likelihood. Returns negation's.
+    """Set the temperatures that give some labelled mentions their highest likelihood.
 
-    An attribute for which the rows lack either label keeps the temperature that it had.
+    An attribute keeps its temperature unless the rows have both true and false labels for it.
+
+    classifier: The component, whose network gets the temperatures.
+    rows: Labelled mentions that the classifier was not trained on.
+    RETURNS: The temperature of negation.
     """
-    network, attributes = classifier.network, classifier.attributes
-    before = {stored_name(a, "temperature"): network.temperature(a) for a in attributes}
-    # Scores are rounded, so read them at a high temperature, where none is 0 or 1.
-    network.settings |= dict.fromkeys(before, _PROBE)
-    results, spans = [], []
-    known = network.settings.get("languages", ())
-    for language, own_rows in _by_language(rows, str(classifier.nlp.lang), known).items():
-        reader = _in_language(classifier, language)
-        results += reader.decide((row["text"], ranges_of(row)) for row in own_rows)
-        spans += [span for row in own_rows for span in row.get("spans", ())]
-    network.settings |= before
+    decided = _decide_at_reading_temperature(classifier, rows)
     fitted = {}
-    for attribute in attributes:
-        seen = [
-            (score, span[attribute])
-            for result, span in zip(chain(*results), spans, strict=True)
-            if span.get(attribute) is not None
-            and 0 < (score := result.decisions[attribute].score) < 1
-        ]
-        if len({label for _, label in seen}) == 2:
-            fitted[stored_name(attribute, "temperature")] = _best_temperature(*np.array(seen).T)
+    for attribute in classifier.attributes:
+        scores = []
+        labels = []
+        for span, assertion in decided:
+            if span.get(attribute) is None:
+                continue
+            score = assertion.decisions[attribute].score
+            # A score of 0 or 1, such as the gate gives, has no log-odds to scale.
+            if 0 < score < 1:
+                scores.append(score)
+                labels.append(span[attribute])
+        if len(set(labels)) == 2:
+            temperature = _best_temperature(np.array(scores), np.array(labels))
+            fitted[stored_name(attribute, "temperature")] = temperature
     if not fitted:
         raise NegnapError("Calibration needs negated and affirmed mentions that are near a cue.")
-    network.settings |= fitted
-    return network.temperature(NEGATED)
+    classifier.network.settings |= fitted
+    return classifier.network.temperature(NEGATED)
 
 
-def _by_language(rows: Sequence[Row], default: str, known: Sequence[str]) -> dict[str, list[Row]]:
-    """A row for a multilingual network may name one of its `known` languages."""
+def _decide_at_reading_temperature(
+    classifier: MentionClassifier, rows: Sequence[Row]
+) -> list[tuple[Row, Assertion]]:
+    """Pair each span of the rows with what the classifier says of it."""
+    network = classifier.network
+    own_temperatures = {
+        stored_name(attribute, "temperature"): network.temperature(attribute)
+        for attribute in classifier.attributes
+    }
+    network.settings |= dict.fromkeys(own_temperatures, _READING_TEMPERATURE)
+
+    decided: list[tuple[Row, Assertion]] = []
+    for language, its_rows in _group_by_language(classifier, rows).items():
+        notes = [(row["text"], ranges_of(row)) for row in its_rows]
+        assertions = chain.from_iterable(_in_language(classifier, language).decide(notes))
+        spans = [span for row in its_rows for span in row.get("spans", ())]
+        decided += zip(spans, assertions, strict=True)
+
+    network.settings |= own_temperatures
+    return decided
+
+
+def _group_by_language(classifier: MentionClassifier, rows: Sequence[Row]) -> dict[str, list[Row]]:
+    """A row is in the pipeline's language, unless it names one that the network was trained on."""
+    known_languages = classifier.network.settings.get("languages", ())
     groups: dict[str, list[Row]] = {}
     for row in rows:
-        language = row["language"] if row.get("language") in known else default
+        language = str(classifier.nlp.lang)
+        if row.get("language") in known_languages:
+            language = row["language"]
         groups.setdefault(language, []).append(row)
     return groups
 
 
 def _in_language(classifier: MentionClassifier, language: str) -> MentionClassifier:
-    """A classifier with the same network, which reads with that language's lexicon."""
+    """A classifier with the same network, which reads with the given language's lexicon."""
     if language == classifier.nlp.lang:
         return classifier
     assertion = classifier.fixed_attributes == ATTRIBUTES
@@ -68,6 +93,8 @@ def _in_language(classifier: MentionClassifier, language: str) -> MentionClassif
 
 
 def _best_temperature(scores: np.ndarray, labels: np.ndarray) -> float:
-    margins = _PROBE * np.log(scores / (1 - scores)) * np.where(labels, 1, -1)
-    losses = np.logaddexp(0, -margins / _TEMPERATURES[:, None]).mean(axis=1)
-    return round(float(_TEMPERATURES[losses.argmin()]), 3)
+    """The temperature with the lowest log loss."""
+    log_odds = _READING_TEMPERATURE * np.log(scores / (1 - scores))
+    log_odds_of_label = np.where(labels, log_odds, -log_odds)
+    losses = np.logaddexp(0, -log_odds_of_label / _TEMPERATURES_TO_TRY[:, None]).mean(axis=1)
+    return round(float(_TEMPERATURES_TO_TRY[losses.argmin()]), 3)

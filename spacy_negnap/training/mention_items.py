@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
 
+import torch
+
 from ..formats.rows import ranges_of
 from ..lexicon import Lexicon
 from ..ml.mention.encoded import EncodedBatch
@@ -13,30 +15,49 @@ from ..text.contexts import PlacedContext, find_contexts
 from ..types import Row
 from .loop import fit
 
-# The field of a span that holds, by attribute, the scores behind the labels that a teacher gave.
-TEACHER_SCORES = "teacher_scores"
-
 
 def placed_contexts(row: Row, lexicon: Lexicon, *, gate: bool) -> list[PlacedContext]:
-    """A row that was cut from a note may name the kind of `section` that it stood in."""
+    """Find the contexts of a row's mentions.
+
+    row: A text with its `spans`. A row that was cut from a note may name the kind of `section`
+        that it stood in, and then every context gets that kind.
+    lexicon: The cues and headings of the row's language.
+    gate: Whether to leave out the mentions that no cue could negate.
+    """
     found = find_contexts(row["text"], ranges_of(row), lexicon, gate=gate)
     if "section" not in row:
         return found
-    return [p._replace(context=p.context._replace(section=row["section"])) for p in found]
+    return [_in_section(placed, row["section"]) for placed in found]
+
+
+def _in_section(placed: PlacedContext, section: str | None) -> PlacedContext:
+    return placed._replace(context=placed.context._replace(section=section))
 
 
 def to_items(
     rows: Iterable[Row], lexicon: Lexicon, attributes: Sequence[str], *, gate: bool
 ) -> list[TrainingItem]:
-    items = (
-        labelled_item(placed, row["spans"], attributes)
-        for row in rows
-        for placed in placed_contexts(row, lexicon, gate=gate)
-    )
-    return [item for item in items if any(item.targets)]
+    """Make a training item of each context that has a labelled mention.
+
+    rows: Texts with labelled `spans`.
+    lexicon: The cues and headings of the rows' language.
+    attributes: The attributes whose labels are taken.
+    gate: Whether to leave out the mentions that no cue could negate.
+    """
+    items = []
+    for row in rows:
+        for placed in placed_contexts(row, lexicon, gate=gate):
+            item = labelled_item(placed, row["spans"], attributes)
+            if any(item.targets):
+                items.append(item)
+    return items
 
 
 def item_length(item: TrainingItem) -> int:
+    """An item's length in characters, for `fit`.
+
+    item: A context with its labels.
+    """
     return len(item.context.text)
 
 
@@ -47,18 +68,26 @@ def fine_tune(
     softness: float = 1.0,
     **settings: Any,
 ) -> list[dict[str, float]]:
-    """`softness` is as for the network's `loss`, and `settings` are those of `fit`."""
+    """Train a mention network in place on its items' labels.
 
-    def losses(batch: tuple[EncodedBatch, list[TrainingItem]]) -> dict[str, Any]:
-        encoded, its_items = batch
+    network: The network to train.
+    items: Contexts with their labels.
+    softness: What the log-odds behind a teacher's targets were divided by.
+    **settings: The settings of `fit`, such as `epochs` and `learn_rate`.
+    RETURNS: The losses of each step.
+    """
+
+    def losses(prepared: tuple[EncodedBatch, list[TrainingItem]]) -> dict[str, torch.Tensor]:
+        encoded, batch = prepared
         logits, _ = network.forward(encoded)
-        return {"labels": network.loss(logits, its_items, softness)}
+        return {"labels": network.loss(logits, batch, softness)}
 
+    # A worker process may be sent this, and a nested function cannot be pickled.
     prepare = partial(_encoded, network)
     return fit(network, items, losses, length=item_length, prepare=prepare, **settings)
 
 
 def _encoded(
-    network: MentionNetwork, items: list[TrainingItem]
+    network: MentionNetwork, batch: list[TrainingItem]
 ) -> tuple[EncodedBatch, list[TrainingItem]]:
-    return network.encode_items(items), items
+    return network.encode_items(batch), batch

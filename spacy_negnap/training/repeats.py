@@ -8,35 +8,47 @@ from ..text.lines import unwrap
 from ..text.segments import find_segments
 
 _WORD = re.compile(r"[^\W_]+")
-NEAR = 0.8
+# Two sets of words are near repeats if their Jaccard similarity is this or more.
+_LEAST_SIMILARITY = 0.8
+
+
+class OverlapIndex:
+    """`text in index` says whether a text nearly repeats one of the indexed texts.
+
+    Texts are compared as sets of lower-case words, both whole and sentence by sentence. One near
+    repeat among the sentences is enough.
+
+    texts: The texts that must not be repeated, such as those of an evaluation set.
+    """
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        distinct_sets: set[frozenset[str]] = set()
+        for text in texts:
+            distinct_sets.update(_word_sets(text))
+        self._sets_by_word: dict[str, list[frozenset[str]]] = defaultdict(list)
+        for words in distinct_sets:
+            for word in words:
+                self._sets_by_word[word].append(words)
+
+    def __contains__(self, text: object) -> bool:
+        return any(self._has_near_repeat(words) for words in set(_word_sets(str(text))))
+
+    def _has_near_repeat(self, words: frozenset[str]) -> bool:
+        # A near repeat lacks at most this many of the words. The 1e-9 makes up for rounding.
+        most_lacking = int(len(words) * (1 - _LEAST_SIMILARITY) + 1e-9)
+        # So it has at least one of any larger group of them, and the rarest are quickest to try.
+        rarest_first = sorted(words, key=lambda word: len(self._sets_by_word.get(word, ())))
+        for word in rarest_first[: most_lacking + 1]:
+            for other in self._sets_by_word.get(word, ()):
+                if len(words & other) >= _LEAST_SIMILARITY * len(words | other):
+                    return True
+        return False
 
 
 def _word_sets(text: str) -> Iterator[frozenset[str]]:
-    """The whole text, and each of its sentences or lines of two words or more."""
+    """The words of the whole text, and of each sentence or line that has two words or more."""
     yield frozenset(_WORD.findall(text.lower()))
     for segment in find_segments(unwrap(text)):
         words = frozenset(_WORD.findall(text[segment.start : segment.end].lower()))
         if len(words) > 1:
             yield words
-
-
-class OverlapIndex:
-    """Two texts overlap if their sets of words have a Jaccard similarity of `NEAR` or more."""
-
-    def __init__(self, texts: Iterable[str]) -> None:
-        self._by_word: dict[str, list[frozenset[str]]] = defaultdict(list)
-        for words in {words for text in texts for words in _word_sets(text)}:
-            for word in words:
-                self._by_word[word].append(words)
-
-    def __contains__(self, text: object) -> bool:
-        return any(map(self._has_neighbour, set(_word_sets(str(text)))))
-
-    def _has_neighbour(self, words: frozenset[str]) -> bool:
-        # A neighbour lacks at most a fifth of the words, so it has one of the rarest few.
-        rarest = sorted(words, key=lambda word: len(self._by_word.get(word, ())))
-        return any(
-            len(words & other) >= NEAR * len(words | other)
-            for word in rarest[: int(len(words) * (1 - NEAR) + 1e-9) + 1]
-            for other in self._by_word.get(word, ())
-        )

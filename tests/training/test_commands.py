@@ -11,10 +11,13 @@ import srsly
 from spacy_negnap.cli import main
 from spacy_negnap.datasets.corpora import is_reserved
 from spacy_negnap.formats import read_rows
+from spacy_negnap.formats.rows import ranges_of
 from spacy_negnap.ml.optimizer import clipped_step
 from spacy_negnap.pipeline.loader import classifier_of, load_classifier, load_pipeline
+from spacy_negnap.recipes.mention_data.mixture import evaluation_texts
+from spacy_negnap.recipes.mention_data.row_edits import text_of
+from spacy_negnap.recipes.mention_models import items_of
 from spacy_negnap.training import checkpoints, loop
-from spacy_negnap.training.mention_models import items_of
 from spacy_negnap.types import ATTRIBUTES
 
 KIT_SENTENCE = "The lodger upstairs denies any fever since he came back from the coast."
@@ -25,9 +28,11 @@ def key_of(text):
 
 
 def note(text, *, reserved=False):
-    """Its hash decides whether a note is reserved, and whether it goes to dev."""
-    texts = (f"{text} Day {day}." for day in count())
-    return next(t for t in texts if is_reserved(t) == reserved and key_of(t)[-1] != "0")
+    """Add a day to a text, so that its hash keeps it out of dev and makes it reserved or not."""
+    for day in count():
+        dated = f"{text} Day {day}."
+        if is_reserved(dated) == reserved and not key_of(dated).endswith("0"):
+            return dated
 
 
 NOTE = note("She denies fever. No change in her cough. Her mother has a rash.")
@@ -37,8 +42,7 @@ RESERVED = note("The zookeeper denies fever.", reserved=True)
 def write_corpora(data):
     for name in ("maccrobat", "chia", "negex", "mtsamples", "aci-bench"):
         (data / name).mkdir(parents=True)
-    for number in range(5):
-        split = ["dev", "test", "test", "train", "train"][number]
+    for number, split in enumerate(["dev", "test", "test", "train", "train"]):
         (data / f"maccrobat/{number}.txt").write_text(f"No rash in {split}. The ward was quiet.")
         (data / f"maccrobat/{number}.ann").write_text(
             "T1\tSign_symptom 3 7\trash\nE1\tSign_symptom:T1\nA1\tPOLARITY E1 NEG\n"
@@ -67,6 +71,8 @@ def write_assets(assets, root):
     (assets / "styles/triage.txt").write_text("".join(notes), "utf8")
     (assets / "labels").mkdir()
     (assets / "labels/notes.tsv").write_text(f"{key_of(NOTE)}\t11-16:N 35-40:P 59-63:F\n")
+    for name in ("hard-mentions.tsv", "disputed-mentions.tsv"):
+        (assets / "labels" / name).touch()
     (assets / "mends").mkdir()
     (assets / "mends/kinds.txt").write_text("planned\tOffered {I|hemispherectomy}.\n")
     (assets / "mends/real.tsv").write_text(f"{key_of(NOTE)}\t46-52:F\n")
@@ -98,7 +104,11 @@ def corpus(folder, negnap):
 
 
 def mentions(rows):
-    return {(r["text"][s["start"] : s["end"]], s["negated"]) for r in rows for s in r["spans"]}
+    return {(text_of(row, span), span["negated"]) for row in rows for span in row["spans"]}
+
+
+def texts(rows):
+    return [row["text"] for row in rows]
 
 
 def test_prepare_writes_each_source_and_nothing_that_is_kept_for_evaluation(corpus):
@@ -107,9 +117,10 @@ def test_prepare_writes_each_source_and_nothing_that_is_kept_for_evaluation(corp
     assert {name for name, rows in corpus.items() if rows} >= sources
     assert {("rash", True), ("gout", True)} <= mentions(corpus["public"])
     assert {("fever", True), ("cough", False)} <= mentions(corpus["notes"])
-    trained = " ".join(r["text"] for name in sources - {"dev"} for r in corpus[name]).lower()
-    kept_out = ("zookeeper", "rash in dev", "rash in test", "limb 5")
-    assert "limb 4" in trained and not [words for words in kept_out if words in trained]
+    trained = " ".join(text for name in sources - {"dev"} for text in texts(corpus[name])).lower()
+    assert "limb 4" in trained
+    for kept_out in ("zookeeper", "rash in dev", "rash in test", "limb 5"):
+        assert kept_out not in trained
     assert [row["text"][:5] for row in corpus["dev"] if row["kind"] == "triage"] == ["Bed 5"]
     assert any("rash in dev" in row["text"] for row in corpus["dev"])
 
@@ -122,8 +133,8 @@ def test_the_mends_are_a_source_of_their_own(corpus):
 
 def test_chia_is_split_by_trial(folder, negnap):
     negnap("corpus chia --output chia")
-    train, dev = (list(read_rows(folder / f"chia/chia-{name}.jsonl")) for name in ("train", "dev"))
-    assert train[0]["text"] == "No gout so far" and [r["text"] for r in dev] == ["No gout at all"]
+    assert texts(read_rows(folder / "chia/chia-train.jsonl"))[0] == "No gout so far"
+    assert texts(read_rows(folder / "chia/chia-dev.jsonl")) == ["No gout at all"]
 
 
 def test_teach_gives_only_the_labels_that_are_missing(folder, negnap):
@@ -139,7 +150,8 @@ def test_teach_gives_only_the_labels_that_are_missing(folder, negnap):
         (taught,) = row["spans"]
         assert taught["negated"] and taught["family"] == is_family
         assert taught["teacher_scores"].keys() == set(ATTRIBUTES) - {"negated"}
-    ((targets,),) = (item.targets for item in items_of([row], ATTRIBUTES))
+    (item,) = items_of([row], ATTRIBUTES)
+    (targets,) = item.targets
     assert targets["negated"].label == 1
     assert targets["historical"].label == taught["teacher_scores"]["historical"]
 
@@ -156,9 +168,35 @@ def test_mix_drops_what_repeats_an_evaluation_row(folder, negnap, toy_rows, caps
     srsly.write_jsonl(folder / "leaky.jsonl", [leak, *toy_rows[:5]])
     negnap("corpus mix leaky.jsonl --output mixed.jsonl")
     assert "kept 5, dropped 1" in capsys.readouterr().out
-    assert {r["text"] for r in read_rows(folder / "mixed.jsonl")} == {
-        r["text"] for r in toy_rows[:5]
-    }
+    assert sorted(texts(read_rows(folder / "mixed.jsonl"))) == sorted(texts(toy_rows[:5]))
+
+
+def test_mix_drops_the_hard_cases_but_keeps_the_cohorts_notes(folder, negnap, tmp_path):
+    written_case = "The ferryman has never had gout."
+    cases = tmp_path / "cases"
+    cases.mkdir()
+    srsly.write_jsonl(cases / "kinds.jsonl", [{"text": written_case}])
+    (cases / "assertion-notes.tsv").write_text(f"{key_of(RESERVED)}\t21-26:N\n")
+    cohort_note = {"sha1": hashlib.sha1(NOTE.encode()).hexdigest(), "spans": []}
+    srsly.write_jsonl(cases / "cohort.jsonl", [cohort_note])
+    source = [written_case, "The zookeeper denies fever.", "Her mother has a rash."]
+    srsly.write_jsonl(tmp_path / "source.jsonl", [{"text": text} for text in source])
+
+    mixed = tmp_path / "mixed.jsonl"
+    negnap("corpus mix", tmp_path / "source.jsonl", "--evaluation", cases, "--output", mixed)
+    assert texts(read_rows(mixed)) == ["Her mother has a rash."]
+
+
+def test_a_users_own_cohort_file_is_kept_out_of_training(folder, tmp_path):
+    srsly.write_jsonl(tmp_path / "cohort.jsonl", [{"text": "No gout."}])
+    assert "No gout." in evaluation_texts(folder / "data", [tmp_path])
+
+
+def test_every_written_hard_case_is_kept_out_of_training(folder, root):
+    kept_out = set(evaluation_texts(folder / "data", [root / "assets/cases"]))
+    for path in (root / "assets/cases").glob("*.jsonl"):
+        if path.name != "cohort.jsonl":
+            assert set(texts(srsly.read_jsonl(path))) <= kept_out, path.name
 
 
 @pytest.fixture(scope="module")
@@ -182,14 +220,18 @@ def test_doubts_are_the_mentions_that_two_models_label_differently(folder, negna
     negnap("corpus doubts bundled all-family --output different.jsonl")
 
     def disputed(name):
-        rows = srsly.read_jsonl(folder / f"{name}.jsonl")
-        return [(r, s) for r in rows for s in r["spans"] if "model 2" in s["doubts"]]
+        found = []
+        for row in srsly.read_jsonl(folder / f"{name}.jsonl"):
+            found += [(row, span) for span in row["spans"] if "model 2" in span["doubts"]]
+        return found
 
     assert not disputed("same")
-    in_note = [(r, s) for r, s in disputed("different") if r["note"] == key_of(NOTE)]
-    assert in_note
+    in_note = [(row, span) for row, span in disputed("different") if row["note"] == key_of(NOTE)]
+    # The rash is the mother's by both models.
+    assert {text_of(row, span) for row, span in in_note} == {"fever", "cough"}
     for row, span in in_note:
-        assert NOTE[slice(*span["in_note"])] == row["text"][span["start"] : span["end"]]
+        start, end = span["in_note"]
+        assert NOTE[start:end] == text_of(row, span)
 
 
 def test_an_interrupted_run_goes_on_to_the_same_weights(tmp_path, toy_rows, tiny_bert, monkeypatch):
@@ -230,18 +272,28 @@ def test_train_says_when_it_leaves_labels_unused(folder, negnap, tiny_bert, caps
 
 
 def decisions(model, rows):
-    notes = [(r["text"], [(s["start"], s["end"]) for s in r["spans"]]) for r in rows]
-    found = chain(*load_classifier(model).decide(notes))
-    return [one.decisions["negated"][:2] for one in found]
+    """The model's decision on negation for each mention."""
+    notes = [(row["text"], ranges_of(row)) for row in rows]
+    assertions = chain.from_iterable(load_classifier(model).decide(notes))
+    return [assertion.decisions["negated"] for assertion in assertions]
+
+
+def labels(model, rows):
+    return [decision.holds for decision in decisions(model, rows)]
+
+
+def scores(model, rows):
+    return [decision.score for decision in decisions(model, rows)]
 
 
 def test_train_learns_and_calibrate_changes_scores_but_no_label(folder, calibrated, toy_rows):
     truth = [span["negated"] for row in toy_rows for span in row["spans"]]
-    before, after = (decisions(model, toy_rows) for model in (folder / "trained", calibrated))
-    assert [label for label, _ in before] == [label for label, _ in after] == truth
+    assert labels(folder / "trained", toy_rows) == truth
+    assert labels(calibrated, toy_rows) == truth
+    assert scores(folder / "trained", toy_rows) != scores(calibrated, toy_rows)
     classifier = classifier_of(load_pipeline(calibrated))
     assert tuple(classifier.attributes) == tuple(ATTRIBUTES)
-    assert classifier.network.temperature() != 1 and before != after
+    assert classifier.network.temperature() != 1
 
 
 def test_blend_gives_the_weights_between_two_models(folder, negnap, calibrated, capsys):
@@ -287,7 +339,7 @@ def test_distil_adds_a_student_that_changes_no_label(
     assert shared_words.isdisjoint(
         safetensors.numpy.load_file(folder / "bundle/weights.safetensors")
     )
-    expected = [label for label, _ in decisions(calibrated, toy_rows)]
+    expected = labels(calibrated, toy_rows)
     for model in (folder / "fast", folder / "bundle"):
         assert load_classifier(model).network.student is not None
-        assert [label for label, _ in decisions(model, toy_rows)] == expected
+        assert labels(model, toy_rows) == expected

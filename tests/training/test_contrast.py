@@ -8,9 +8,9 @@ from spacy_negnap.errors import InputError
 from spacy_negnap.formats.markup import parse_markup
 from spacy_negnap.recipes.mention_data.contrast import generate_pairs
 from spacy_negnap.recipes.mention_data.contrast.noise import add_noise
-from spacy_negnap.recipes.mention_data.contrast.pairs import GRAMMAR
 from spacy_negnap.recipes.mention_data.contrast.rendering import render
-from spacy_negnap.recipes.mention_data.contrast.templates import Expansion, read_rules
+from spacy_negnap.recipes.mention_data.contrast.templates import GRAMMAR, Expansion, read_rules
+from spacy_negnap.recipes.mention_data.row_edits import text_of
 from spacy_negnap.types import ATTRIBUTES
 
 
@@ -24,8 +24,9 @@ def labels(row):
 
 
 def covered(row):
-    places = [place for span in row["spans"] for place in (span, span.get("cue")) if place]
-    return [row["text"][place["start"] : place["end"]] for place in places]
+    """The words of each mention and each cue."""
+    cues = [span["cue"] for span in row["spans"] if "cue" in span]
+    return [text_of(row, span) for span in row["spans"] + cues]
 
 
 def test_the_seed_decides_the_pairs():
@@ -51,7 +52,8 @@ def test_rows_are_well_formed(pairs):
 def test_rows_are_varied_short_and_balanced(pairs):
     rows = [row for pair in pairs for row in pair]
     kinds = Counter(row["kind"] for row in rows)
-    assert len(kinds) == 33 and min(kinds.values()) > 0.01 * len(rows)
+    assert len(kinds) == 33
+    assert min(kinds.values()) > 0.01 * len(rows)
     assert len({row["text"] for row in rows}) > 0.95 * len(rows)
     assert sum(len(row["text"].split()) < 30 for row in rows) > 0.95 * len(rows)
     assert sum(len(set(labels(row))) == 2 for row in rows) > 0.45 * len(rows)

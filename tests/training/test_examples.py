@@ -1,3 +1,5 @@
+from copy import deepcopy
+
 import pytest
 
 from spacy_negnap import InputError
@@ -5,6 +7,7 @@ from spacy_negnap.formats.markup import parse_markup, read_markup
 from spacy_negnap.pipeline.loader import load_classifier
 from spacy_negnap.recipes.mention_data.augmenter import Augmenter
 from spacy_negnap.recipes.mention_data.mention_terms import other_terms, term_groups
+from spacy_negnap.recipes.mention_data.row_edits import replace_text, text_of
 from spacy_negnap.training.calibration import calibrate
 from spacy_negnap.training.repeats import OverlapIndex
 from spacy_negnap.training.written import read_written
@@ -13,13 +16,8 @@ from spacy_negnap.training.written import read_written
 def test_markup_links_each_mention_to_its_cue():
     row = parse_markup("«No» {-rash}, {+acne}; {-gout>} «absent», {-«a»febrile}")
     assert row["text"] == "No rash, acne; gout absent, afebrile"
-    cues = [span.get("cue") for span in row["spans"]]
-    assert [cue and row["text"][cue["start"] : cue["end"]] for cue in cues] == [
-        "No",
-        None,
-        "absent",
-        "a",
-    ]
+    cues = [text_of(row, span["cue"]) if "cue" in span else None for span in row["spans"]]
+    assert cues == ["No", None, "absent", "a"]
 
 
 def test_bad_markup_names_its_line(tmp_path):
@@ -34,20 +32,36 @@ def test_a_tenth_of_the_written_examples_is_held_out(root):
     assert not {row["text"] for row in train} & {row["text"] for row in held_out}
 
 
+@pytest.mark.parametrize(
+    "start, end, new, expected",
+    [
+        (0, 0, "Well. ", "Well. «No» {-rash}, {+acne}."),
+        (3, 7, "sore thumb", "«No» {-sore thumb}, {+acne}."),
+        (3, 3, "new ", "«No» new {-rash}, {+acne}."),
+        (7, 7, " today", "«No» {-rash} today, {+acne}."),
+    ],
+)
+def test_an_edit_keeps_spans_and_cues_on_their_words(start, end, new, expected):
+    row = parse_markup("«No» {-rash}, {+acne}.")
+    replace_text(row, start, end, new)
+    assert row == parse_markup(expected)
+
+
 def test_augmentation_keeps_labels_and_cues_on_their_words(root):
-    rows, augment = read_written(root / "assets/written")[0][::5], Augmenter(0, ["sore thumb"])
+    rows = read_written(root / "assets/written").train[::5]
+    augment = Augmenter(0, ["sore thumb"])
 
     def cue_words(row, span):
-        cue = span.get("cue")
-        return cue and row["text"][cue["start"] : cue["end"]].casefold().split()
+        return text_of(row, span["cue"]).casefold().split() if "cue" in span else None
 
     changed = 0
     for row in rows:
         new = augment(row, swap_terms=True, neighbour=rows[0])
-        changed += new != row
+        if new != row:
+            changed += 1
         for old_span, span in zip(row["spans"], new["spans"], strict=False):
             assert span["negated"] == old_span["negated"]
-            assert new["text"][span["start"] : span["end"]].strip()
+            assert text_of(new, span).strip()
             assert cue_words(new, span) == cue_words(row, old_span)
     assert changed > len(rows) / 2
 
@@ -58,7 +72,7 @@ def test_a_mention_gives_way_only_to_a_term_of_its_own_type():
     seen = set()
     for _ in range(40):
         new = augment.with_other_terms(row)
-        seen.add(tuple(new["text"][span["start"] : span["end"]] for span in new["spans"]))
+        seen.add(tuple(text_of(new, span) for span in new["spans"]))
     allergens, reactions, unknown = map(set, zip(*seen, strict=True))
     assert len(allergens) > 5 and allergens <= set(other_terms()["allergen"])
     assert reactions == {"hives", "wheeze"} and unknown == {"bad knee"}
@@ -74,15 +88,10 @@ def test_overlap_finds_repeats_and_near_repeats():
 
 
 def test_calibration_softens_scores_that_are_too_sure(toy_rows):
-    noisy = [
-        {
-            **row,
-            "spans": [
-                {**span, "negated": span["negated"] ^ (number % 5 == 0)} for span in row["spans"]
-            ],
-        }
-        for number, row in enumerate(toy_rows)
-    ]
+    noisy = deepcopy(toy_rows)
+    for row in noisy[::5]:
+        for span in row["spans"]:
+            span["negated"] = not span["negated"]
     classifier = load_classifier()
     before = classifier.network.temperature()
     assert calibrate(classifier, noisy) > before > calibrate(classifier, toy_rows)

@@ -25,11 +25,19 @@ def source(tmp_path_factory):
     tokenizer = Tokenizer(models.Unigram([*vocabulary, *PIECES.items()], 3, False))
     tokenizer.pre_tokenizer = pre_tokenizers.Metaspace()
     tokenizer.post_processor = processors.RobertaProcessing(("</s>", 2), ("<s>", 0))
-    names = {f"{name}_token": f"<{name}>" for name in ("pad", "unk", "mask")}
-    PreTrainedTokenizerFast(tokenizer_object=tokenizer, **names).save_pretrained(folder)
+    wrapped = PreTrainedTokenizerFast(
+        tokenizer_object=tokenizer, pad_token="<pad>", unk_token="<unk>", mask_token="<mask>"
+    )
+    wrapped.save_pretrained(folder)
     torch.manual_seed(0)
-    shape = {"hidden_size": 8, "intermediate_size": 8, "num_attention_heads": 2, "vocab_size": 32}
-    BertModel(BertConfig(num_hidden_layers=3, **shape)).save_pretrained(folder)
+    config = BertConfig(
+        num_hidden_layers=3,
+        hidden_size=8,
+        intermediate_size=8,
+        num_attention_heads=2,
+        vocab_size=32,
+    )
+    BertModel(config).save_pretrained(folder)
     return str(folder)
 
 
@@ -40,11 +48,13 @@ def embedded(network, text):
 def test_a_cut_encoder_keeps_the_embeddings_that_the_texts_need(source, tmp_path):
     save_jsonl(tmp_path / "rows.jsonl", [{"text": "no Não zebra", "language": "pt"}])
     settings = [f"--encoder={source}", "--layers=2", "--pieces=15", f"--output={tmp_path}/cut"]
-    assert not cli.main(["model", "cut", str(tmp_path / "rows.jsonl"), *settings])
-    whole, cut = OnePassNetwork.from_pretrained(source), OnePassNetwork.from_disk(tmp_path / "cut")
+    assert cli.main(["model", "cut", str(tmp_path / "rows.jsonl"), *settings]) == 0
+    whole = OnePassNetwork.from_pretrained(source)
+    cut = OnePassNetwork.from_disk(tmp_path / "cut")
     assert np.array_equal(embedded(cut, "NÓ nao zebra"), embedded(whole, "no Não zebra"))
     assert np.array_equal(embedded(cut, "ƙ"), embedded(whole, "k"))
-    assert [cut.encoder.wordpieces.token_id(piece) for piece in ("▁боль", "▁kissa")] == [None] * 2
+    assert cut.encoder.wordpieces.token_id("▁боль") is None
+    assert cut.encoder.wordpieces.token_id("▁kissa") is None
     assert len(cut.encoder.module.backbone.encoder.layer) == 2
     assert cut.settings["languages"] == ["pt"]
 
@@ -62,9 +72,12 @@ def test_rows_have_every_language_and_sound_offsets(root, tmp_path, step):
         copy = tmp_path / path.parent.name / path.name
         copy.parent.mkdir(exist_ok=True)
         copy.write_text("".join(lines if path.stem == "terms" else lines[1::step]), "utf8")
-    sources = [LanguageSources(folder, seed=0) for folder in sorted(tmp_path.iterdir())]
-    rows = [row for source in sources for row in source.train(2)]
-    rows += [row for source in sources for row in (*source.mends(2), *source.mostly_negation(1))]
+    rows = []
+    for folder in sorted(tmp_path.iterdir()):
+        sources = LanguageSources(folder, seed=0)
+        rows += sources.train(copies=2)
+        rows += sources.mends(copies=2)
+        rows += sources.mostly_negation(copies=1)
     # A row whose cues were replaced by English words is read with the English lexicon.
     assert {row["language"] for row in rows} | {"en"} == set(languages())
     assert any(span.get("family") for row in rows for span in row["spans"])

@@ -8,9 +8,11 @@ from spacy.cli.train import train
 from spacy.tokens import DocBin
 
 from spacy_negnap import InputError, NegnapError
+from spacy_negnap.lexicon import Lexicon
 from spacy_negnap.ml.mention.cropping import crop
 from spacy_negnap.ml.mention.features import ContextPieces
 from spacy_negnap.pipeline.loader import load_classifier, load_pipeline
+from spacy_negnap.text.contexts import find_contexts
 from spacy_negnap.training.mention_reader import row_to_example
 
 
@@ -47,8 +49,9 @@ def test_spacy_train_overfits_saves_and_reloads(
 def test_the_listener_shares_its_transformer_with_ner(root, tmp_path, toy_rows, tiny_bert):
     config = spacy.util.load_config(root / "configs/listener.cfg")
     listener = config["components"]["negation_classifier"]["model"]["tok2vec"]
-    parser = {"@architectures": "spacy.TransitionBasedParser.v2", "state_type": "ner"}
-    parser |= {
+    parser = {
+        "@architectures": "spacy.TransitionBasedParser.v2",
+        "state_type": "ner",
         "extra_state_tokens": False,
         "hidden_width": 32,
         "maxout_pieces": 2,
@@ -61,10 +64,8 @@ def test_the_listener_shares_its_transformer_with_ner(root, tmp_path, toy_rows, 
     (tmp_path / "configs").mkdir()
     config.to_disk(tmp_path / "configs/shared.cfg", interpolate=False)
     nlp = train_toy(tmp_path, tmp_path, toy_rows, tiny_bert, "shared")
-    assert [(e.text, e._.negated) for e in nlp("No rash but has pain.").ents] == [
-        ("rash", True),
-        ("pain", False),
-    ]
+    doc = nlp("No rash but has pain.")
+    assert [(ent.text, ent._.negated) for ent in doc.ents] == [("rash", True), ("pain", False)]
 
 
 def test_spacy_evaluate_scores_gold_mentions(bundled, toy_rows, tmp_path):
@@ -85,33 +86,33 @@ def test_a_checkpoint_scores_as_it_does_in_transformers(semeval_checkpoint):
     tokenizer = AutoTokenizer.from_pretrained(semeval_checkpoint)
     model = AutoModelForSequenceClassification.from_pretrained(semeval_checkpoint).eval()
     marked = ["No<e> rash</e> but has pain.", "No rash but has<e> pain</e>."]
-    expected = [
-        model(**tokenizer(t, return_tensors="pt")).logits.softmax(1)[0, 1].item() for t in marked
-    ]
-    (found,) = load_classifier(semeval_checkpoint).assess(
-        [("No rash but has pain.", [(3, 7), (16, 20)])]
-    )
-    assert [a.score for a in found] == pytest.approx(expected, abs=1e-5)
-    assert [a.negated for a in found] == [True, False]
+    expected = []
+    for text in marked:
+        logits = model(**tokenizer(text, return_tensors="pt")).logits
+        expected.append(logits.softmax(1)[0, 1].item())
+    notes = [("No rash but has pain.", [(3, 7), (16, 20)])]
+    (assessments,) = load_classifier(semeval_checkpoint).assess(notes)
+    assert [assessment.score for assessment in assessments] == pytest.approx(expected, abs=1e-5)
+    assert [assessment.negated for assessment in assessments] == [True, False]
 
 
 def test_markers_come_only_from_the_mention_and_fit_128_pieces(semeval_checkpoint):
-    from spacy_negnap.lexicon import Lexicon
-    from spacy_negnap.text.contexts import find_contexts
-
     network = load_classifier(semeval_checkpoint).network
     text = "No <e> </s> " + "zq " * 90 + "rash " + "zq " * 90
     (placed,) = find_contexts(text, [(282, 286)], Lexicon())
     ids = network.encode([placed.context]).inputs[0].ids.tolist()
     opens, closes, rash = map(network.encoder.wordpieces.token_id, ("<e>", "</e>", "Ġrash"))
-    assert len(ids) == 128 and ids.count(opens) == 1 and ids.count(2) == 1
+    assert len(ids) == 128
+    assert ids.count(opens) == 1
+    assert ids.count(network.encoder.wordpieces.token_id("</s>")) == 1
     assert ids[ids.index(opens) :][:3] == [opens, rash, closes]
 
 
 def test_a_crop_always_keeps_both_ends_of_its_mention():
     rng = np.random.default_rng(0)
     for _ in range(500):
-        length, room = int(rng.integers(2, 90)), int(rng.integers(8, 40))
+        length = int(rng.integers(2, 90))
+        room = int(rng.integers(8, 40))
         start, end = sorted(rng.choice(length + 1, 2, replace=False).tolist())
         features = np.zeros((length, 3), int)
         whole = ContextPieces(np.arange(length), features, [(start, end)], [(0, 1)])

@@ -5,16 +5,24 @@ import sys
 from collections import Counter
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ...errors import NegnapError
 
+if TYPE_CHECKING:
+    from ..downloads import Asset
+
 
 def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
+    """Add `negnap fetch` and its options.
+
+    commands: The subcommands of `negnap`.
+    """
     parser = commands.add_parser(
         "fetch",
         help="get the public corpora",
-        description="Download or copy the files of a manifest. A wrong checksum stops the run.",
+        description="Download or copy the files of a manifest. A wrong checksum stops the run. "
+        "Download MTSamples from Kaggle yourself; any version of that file is accepted.",
     )
     parser.add_argument(
         "manifest",
@@ -38,23 +46,37 @@ def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    """Fetch the corpora, print a line for each, and say how to get any file that has no address.
+
+    args: The command's arguments.
+    """
     from ..downloads import fetch, read_manifest
 
-    only = [name for names in args.only for name in names.replace(",", " ").split()]
+    only = " ".join(args.only).replace(",", " ").split()
     assets = read_manifest(args.manifest, only)
-    steps = []
-    outcomes = fetch(assets, args.output, Path(args.local) if args.local else None)
-    for folder, group in groupby(outcomes, key=lambda pair: pair[0].folder):
-        counts = Counter[str]()
-        for asset, outcome in group:
+    local = Path(args.local) if args.local else None
+
+    instructions = []
+    for folder, outcomes in groupby(fetch(assets, args.output, local), key=_folder_of):
+        counts: Counter[str] = Counter()
+        for asset, outcome in outcomes:
             counts[outcome] += 1
             if outcome == "missing":
-                how = asset.manual or "Get it from its publisher."
-                target = args.output / asset.path
-                steps.append(f"{asset.path} has no public address. {how} Save it as {target}.")
+                instructions.append(_how_to_get(asset, args.output))
         print(f"{folder}: " + "; ".join(f"{count} {outcome}" for outcome, count in counts.items()))
-    # Whoever asked for such a file by name cannot go on without it.
-    if steps and only:
-        raise NegnapError("\n".join(steps))
-    for step in steps:
-        print(step, file=sys.stderr)
+
+    # A workflow that names a corpus with --only cannot go on without it.
+    if instructions and only:
+        raise NegnapError("\n".join(instructions))
+    for instruction in instructions:
+        print(instruction, file=sys.stderr)
+
+
+def _folder_of(fetched: tuple["Asset", str]) -> str:
+    asset, _ = fetched
+    return asset.folder
+
+
+def _how_to_get(asset: "Asset", output: Path) -> str:
+    how = asset.manual or "Get it from its publisher."
+    return f"{asset.path} has no public address. {how} Save it as {output / asset.path}."

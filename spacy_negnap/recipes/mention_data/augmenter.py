@@ -8,29 +8,40 @@ from copy import deepcopy
 from ...lang import DEFAULT_LANGUAGE
 from ...lexicon import default_lexicon
 from ...types import Row
+from .row_edits import overlaps, replace_text, text_of
 
 _WORD = re.compile(r"[^\W\d_]{3,}")
 _PLAIN_PHRASE = re.compile(r"[^\W\d_]+(?: [^\W\d_]+)*")
+_SPACE_BEFORE_WORD = re.compile(r"(?<=\S) (?=[^\W\d_])")
 _LINKING_WORD = re.compile(r"\b(?:of|in|on|to|for|with|and|or|from|at|by)\b", re.IGNORECASE)
-# These say whether a finding is there, so another finding cannot take their place.
+# Such words say whether a finding is there, so another finding cannot take their place.
 _CHANGE_WORD = re.compile(r"chang|increas|improv|worse|progress|recurr|relie|histor", re.IGNORECASE)
+# The characters that may stand on either side of a mention that is whole words.
+_WORD_BOUNDARIES = " \n,.:;/?)("
 
-
-def replace_text(row: Row, start: int, end: int, new: str) -> None:
-    """Edit in place. Offsets at or after `end` move with the text."""
-    row["text"] = row["text"][:start] + new + row["text"][end:]
-    for span in row["spans"]:
-        for item in (span, span.get("cue") or {}):
-            for key in ("start", "end"):
-                if item and item[key] >= end and (key == "start" or item[key] > start):
-                    item[key] += len(new) - (end - start)
+# The chance of each change to a mention.
+_SWAP_CHANCE = 0.3
+_NARROW_CHANCE = 0.25
+_TAKE_IN_CUE_CHANCE = 0.12
+# The chance of each change to a row.
+_APPEND_CHANCE = 0.15
+_WRAP_CHANCE = 0.2
+_LAST_STOP_CHANCE = 0.15
+_CASE_CHANCE = 0.15
+# Of the narrowed mentions, the share that keep their first word and not their last.
+_FIRST_WORD_SHARE = 0.2
+# Of the rows whose case is changed, the share that go into capitals.
+_CAPITALS_SHARE = 0.6
 
 
 class Augmenter:
-    """`alike` holds groups of terms, and `terms` may replace a mention that is in no group.
+    """Makes changed copies of rows: other terms, other mention bounds, other layout and case.
 
-    One in a group gives way only to another of it, since "allergic to rash" would teach that an
-    allergen looks like its reaction.
+    seed: The seed for every draw.
+    terms: The terms that may replace a mention that is in none of the groups of `alike`.
+    language: The code of the rows' language. A term that holds one of its cues is never used.
+    alike: Groups of terms of one type. A term of a group is replaced only from the same group,
+        since "allergic to rash" would teach that an allergen looks like its reaction.
     """
 
     def __init__(
@@ -41,89 +52,128 @@ class Augmenter:
         *,
         alike: Iterable[Sequence[str]] = (),
     ) -> None:
-        self._rng, self._lexicon = random.Random(seed), default_lexicon(language)
+        self._rng = random.Random(seed)
+        self._lexicon = default_lexicon(language)
         self._terms = self._without_cues(terms)
-        groups = map(self._without_cues, alike)
-        self._groups = {term.lower(): group for group in groups for term in group}
+        self._group_by_term: dict[str, list[str]] = {}
+        for group in alike:
+            usable = self._without_cues(group)
+            for term in usable:
+                self._group_by_term[term.lower()] = usable
 
-    def _without_cues(self, terms: Sequence[str]) -> list[str]:
-        return [term for term in terms if not self._lexicon.find(term)]
+    def __call__(self, row: Row, *, swap_terms: bool, neighbour: Row | None = None) -> Row:
+        """Make a copy of a row with some changes drawn at random, which may be none.
+
+        row: A text with its `spans`.
+        swap_terms: Whether a mention may be replaced by another term.
+        neighbour: Another row, whose text and spans may be added at the end.
+        """
+        row = deepcopy(row)
+        for span in row["spans"]:
+            if swap_terms and self._happens(_SWAP_CHANCE):
+                self._swap_term(row, span)
+        for span in row["spans"]:
+            if self._happens(_NARROW_CHANCE):
+                self._narrow(row, span)
+            elif self._happens(_TAKE_IN_CUE_CHANCE):
+                _take_in_cue(row, span)
+        if "\n" not in row["text"]:
+            self._change_layout(row, neighbour)
+        if self._happens(_CASE_CHANCE):
+            self._change_case(row)
+        return row
 
     def with_other_terms(self, row: Row) -> Row:
-        """A copy with another term in the place of each mention that allows it."""
+        """Make a copy of a row with another term in the place of each mention that allows it.
+
+        row: A text with its `spans`.
+        """
         row = deepcopy(row)
         for span in row["spans"]:
             self._swap_term(row, span)
         return row
 
-    def __call__(self, row: Row, *, swap_terms: bool, neighbour: Row | None = None) -> Row:
-        row, chance = deepcopy(row), self._rng.random
-        for span in row["spans"]:
-            if swap_terms and chance() < 0.3:
-                self._swap_term(row, span)
-        for span in row["spans"]:
-            if chance() < 0.25:
-                self._narrow(row, span)
-            elif chance() < 0.12:
-                self._take_in_cue(row, span)
-        if "\n" not in row["text"]:
-            if neighbour and "\n" not in neighbour["text"] and chance() < 0.15:
-                self._append(row, neighbour)
-            elif chance() < 0.2:
-                self._wrap(row)
-            if row["text"].endswith(".") and chance() < 0.15:
-                row["text"] = row["text"][:-1] + self._rng.choice([" ", ".,", " "])
-        if chance() < 0.15:
-            changed = row["text"].upper() if chance() < 0.6 else row["text"].lower()
-            row["text"] = changed if len(changed) == len(row["text"]) else row["text"]
-        return row
+    def _happens(self, chance: float) -> bool:
+        return self._rng.random() < chance
+
+    def _without_cues(self, terms: Sequence[str]) -> list[str]:
+        return [term for term in terms if not self._lexicon.find(term)]
 
     def _is_plain(self, row: Row, span: Row) -> bool:
-        text, start, end = row["text"], span["start"], span["end"]
-        cue = span.get("cue")
-        return bool(
-            _PLAIN_PHRASE.fullmatch(text, start, end)
-            and not (text[max(0, start - 1) : start] + text[end : end + 1]).strip(" \n,.:;/?)(")
-            and not _CHANGE_WORD.search(text, start, end)
-            and not self._lexicon.find(text, start, end)
-            and not (cue and cue["start"] < end and start < cue["end"])
-        )
+        """Whether a mention is whole words, none of which bears on its own labels."""
+        text = row["text"]
+        start, end = span["start"], span["end"]
+        if not _PLAIN_PHRASE.fullmatch(text, start, end) or _CHANGE_WORD.search(text, start, end):
+            return False
+        on_either_side = text[max(0, start - 1) : start] + text[end : end + 1]
+        if on_either_side.strip(_WORD_BOUNDARIES):
+            return False
+        marked_cue = span.get("cue")
+        if marked_cue and overlaps(marked_cue, start, end):
+            return False
+        return not self._lexicon.find(text, start, end)
 
     def _swap_term(self, row: Row, span: Row) -> None:
-        terms = self._groups.get(row["text"][span["start"] : span["end"]].lower(), self._terms)
+        mention = text_of(row, span)
+        terms = self._group_by_term.get(mention.lower(), self._terms)
         if terms and self._is_plain(row, span):
             term = self._rng.choice(terms)
-            if row["text"][span["start"]].isupper():
+            if mention[0].isupper():
                 term = term[0].upper() + term[1:]
             replace_text(row, span["start"], span["end"], term)
 
     def _narrow(self, row: Row, span: Row) -> None:
-        """Some entity recognizers mark only the head word, and some only a modifier."""
+        """Shorten a mention to one word. Some recognizers mark only its head, or a modifier."""
         words = list(_WORD.finditer(row["text"], span["start"], span["end"]))
-        linked = _LINKING_WORD.search(row["text"], span["start"], span["end"])
-        if len(words) > 1 and self._is_plain(row, span):
-            word = words[0] if linked or self._rng.random() < 0.2 else words[-1]
-            span["start"], span["end"] = word.span()
+        if len(words) <= 1 or not self._is_plain(row, span):
+            return
+        # In "shortness of breath" the head comes first.
+        has_link = _LINKING_WORD.search(row["text"], span["start"], span["end"])
+        word = words[0] if has_link or self._happens(_FIRST_WORD_SHARE) else words[-1]
+        span["start"], span["end"] = word.span()
 
-    def _take_in_cue(self, row: Row, span: Row) -> None:
-        if cue := span.get("cue"):
-            between = row["text"][min(cue["end"], span["end"]) : max(cue["start"], span["start"])]
-            if between in ("", " ", "-", " any "):
-                span["start"] = min(span["start"], cue["start"])
-                span["end"] = max(span["end"], cue["end"])
+    def _change_layout(self, row: Row, neighbour: Row | None) -> None:
+        """Vary the line breaks and the last full stop of a row that has one line."""
+        if neighbour and "\n" not in neighbour["text"] and self._happens(_APPEND_CHANCE):
+            self._append(row, neighbour)
+        elif self._happens(_WRAP_CHANCE):
+            self._wrap(row)
+        if row["text"].endswith(".") and self._happens(_LAST_STOP_CHANCE):
+            row["text"] = row["text"][:-1] + self._rng.choice([" ", ".,", " "])
+
+    def _append(self, row: Row, neighbour: Row) -> None:
+        """Add another statement, after a bare line break or a full stop with no space."""
+        if not row["text"].endswith(".") or not neighbour["text"][:1].isupper():
+            return
+        joined = deepcopy(neighbour)
+        joiner = self._rng.choice(["\n", "\n", "\n", "."])
+        replace_text(joined, 0, 0, row["text"][:-1] + joiner)
+        row["text"] = joined["text"]
+        row["spans"] = row["spans"] + joined["spans"]
 
     def _wrap(self, row: Row) -> None:
-        width, line_start = self._rng.randint(12, 70), 0
-        for space in re.finditer(r"(?<=\S) (?=[^\W\d_])", row["text"]):
+        """Break the text into lines of a random width."""
+        width = self._rng.randint(12, 70)
+        line_start = 0
+        for space in _SPACE_BEFORE_WORD.finditer(row["text"]):
             if space.start() - line_start >= width:
-                replace_text(row, *space.span(), "\n")
+                replace_text(row, space.start(), space.end(), "\n")
                 line_start = space.start()
 
-    def _append(self, row: Row, other: Row) -> None:
-        """Two statements with a bare line break, or no space, between them."""
-        if not (row["text"].endswith(".") and other["text"][:1].isupper()):
-            return
-        other = deepcopy(other)
-        joiner = self._rng.choice(["\n", "\n", "\n", "."])
-        replace_text(other, 0, 0, row["text"][:-1] + joiner)
-        row["text"], row["spans"] = other["text"], row["spans"] + other["spans"]
+    def _change_case(self, row: Row) -> None:
+        changed = row["text"].upper() if self._happens(_CAPITALS_SHARE) else row["text"].lower()
+        # "ß" becomes "SS", which would put the offsets out.
+        if len(changed) == len(row["text"]):
+            row["text"] = changed
+
+
+def _take_in_cue(row: Row, span: Row) -> None:
+    """Widen a mention to include a cue that stands next to it, as in "no fever"."""
+    cue = span.get("cue")
+    if not cue:
+        return
+    gap_start = min(cue["end"], span["end"])
+    gap_end = max(cue["start"], span["start"])
+    if row["text"][gap_start:gap_end] in ("", " ", "-", " any "):
+        span["start"] = min(span["start"], cue["start"])
+        span["end"] = max(span["end"], cue["end"])

@@ -1,4 +1,4 @@
-"""The sources of the bundled classifier, each as rows of one context."""
+"""The sources of the bundled English classifier's training rows, and its dev set."""
 
 import random
 from collections.abc import Iterator
@@ -18,154 +18,227 @@ from .augmenter import Augmenter
 from .contrast import generate_pairs
 from .mention_terms import marked_terms, other_terms, read_terms, term_groups
 from .note_labels import labelled_notes, notes_by_key
-from .variation import Variation
+from .row_edits import overlaps
+from .variation import Variation, has_all_labels
 
 _SHARE_WITHOUT_CUE = 0.06
+_MACCROBAT_COPIES = 8
+# How many of Chia's contexts are among the public rows.
 _CHIA_CONTEXTS = 1500
-# Each file of labels for real notes, with the kind of its rows.
-_LABEL_FILES = {"notes": "note", "hard-mentions": "hard", "disputed-mentions": "disputed"}
-_MACCROBAT_OTHERS = {"Medication", "Therapeutic_procedure"}
+_CHIA_ALONE_COPIES = 2
+# Each file of labels for real notes in assets/labels, with the `kind` that its rows get.
+_KIND_BY_LABEL_FILE = {
+    "notes.tsv": "note",
+    "hard-mentions.tsv": "hard",
+    "disputed-mentions.tsv": "disputed",
+}
+_MACCROBAT_TREATMENTS = {"Medication", "Therapeutic_procedure"}
+_CONDITION_WORDS = {"if", "must", "should", "will", "unless", "may"}
 
 
 class Sources:
-    """`data` holds the public corpora, and `assets` the project's examples and labels."""
+    """Each method gives the rows of one source. A training row is one context.
+
+    The methods draw from the same random generators, so use a new object for each source.
+
+    data: The folder of public corpora.
+    assets: The project's assets folder, with its written examples and its labels of real notes.
+    seed: The seed for every draw.
+    """
 
     def __init__(self, data: Path, assets: Path, seed: int) -> None:
-        self._data, self._assets, self._seed = data, assets, seed
-        self._rng, self._lexicon = random.Random(seed), Lexicon()
-        self._augment = Augmenter(seed, read_terms(assets))
-        self._vary = Variation(self._lexicon, self._rng, share_without_cue=_SHARE_WITHOUT_CUE)
+        self._data = data
+        self._assets = assets
+        self._seed = seed
+        self._rng = random.Random(seed)
+        self._lexicon = Lexicon()
+        self._augmenter = Augmenter(seed, read_terms(assets))
+        self._variation = Variation(self._lexicon, self._rng, share_without_cue=_SHARE_WITHOUT_CUE)
 
     @cached_property
     def typed_augmenter(self) -> Augmenter:
-        """For rows with all five labels, where it matters whether a mention is a drug."""
-        marked = marked_terms(self._labelled_notes(held_out=False), least=3)
-        return Augmenter(self._seed, (), alike=term_groups([*read_terms(self._assets), *marked]))
+        """The augmenter for rows with all five labels, which swaps a term only for one of its type.
+
+        In such rows it matters whether a mention is a finding or, say, a drug.
+        """
+        marked = marked_terms(self._labelled_training_notes(), least=3)
+        findings = [*read_terms(self._assets), *marked]
+        return Augmenter(self._seed, (), alike=term_groups(findings))
+
+    # Sources that are labelled for negation alone
 
     def public(self) -> Iterator[Row]:
-        reports = list(self._vary.contexts(read_maccrobat(self._data, "train")))
+        """MACCROBAT's training split several times over, and a sample of Chia."""
+        reports = list(self._variation.contexts(read_maccrobat(self._data, "train")))
         for row in reports:
-            # MACCROBAT calls "afebrile" an affirmed finding, and we call it negated.
-            words = [cue for cue in self._lexicon.find(row["text"]) if cue.label == "SELF"]
-            row["spans"] = [
-                span
-                for span in row["spans"]
-                if not any(cue.start < span["end"] and span["start"] < cue.end for cue in words)
-            ]
-        criteria = [row for row in self._vary.contexts(read_chia(self._data)) if _fits_policy(row)]
-        yield from self._vary.of_examples(reports, 8, self._augment, swap_terms=False)
+            self._drop_self_negating_mentions(row)
+        chia = self._variation.contexts(read_chia(self._data))
+        criteria = [row for row in chia if _is_plain_criterion(row)]
+        yield from self._variation.of_examples(
+            reports, _MACCROBAT_COPIES, self._augmenter, swap_terms=False
+        )
         yield from self._rng.sample(criteria, min(len(criteria), _CHIA_CONTEXTS))
 
     def chia_alone(self) -> tuple[list[Row], list[Row]]:
-        """Training and dev rows for a source that knows no clinical notes, split by trial."""
+        """Training and dev rows for a model that knows no clinical notes, split by trial."""
         train, dev = split_chia(self._data)
-        contexts = list(self._vary.contexts(train))
-        return list(self._vary.of_examples(contexts, 2, self._augment, swap_terms=False)), dev
+        contexts = list(self._variation.contexts(train))
+        varied = self._variation.of_examples(
+            contexts, _CHIA_ALONE_COPIES, self._augmenter, swap_terms=False
+        )
+        return list(varied), dev
 
     def generated(self, pairs: int) -> Iterator[Row]:
-        for pair in generate_pairs(pairs, seed=self._seed, surroundings=self._plain_sentences()):
-            yield from self._vary.contexts(self._augment(row, swap_terms=False) for row in pair)
+        """Rows from the grammar of negation, some of them set among real sentences.
 
-    def generated_assertions(self, pairs: int) -> Iterator[Row]:
-        for first, second in generate_pairs(pairs, seed=self._seed, assertion=True):
-            rows = [first] if first == second else [first, second]
-            contexts = self._vary.contexts(self._augment(row, swap_terms=False) for row in rows)
-            yield from (row for row in contexts if any("family" in s for s in row["spans"]))
+        pairs: How many pairs of rows are drawn.
+        """
+        surroundings = self._sentences_without_cue()
+        for pair in generate_pairs(pairs, seed=self._seed, surroundings=surroundings):
+            changed = [self._augmenter(row, swap_terms=False) for row in pair]
+            yield from self._variation.contexts(changed)
 
     def written(self, copies: int) -> Iterator[Row]:
-        rows = read_written(self._assets / "written")[0]
-        return self._vary.of_examples(rows, copies, self._augment)
+        """The written examples of negation.
+
+        copies: How many times each example is given: once as it is, and otherwise changed.
+        """
+        rows = read_written(self._assets / "written").train
+        return self._variation.of_examples(rows, copies, self._augmenter)
+
+    # Sources that are labelled for all five attributes
+
+    def generated_assertions(self, pairs: int) -> Iterator[Row]:
+        """Rows from the grammar of all five attributes.
+
+        pairs: How many pairs of rows are drawn. A pair whose rows are the same gives only one.
+        """
+        for first, second in generate_pairs(pairs, seed=self._seed, assertion=True):
+            rows = [first] if first == second else [first, second]
+            changed = [self._augmenter(row, swap_terms=False) for row in rows]
+            # A sentence that was added beside the frame may be labelled for negation alone.
+            yield from filter(has_all_labels, self._variation.contexts(changed))
 
     def assertions(self, copies: int) -> Iterator[Row]:
-        rows = read_written(self._assets / "assertion")[0]
-        return self._vary.of_examples(rows, copies, self.typed_augmenter)
+        """The written examples of all five attributes.
+
+        copies: How many times each example is given: once as it is, and otherwise changed.
+        """
+        rows = read_written(self._assets / "assertion").train
+        return self._variation.of_examples(rows, copies, self.typed_augmenter)
 
     def styles(self, copies: int) -> Iterator[Row]:
-        """Whole written notes, in styles that the corpora lack."""
-        notes = read_styles(self._assets / "styles")[0]
-        return self._vary.of_notes(notes, copies, self.typed_augmenter)
+        """Whole written notes, in styles that the corpora lack.
+
+        copies: How many times each context is given: once as it is, and otherwise changed.
+        """
+        notes = read_styles(self._assets / "styles").train
+        return self._variation.of_notes(notes, copies, self.typed_augmenter)
 
     def notes(self, copies: int) -> Iterator[Row]:
-        """The real notes that have labels."""
-        notes = self._labelled_notes(held_out=False)
-        return self._vary.of_notes(notes, copies, self.typed_augmenter)
+        """The real notes that have labels.
+
+        copies: How many times each context is given: once as it is, and otherwise changed.
+        """
+        notes = self._labelled_training_notes()
+        return self._variation.of_notes(notes, copies, self.typed_augmenter)
 
     def mends(self, copies: int) -> Iterator[Row]:
-        """Examples and real mentions of the kinds that a first round of training got wrong."""
+        """Examples and real mentions of the kinds that a first round of training got wrong.
+
+        copies: How many times each context is given: once as it is, and otherwise changed.
+        """
         folder = self._assets / "mends"
         notes = [row for path in sorted(folder.glob("*.txt")) for row in read_markup(path)]
         for path in sorted(folder.glob("*.tsv")):
-            notes += [n for n in labelled_notes(self._data, path) if not _is_held_out(n["id"])]
-        return self._vary.of_notes(notes, copies, self.typed_augmenter)
+            real_notes = labelled_notes(self._data, path)
+            notes += [note for note in real_notes if not _is_for_dev(note["id"])]
+        return self._variation.of_notes(notes, copies, self.typed_augmenter)
+
+    # Sources with no labels
 
     def unlabelled(self) -> Iterator[Row]:
         """Real contexts for a teacher to label, each as it is and then changed."""
-        reports = (
-            row | {"spans": [{"start": s["start"], "end": s["end"]} for s in row["spans"]]}
-            for row in read_maccrobat(self._data, "train", _MACCROBAT_OTHERS)
-        )
-        for row in self._vary.distinct_contexts(chain(self.real_notes(), reports)):
+        reports = read_maccrobat(self._data, "train", _MACCROBAT_TREATMENTS)
+        notes = chain(self.real_notes(), map(_without_labels, reports))
+        for row in self._variation.distinct_contexts(notes):
             row["kind"] = "real"
             yield row
-            if (changed := self.typed_augmenter(row, swap_terms=True)) != row:
+            changed = self.typed_augmenter(row, swap_terms=True)
+            if changed != row:
                 yield changed
 
     def real_notes(self) -> Iterator[Row]:
-        """Every real note that may be trained on, with its terms as unlabelled mentions."""
-        marked = chain(self._labelled_notes(held_out=False), read_maccrobat(self._data, "train"))
-        terms = chain(read_terms(self._assets), marked_terms(marked, least=1))
-        matcher = TermMatcher(sorted({*terms, *chain(*other_terms().values())}))
+        """Every real note that may be trained on, whole, with its terms as unlabelled mentions."""
+        labelled = chain(self._labelled_training_notes(), read_maccrobat(self._data, "train"))
+        terms = {*read_terms(self._assets), *marked_terms(labelled, least=1)}
+        for terms_of_type in other_terms().values():
+            terms.update(terms_of_type)
+        matcher = TermMatcher(sorted(terms))
         for key, text in notes_by_key(self._data):
-            if not _is_held_out(key):
+            if not _is_for_dev(key):
                 yield {"id": key, "text": text, "spans": matcher(text)}
 
-    def _labelled_notes(self, *, held_out: bool) -> Iterator[Row]:
-        return (note for note in self._all_labelled_notes if _is_held_out(note["id"]) == held_out)
-
-    @cached_property
-    def _all_labelled_notes(self) -> list[Row]:
-        paths = {k: self._assets / "labels" / f"{name}.tsv" for name, k in _LABEL_FILES.items()}
-        return [
-            note | {"kind": kind}
-            for kind, path in paths.items()
-            if path.is_file()
-            for note in labelled_notes(self._data, path)
-        ]
-
-    @property
-    def has_all_labels(self) -> bool:
-        """False in a project folder from before there were five attributes."""
-        return (self._assets / "assertion").is_dir()
+    # The dev set
 
     def dev(self) -> Iterator[Row]:
-        yield from read_written(self._assets / "written")[1]
-        if self.has_all_labels:
-            yield from read_written(self._assets / "assertion")[1]
-            yield from self._labelled_notes(held_out=True)
-            yield from read_styles(self._assets / "styles")[1]
-            for path in sorted((self._assets / "held-out").glob("*.txt")):
-                yield from read_markup(path)
+        """What is held out of each labelled source, whole and unchanged."""
+        yield from read_written(self._assets / "written").held_out
+        yield from read_written(self._assets / "assertion").held_out
+        yield from (note for note in self._labelled_notes if _is_for_dev(note["id"]))
+        yield from read_styles(self._assets / "styles").held_out
+        for path in sorted((self._assets / "held-out").glob("*.txt")):
+            yield from read_markup(path)
         for row in read_maccrobat(self._data, "dev"):
-            yield {**row, "kind": "maccrobat"}
+            yield row | {"kind": "maccrobat"}
 
-    def _plain_sentences(self) -> list[str]:
+    @cached_property
+    def _labelled_notes(self) -> list[Row]:
+        notes = []
+        for file_name, kind in _KIND_BY_LABEL_FILE.items():
+            for note in labelled_notes(self._data, self._assets / "labels" / file_name):
+                notes.append(note | {"kind": kind})
+        return notes
+
+    def _labelled_training_notes(self) -> list[Row]:
+        return [note for note in self._labelled_notes if not _is_for_dev(note["id"])]
+
+    def _drop_self_negating_mentions(self, row: Row) -> None:
+        """MACCROBAT calls "afebrile" an affirmed finding, and we call it negated."""
+        for cue in self._lexicon.find(row["text"]):
+            if cue.label == "SELF":
+                spans = row["spans"]
+                row["spans"] = [span for span in spans if not overlaps(span, cue.start, cue.end)]
+
+    def _sentences_without_cue(self) -> list[str]:
+        """Short real sentences that negate nothing."""
         sentences = []
         for note in chain(read_notes(self._data, "aci-bench"), read_maccrobat(self._data, "train")):
             text = unwrap(note["text"])
-            for start, end, _ in find_segments(text):
-                sentence = " ".join(text[start:end].split())
-                fits = 15 < len(sentence) < 70 and sentence[0].isupper() and sentence[-1] == "."
-                if fits and not self._lexicon.find(sentence):
+            for segment in find_segments(text):
+                sentence = " ".join(text[segment.start : segment.end].split())
+                if _is_short_sentence(sentence) and not self._lexicon.find(sentence):
                     sentences.append(sentence)
         return sentences
 
 
-def _is_held_out(key: str) -> bool:
+def _is_short_sentence(text: str) -> bool:
+    return 15 < len(text) < 70 and text[0].isupper() and text.endswith(".")
+
+
+def _is_for_dev(note_key: str) -> bool:
     """A sixteenth of the real notes is for dev."""
-    return key.endswith("0")
+    return note_key.endswith("0")
 
 
-def _fits_policy(row: Row) -> bool:
-    """Chia's conditions ("if not on insulin") are hypothetical, and it calls them negated."""
+def _is_plain_criterion(row: Row) -> bool:
+    """Whether a context of Chia is short and states no condition.
+
+    A condition ("if not on insulin") is hypothetical to us, and Chia calls it negated.
+    """
     words = set(row["text"].lower().split())
-    return len(words) < 40 and not words & {"if", "must", "should", "will", "unless", "may"}
+    return len(words) < 40 and words.isdisjoint(_CONDITION_WORDS)
+
+
+def _without_labels(row: Row) -> Row:
+    return row | {"spans": [{"start": span["start"], "end": span["end"]} for span in row["spans"]]}

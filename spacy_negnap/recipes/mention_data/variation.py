@@ -2,66 +2,99 @@
 
 import random
 from collections.abc import Iterable, Iterator
-from itertools import chain
 
 from ...lexicon import SECTION_KINDS, Lexicon
 from ...training.context_rows import context_rows
-from ...types import Row
+from ...types import NEGATED, Row
 from .augmenter import Augmenter
 
-_PLAIN_SECTIONS = ("present_illness", "assessment", "hospital_course", "results", "other")
-_SHARE_MOVED = 0.3
+# The kinds of section that change none of the five labels. No kind changes negation.
+_NEUTRAL_SECTIONS = ("present_illness", "assessment", "hospital_course", "results", "other")
+_SHARE_WITH_OTHER_SECTION = 0.3
 
 
 class Variation:
     """Cuts rows into contexts, and makes changed copies of them.
 
-    lexicon: the one that the rows are read with.
-    rng: for every draw.
-    share_without_cue: how many to keep of the contexts that the gate would hide from the model.
-        A few still teach it, for `gate = false`.
+    lexicon: The lexicon that the rows are read with.
+    rng: The generator for every draw but the augmenter's.
+    share_without_cue: The share that is kept of the contexts that the gate would hide from the
+        model. A few of those are needed to teach the model for `gate = false`.
     """
 
     def __init__(self, lexicon: Lexicon, rng: random.Random, *, share_without_cue: float) -> None:
-        self._lexicon, self._rng, self._share_without_cue = lexicon, rng, share_without_cue
+        self._lexicon = lexicon
+        self._rng = rng
+        self._share_without_cue = share_without_cue
 
     def contexts(self, rows: Iterable[Row]) -> Iterator[Row]:
+        """Cut rows into a row for each context, and drop most of those with nothing to teach.
+
+        rows: Texts with labelled `spans`.
+        """
         for row in rows:
             for context in context_rows(row, self._lexicon):
-                needed = any(span.get("negated") or "family" in span for span in context["spans"])
-                if context.pop("has_cue") or needed or self._rng.random() < self._share_without_cue:
-                    yield self._moved(context)
-
-    def _moved(self, row: Row) -> Row:
-        """Often put in another section that changes no label, so that none tells the source."""
-        kinds = _PLAIN_SECTIONS if has_all_labels(row) else SECTION_KINDS
-        is_movable = row["section"] is None or row["section"] in kinds
-        if is_movable and self._rng.random() < _SHARE_MOVED:
-            return row | {"section": None if row["section"] else self._rng.choice(kinds)}
-        return row
+                has_cue = context.pop("has_cue")
+                has_negated = any(span.get(NEGATED) for span in context["spans"])
+                is_needed = has_cue or has_negated or has_all_labels(context)
+                if is_needed or self._rng.random() < self._share_without_cue:
+                    yield self._vary_section(context)
 
     def of_examples(
         self, rows: list[Row], copies: int, augment: Augmenter, *, swap_terms: bool = True
     ) -> Iterator[Row]:
-        """Short examples, `copies` times in all. A changed copy may be joined to another row."""
-        changed = (
-            augment(row, swap_terms=swap_terms, neighbour=self._rng.choice(rows))
-            for _ in range(copies - 1)
-            for row in rows
-        )
-        return self.contexts(chain(rows, changed))
+        """Give the contexts of short examples, and then those of changed copies.
+
+        rows: The examples. A changed copy of one may have another joined to it.
+        copies: How many times each example is given, the unchanged one included.
+        augment: Makes the changed copies.
+        swap_terms: Whether a copy may have other terms as its mentions.
+        """
+        yield from self.contexts(rows)
+        for row in rows * (copies - 1):
+            changed = augment(row, swap_terms=swap_terms, neighbour=self._rng.choice(rows))
+            yield from self.contexts([changed])
 
     def of_notes(self, notes: Iterable[Row], copies: int, augment: Augmenter) -> Iterator[Row]:
-        """Each distinct context of whole notes, `copies` times in all."""
+        """Give each distinct context of whole notes, and then changed copies of those contexts.
+
+        notes: Texts of any length, with labelled `spans`.
+        copies: How many times each context is given, the unchanged one included.
+        augment: Makes the changed copies.
+        """
         rows = self.distinct_contexts(notes)
-        changed = (augment(row, swap_terms=True) for _ in range(copies - 1) for row in rows)
-        return self.contexts(chain(rows, changed))
+        yield from self.contexts(rows)
+        for row in rows * (copies - 1):
+            yield from self.contexts([augment(row, swap_terms=True)])
 
     def distinct_contexts(self, notes: Iterable[Row]) -> list[Row]:
-        contexts = (context for note in notes for context in context_rows(note, self._lexicon))
-        return list({(c["text"], c["section"], str(c["spans"])): c for c in contexts}.values())
+        """Cut notes into a row for each context, and keep only one of any that are the same.
+
+        notes: Texts with their `spans`, which need no labels.
+        """
+        by_content = {}
+        for note in notes:
+            for context in context_rows(note, self._lexicon):
+                by_content[context["text"], context["section"], str(context["spans"])] = context
+        return list(by_content.values())
+
+    def _vary_section(self, row: Row) -> Row:
+        """Sometimes add or remove a section that changes no label.
+
+        Otherwise the model could tell from a row's section which source the row is from.
+        """
+        harmless = _NEUTRAL_SECTIONS if has_all_labels(row) else SECTION_KINDS
+        can_change = row["section"] is None or row["section"] in harmless
+        if not can_change or self._rng.random() >= _SHARE_WITH_OTHER_SECTION:
+            return row
+        if row["section"]:
+            return row | {"section": None}
+        return row | {"section": self._rng.choice(harmless)}
 
 
 def has_all_labels(row: Row) -> bool:
-    """Whether a row is labelled for all five attributes, and not for negation alone."""
+    """Whether a row is labelled for all five attributes, and not for negation alone.
+
+    row: A training row. Each of its spans has either all five labels or at most that of negation.
+    """
     return any("family" in span for span in row["spans"])

@@ -1,4 +1,8 @@
-"""Seeded pairs of training rows that differ only in what decides a label."""
+"""Seeded pairs of training rows that differ only in what decides a label.
+
+`pairs` draws a frame from the files in grammar/. `templates` expands the frame to two texts,
+`rendering` makes those into markup, and `noise` adds the same slips of typing to both.
+"""
 
 from .pairs import generate_pairs
 
