@@ -13,7 +13,7 @@ vars:
   name: "negnap_adapted"
   version: "0.1.0"
 
-  # adapt. An empty value means that there is none; docs/adapt.md describes each.
+  # adapt. An empty value means that there is none; `negnap adapt run --help` describes each.
   notes: "assets/notes.jsonl"
   source: "bundled"
   config: "configs/adapt.cfg"
@@ -37,9 +37,10 @@ vars:
 
   # train and the studies. Corpora are downloaded, or copied from the folder `data_from`.
   data_from: ""
-  # A folder of further evaluation files to keep out of training, and one with a `kind` a row.
-  evaluation: ""
-  cases: ""
+  # A folder of further evaluation files. Training rows that repeat one of their texts are dropped.
+  evaluation: "assets/cases"
+  # Labelled mentions that compare-adaptation also scores, as its "Hard cases".
+  cases: "assets/cases/kinds.jsonl"
   # What `package` builds: "bundled", or a pipeline such as training/classifier/final.
   model: "bundled"
   model_name: "negnap"
@@ -185,12 +186,13 @@ commands:
         python -m spacy_negnap package "${vars.model}" --output packages
         --name "${vars.model_name}" --project-version "${vars.version}"
 
+  # Not `spacy project assets`, which carries on after a wrong checksum.
   - name: fetch-corpora
     help: "Get the public corpora of the classifier, and verify their checksums"
     script:
       - >-
         python -m spacy_negnap fetch --from "${vars.data_from}"
-        --only negex maccrobat chia aci-bench mtsamples
+        --only negex maccrobat chia aci-bench mtsamples openi
 
   - name: prepare-examples
     help: "Write the public, generated, written and real examples, and the dev set"
@@ -467,7 +469,7 @@ commands:
     script:
       - >-
         python -m spacy_negnap fetch --from "${vars.data_from}"
-        --only cdsco aci-bench mtsamples negex maccrobat
+        --only cdsco aci-bench mtsamples negex maccrobat openi
 
   - name: train-scope-teachers
     help: "Train two large models on fiction, to be averaged"
@@ -552,7 +554,7 @@ commands:
       - python -m spacy_negnap fetch --from "${vars.data_from}" --only bioscope
 
   - name: train-bioscope
-    help: "Train and test a model for given cues on the BioScope abstracts"
+    help: "Train and test a model for given cues on the BioScope abstracts. Its terms rule out bundling the model"
     script:
       - python -m spacy_negnap scope convert data/bioscope/abstracts.xml --output corpus/bioscope
       - >-
