@@ -33,7 +33,11 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
         help="text is one note a file, and lines is one note a line",
     )
     group.add_argument("--encoding", metavar="NAME", help="such as cp1250 or shift_jis")
-    group.add_argument("--delimiter", metavar="CHAR", help="one character, or `tab`")
+    group.add_argument(
+        "--delimiter",
+        metavar="CHAR",
+        help="one character, or `tab` (found unasked: comma, tab, semicolon, bar, tilde and caret)",
+    )
     group.add_argument(
         "--quoting",
         choices=QUOTINGS,
@@ -104,9 +108,12 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
         help="such as es, fr or it (default: the model's, or else each note's own)",
     )
     group.add_argument(
-        "--lexicon", action="append", metavar="FILE", help="more cues; may be given several times"
+        "--lexicon",
+        action="append",
+        metavar="FILE",
+        help="more cues, in place of any that --model was saved with; may be repeated",
     )
-    group.add_argument("--threshold", type=float, help="the score from which a mention is negated")
+    group.add_argument("--threshold", type=float, help="the score from which an attribute is true")
     group.add_argument(
         "--no-gate", action="store_true", help="also run the model on mentions with no cue near"
     )

@@ -77,7 +77,8 @@ def _add_table_options(parser: argparse.ArgumentParser) -> None:
         "--keep",
         action="append",
         metavar="COLUMN",
-        help="carry a column of the input into the table; may be repeated",
+        help="carry a column of the input into the table; may be repeated; "
+        "with --by, it is left empty where a group's notes differ",
     )
     group.add_argument(
         "--by",
@@ -87,7 +88,8 @@ def _add_table_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--latest",
         metavar="COLUMN",
-        help="with --by, give the status in the latest note, by the dates in this column",
+        help="with --by, give the status in the latest note, by the dates in this column; "
+        "a time with an offset is read in UTC, and a year or month alone as its first day",
     )
     group.add_argument(
         "--date-order",
@@ -95,7 +97,11 @@ def _add_table_options(parser: argparse.ArgumentParser) -> None:
         help="the order of day, month and year for --latest (default: found from the column)",
     )
     group.add_argument("--omop", action="store_true", help="write OMOP CDM 5.4's NOTE_NLP")
-    group.add_argument("--sentence", action="store_true", help="add each mention's sentence")
+    group.add_argument(
+        "--sentence",
+        action="store_true",
+        help="add each mention's sentence, up to 500 characters on each side",
+    )
     group.add_argument("--note-text", action="store_true", help="add the text that offsets index")
     group.add_argument(
         "--entity-ids",
@@ -137,7 +143,8 @@ def _add_run_options(parser: argparse.ArgumentParser) -> None:
         "--sample",
         type=int,
         metavar="N",
-        help="label only N notes at random, or with --by COLUMN the notes of N of its values",
+        help="label only N notes at random, or with --by COLUMN the notes of N of its values; "
+        "the same input gives the same sample",
     )
     group.add_argument("--skip-bad", action="store_true", help="set bad rows aside and go on")
     group.add_argument(

@@ -18,7 +18,7 @@ def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
         "resolve",
         help="find cues, scopes and events in notes",
         description="Find cues, scopes and events. Write them as *SEM 2012 columns, or as JSONL "
-        "with character offsets.",
+        'with character offsets. *SEM files are read by the "sem" convention.',
         epilog="example: negnap resolve notes.csv --output negations.jsonl",
     )
     parser.add_argument(

@@ -23,7 +23,7 @@ _MATCHES_NOTHING = "(?!)"
 
 
 class LanguageData:
-    """The files of one language, which docs/lexicon.md describes. Any of them may be missing.
+    """The files of one language, which docs/development.md describes. Any may be missing.
 
     Get one from `load_language`, which reads each language only once.
 

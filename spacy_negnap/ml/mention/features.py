@@ -24,6 +24,7 @@ MENTION_CLOSES = "mention closes"
 
 #: The features of format 1, with which every network's list begins. A network stores the names of
 #: its features, and a name's index is its id. An empty name is an id that is not used.
+#: Since the names are stored, a new cue label or kind of section leaves old weights valid.
 FIRST_FEATURES = (
     "",
     *(f"{NEGATED} {label}" for label in LABELS[:9]),
@@ -152,7 +153,10 @@ class Features:
         return results
 
     def _mark_layout(self, text: str, piece_starts: Ints, features: Ints) -> None:
-        """Set the features of the pieces that follow a line break or a wide gap."""
+        """Set the features of the pieces that follow a line break or a wide gap.
+
+        BERT's tokenizer drops line breaks and indents, so each piece carries the gap before it.
+        """
         previous_indent = 0
         for gap in _LAYOUT_GAP.finditer(text):
             piece = piece_starts.searchsorted(gap.end())
