@@ -4,6 +4,7 @@ import re
 import shlex
 import subprocess
 import sys
+from itertools import permutations
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,21 +28,31 @@ def root():
 
 @pytest.fixture(scope="session")
 def shared():
-    """Find a file among the corpora and hard cases, which are not part of the repository."""
+    """Find a file among the corpora, which are not part of the repository.
+
+    A name such as "data/negex" starts from the folder that NEGNAP_SHARED names. Without that
+    variable it starts from ../shared, or else from the clone, where `negnap fetch` writes data/.
+    """
+    named = os.environ.get("NEGNAP_SHARED")
+    folders = [Path(named)] if named else [ROOT.parent / "shared", ROOT]
 
     def find(name):
-        path = Path(os.environ.get("NEGNAP_SHARED", ROOT.parent / "shared")) / name
-        if not path.exists():
-            pytest.skip(f"{name} is absent: set NEGNAP_SHARED to the folder that holds it")
-        return path
+        for folder in folders:
+            if (folder / name).exists():
+                return folder / name
+        pytest.skip(f"{name} is absent: run `negnap fetch`, or set NEGNAP_SHARED to its folder")
 
     return find
 
 
 @pytest.fixture(scope="session")
 def python():
+    """Run Python in a new process. `path` is its PYTHONPATH, and `check` asserts its success."""
+
     def run(*arguments, cwd=None, path=None, check=True):
-        env = {**os.environ, **({"PYTHONPATH": str(path)} if path else {})}
+        env = dict(os.environ)
+        if path:
+            env["PYTHONPATH"] = str(path)
         command = [sys.executable, *map(str, arguments)]
         result = subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True)
         assert not check or result.returncode == 0, result.stdout + result.stderr
@@ -73,8 +84,7 @@ def bundled():
 def toy_rows():
     """Rows that a tiny model learns in seconds. Every affirmed mention is near a cue too."""
     frames = ["«No» {-%s} but has {+%s}.", "Has {+%s} and «denies» {-%s}."]
-    pairs = [(a, b) for a in FINDINGS for b in FINDINGS if a != b]
-    return [parse_markup(frame % pair) for pair in pairs for frame in frames]
+    return [parse_markup(frame % pair) for pair in permutations(FINDINGS, 2) for frame in frames]
 
 
 @pytest.fixture(scope="session")
@@ -86,42 +96,65 @@ def tiny_bert(tmp_path_factory):
     folder = tmp_path_factory.mktemp("tiny-bert")
     tokenizer = PreTrainedTokenizerFast(
         tokenizer_file=str(ROOT / "spacy_negnap/models/classifier/tokenizer.json"),
-        **{f"{name}_token": f"[{name.upper()}]" for name in ("pad", "unk", "mask", "cls", "sep")},
+        pad_token="[PAD]",
+        unk_token="[UNK]",
+        mask_token="[MASK]",
+        cls_token="[CLS]",
+        sep_token="[SEP]",
         model_max_length=512,
     )
     tokenizer.save_pretrained(folder)
     torch.manual_seed(0)
-    shape = {"hidden_size": 32, "intermediate_size": 64, "num_attention_heads": 2}
-    BertModel(BertConfig(num_hidden_layers=2, **shape)).save_pretrained(folder)
+    config = BertConfig(
+        num_hidden_layers=2, hidden_size=32, intermediate_size=64, num_attention_heads=2
+    )
+    BertModel(config).save_pretrained(folder)
     return folder
+
+
+def roberta_tokenizer(texts):
+    """A byte-level tokenizer that is trained on some texts, and has the two mention markers."""
+    from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
+    from transformers import PreTrainedTokenizerFast
+
+    bpe = Tokenizer(models.BPE())
+    bpe.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+    bpe.decoder = decoders.ByteLevel()
+    trainer = trainers.BpeTrainer(
+        special_tokens=["<s>", "<pad>", "</s>", "<unk>", "<mask>"],
+        initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),
+    )
+    bpe.train_from_iterator(texts, trainer)
+    bpe.post_processor = processors.RobertaProcessing(
+        ("</s>", 2), ("<s>", 0), add_prefix_space=False
+    )
+    tokenizer = PreTrainedTokenizerFast(
+        tokenizer_object=bpe,
+        model_max_length=128,
+        bos_token="<s>",
+        pad_token="<pad>",
+        eos_token="</s>",
+        unk_token="<unk>",
+        mask_token="<mask>",
+    )
+    tokenizer.add_tokens(["<e>", "</e>"])
+    return tokenizer
+
+
+def with_markers(text, span):
+    """The text with <e> and </e> around a mention and the space before it."""
+    start, end = span["start"], span["end"]
+    return f"{text[: start - 1]}<e> {text[start:end]}</e>{text[end:]}"
 
 
 @pytest.fixture(scope="session")
 def semeval_checkpoint(tmp_path_factory, toy_rows):
     """A tiny RoBERTa of the SemEval-2021 source model's shape, trained without our code."""
     import torch
-    from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
-    from transformers import (
-        PreTrainedTokenizerFast,
-        RobertaConfig,
-        RobertaForSequenceClassification,
-    )
+    from transformers import RobertaConfig, RobertaForSequenceClassification
 
     folder = tmp_path_factory.mktemp("semeval")
-    specials = ["<s>", "<pad>", "</s>", "<unk>", "<mask>"]
-    bpe = Tokenizer(models.BPE())
-    bpe.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
-    bpe.decoder, alphabet = decoders.ByteLevel(), pre_tokenizers.ByteLevel.alphabet()
-    trainer = trainers.BpeTrainer(special_tokens=specials, initial_alphabet=alphabet)
-    bpe.train_from_iterator([row["text"] for row in toy_rows], trainer)
-    bpe.post_processor = processors.RobertaProcessing(
-        ("</s>", 2), ("<s>", 0), add_prefix_space=False
-    )
-    names = ["bos_token", "pad_token", "eos_token", "unk_token", "mask_token"]
-    tokenizer = PreTrainedTokenizerFast(
-        tokenizer_object=bpe, model_max_length=128, **dict(zip(names, specials, strict=True))
-    )
-    tokenizer.add_tokens(["<e>", "</e>"])
+    tokenizer = roberta_tokenizer([row["text"] for row in toy_rows])
     torch.manual_seed(0)
     config = RobertaConfig(
         vocab_size=len(tokenizer),
@@ -133,12 +166,9 @@ def semeval_checkpoint(tmp_path_factory, toy_rows):
         id2label={0: "-1", 1: "1"},
     )
     model = RobertaForSequenceClassification(config)
-    spans = [(row["text"], span) for row in toy_rows for span in row["spans"]]
-    texts = [
-        f"{t[: s['start'] - 1]}<e> {t[s['start'] : s['end']]}</e>{t[s['end'] :]}" for t, s in spans
-    ]
+    texts = [with_markers(row["text"], span) for row in toy_rows for span in row["spans"]]
     batch = tokenizer(texts, padding=True, return_tensors="pt")
-    labels = torch.tensor([int(span["negated"]) for _, span in spans])
+    labels = torch.tensor([int(span["negated"]) for row in toy_rows for span in row["spans"]])
     optimizer = torch.optim.AdamW(model.parameters(), 3e-3)
     for _ in range(60):
         model(**batch, labels=labels).loss.backward()
@@ -163,14 +193,23 @@ STORY = [
 
 
 def marked(text, number=0):
-    words, parts = [], {}
-    for i, item in enumerate(text.split()):
-        pieces = [piece.partition(":") for piece in item.split("|")]
-        words.append("".join(piece for piece, _, _ in pieces))
-        for piece, _, roles in pieces:
+    """Parse a line in the notation of STORY into a sentence with its negations."""
+    words = []
+    # By the negation's number and then by role, the piece of each word that has the role.
+    cells = {}
+    for index, item in enumerate(text.split()):
+        word = ""
+        for part in item.split("|"):
+            piece, _, roles = part.partition(":")
+            word += piece
             for role, negation in re.findall(r"(\w)(\d)", roles):
-                parts.setdefault(negation, {"c": {}, "s": {}, "e": {}})[role][i] = piece
-    negations = [NegationCells(*parts[key].values()) for key in sorted(parts)]
+                by_role = cells.setdefault(negation, {"c": {}, "s": {}, "e": {}})
+                by_role[role][index] = piece
+        words.append(word)
+    negations = [
+        NegationCells(by_role["c"], by_role["s"], by_role["e"])
+        for _, by_role in sorted(cells.items())
+    ]
     tags = ["NN" if word.isalpha() else "." for word in words]
     return Sentence(words, negations, tags, document="story", number=str(number))
 
@@ -208,11 +247,11 @@ def small_encoder(story, tmp_path_factory):
 
     folder = tmp_path_factory.mktemp("encoder")
     words = sorted({word.lower() for sentence in story for word in sentence.words})
-    vocab = {w: i for i, w in enumerate(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words])}
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words]
+    vocab = {piece: index for index, piece in enumerate(pieces)}
     BertWordPieceTokenizer(vocab).save(str(folder / "tokenizer.json"))
-    transformers.BertTokenizerFast(tokenizer_file=str(folder / "tokenizer.json")).save_pretrained(
-        folder
-    )
+    tokenizer = transformers.BertTokenizerFast(tokenizer_file=str(folder / "tokenizer.json"))
+    tokenizer.save_pretrained(folder)
     torch.manual_seed(0)
     config = transformers.BertConfig(
         vocab_size=len(vocab),
@@ -339,7 +378,6 @@ class Guide:
     def __init__(self, blocks, test_file, negnap):
         self._negnap = negnap
         self._files = {block.title: block.text for block in blocks if block.title}
-        self.code = "\n".join(block.text for block in blocks if block.language == "python")
         self.commands = []
         for block in blocks:
             if block.test == test_file:

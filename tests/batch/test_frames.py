@@ -79,10 +79,3 @@ def test_mistakes(notes, terms, message):
     with pytest.raises(NegnapError, match=message) as caught:
         spacy_negnap.annotate(notes, terms)
     assert "--skip-bad" not in str(caught.value)
-
-
-def test_the_guides_example(guide):
-    names = {}
-    exec(guide("annotate.md").code, names)
-    assert list(names["mentions"]["assertion"]) == ["absent", "present"]
-    assert names["patients"].values.tolist() == [["0042", "absent", "present"]]

@@ -64,6 +64,17 @@ def test_two_executors_give_the_commands_table(spark, negnap):
     assert rows == expected
 
 
+def test_the_guides_example(spark, blocks_of, negnap, tmp_path):
+    (example,) = blocks_of("docs/spark.md", __file__)
+    # Spark's JVM keeps its own working folder, so it needs absolute paths.
+    code = example.text.replace('"notes.csv"', repr(str(tmp_path / "notes.csv")))
+    code = code.replace('"mentions"', repr(str(tmp_path / "mentions")))
+    exec(code, {"spark": spark})
+    mentions = pyarrow.parquet.read_table("mentions").to_pylist()
+    assertions = sorted((mention["text"], mention["assertion"]) for mention in mentions)
+    assert assertions == [("cough", "present"), ("fever", "absent"), ("rash", "absent")]
+
+
 @pytest.mark.parametrize("language", [None, "es"])
 def test_a_cohort_in_another_language(spark, language):
     notes = [("1", "Su madre tiene asma."), ("2", "La paciente tiene asma desde hace un mes.")]

@@ -1,7 +1,6 @@
 """The pipeline's language chooses the model and the lexicon."""
 
 import csv
-import re
 import shutil
 import unicodedata
 import warnings
@@ -54,17 +53,6 @@ def test_hard_cases_that_were_never_trained_on(root, code):
     assert score(pipeline(code), rows).f1 >= 0.9
 
 
-def test_the_guides_examples_print_what_it_shows(root, capsys):
-    guide = (root / "docs/languages.md").read_text("utf8")
-    examples = re.findall(r"```python\n(.*?)```\s+```text\n(.*?)```", guide, re.DOTALL)
-    assert len(examples) == 2
-    for code, printed in examples:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # Swedish is unmeasured.
-            exec(code, {})
-        assert capsys.readouterr().out == printed
-
-
 def test_case_reports(shared, spanish):
     assert score(spanish, list(read_e3c(shared("data"), "es"))).f1 >= 0.84
 
@@ -74,8 +62,8 @@ def test_trial_reports(shared, spanish):
 
 
 @pytest.mark.parametrize("code", OTHERS)
-def test_faults_that_were_reported(shared, code):
-    rows = read_rows(shared("cases") / "open/language-faults.jsonl")
+def test_faults_that_were_reported(root, code):
+    rows = read_rows(root / "assets/cases/language-faults.jsonl")
     rows = [row for row in rows if row["lang"] == code]
     gold = [span["negated"] for row in rows for span in row["spans"]]
     assert [result.negated for result in assessed(pipeline(code), rows)] == gold

@@ -1,6 +1,5 @@
 import json
 import pickle
-import re
 
 import pytest
 import spacy
@@ -113,10 +112,3 @@ def test_the_command_finds_with_a_saved_pipeline_what_it_finds_with_the_list(lis
     tables = annotate([NOTE], listed), annotate([NOTE], model=tmp_path / "saved")
     from_list, from_model = (json.loads(table[columns].to_json()) for table in tables)
     assert from_list == from_model and list(from_list["label"].values()) == ["DM", "CKD", "SKIN"]
-
-
-def test_the_guides_example(root, capsys):
-    page = (root / "docs/terms.md").read_text("utf8")
-    code, printed = re.findall(r"```(?:python|text)\n(.*?)```", page, re.DOTALL)
-    exec(code, {})
-    assert capsys.readouterr().out == printed

@@ -218,11 +218,12 @@ def test_offsets_hold_for_any_text_and_mentions(text, data):
 
 
 @pytest.mark.parametrize("name", ["negex", "cases"])
-def test_the_gate_loses_under_two_percent(shared, name):
+def test_the_gate_loses_under_two_percent(root, shared, name):
     if name == "negex":
-        rows = list(read_negex(shared("data"), "dev"))
+        rows = list(read_negex(shared("data/negex").parent, "dev"))
     else:
-        rows = [row for path in shared("cases").glob("*.jsonl") for row in read_rows(path)]
+        stems = ("kinds", "reported", "notes", "faults", "assertion-kinds", "assertion-reported")
+        rows = [row for stem in stems for row in read_rows(root / f"assets/cases/{stem}.jsonl")]
     negated = sum(bool(span.get("negated")) for row in rows for span in row["spans"])
     passed = sum(
         bool(row["spans"][index].get("negated"))

@@ -23,8 +23,8 @@ def check(marked, terms, language="en"):
     assert text == marked
 
 
-def test_the_reported_cases(shared):
-    for row in srsly.read_jsonl(shared("cases/open/terms.jsonl")):
+def test_the_reported_cases(root):
+    for row in srsly.read_jsonl(root / "assets/cases/terms.jsonl"):
         found = TermFinder(row["terms"], default_lexicon(row["lang"]))(row["text"])
         assert [{"start": s["start"], "end": s["end"]} for s in found] == row["spans"], row["text"]
 
