@@ -9,7 +9,7 @@ from spacy.tokens import Doc, Span, Token
 from spacy.vocab import Vocab
 
 from ..extensions.negations import Negation, exact_span
-from ..ml.scope.cells import affix_start, moved
+from ..ml.scope.cells import affix_start, cropped, shifted
 from ..text.lines import unwrap
 from ..text.segments import find_segments
 from ..types import Cells, NegationCells, Sentence
@@ -18,102 +18,170 @@ _CLOSING_QUOTES = {'"', "'", "''", "”", "’"}
 
 
 class DocWords:
-    """Words with their offsets in a Doc. Cells count them from the start of the Doc."""
+    """A Doc as one list of words. The cells here count words from the start of the Doc.
+
+    doc: The Doc.
+    offsets: Where each word starts in the Doc's text, in characters and in order.
+    words: The text of each word. White space is no word.
+    """
 
     def __init__(self, doc: Doc, offsets: list[int], words: list[str]) -> None:
-        self.doc, self.offsets, self.words = doc, offsets, words
+        self.doc = doc
+        self.offsets = offsets
+        self.words = words
 
-    def cells(self, spans: Sequence[Span]) -> Cells:
+    def _cells(self, spans: Sequence[Span]) -> Cells:
+        """The words, and the parts of words, that some Spans cover."""
         cells = {}
         for span in spans:
             first = max(0, bisect_right(self.offsets, span.start_char) - 1)
-            for i in range(first, bisect_left(self.offsets, span.end_char)):
-                at = self.offsets[i]
-                if cell := self.words[i][max(0, span.start_char - at) : span.end_char - at]:
+            end = bisect_left(self.offsets, span.end_char)
+            for i in range(first, end):
+                offset = self.offsets[i]
+                cell = self.words[i][max(0, span.start_char - offset) : span.end_char - offset]
+                if cell:
                     cells[i] = cell
         return cells
 
-    def spans(self, cells: Cells, cue: Cells, breaks: Container[int] = ()) -> tuple[Span, ...]:
-        """One Span for each unbroken stretch. A new one starts at each word in `breaks`."""
+    def _negation_cells(self, negation: Negation) -> NegationCells:
+        return NegationCells(
+            self._cells(negation.cue), self._cells(negation.scope), self._cells(negation.event)
+        )
+
+    def _words_of(self, negation: Negation) -> set[int]:
+        """The indices of the words that a negation's cue, scope or event touches."""
+        return set(self._cells([*negation.cue, *negation.scope, *negation.event]))
+
+    def _negation(
+        self,
+        cells: NegationCells,
+        *,
+        scope_breaks: Container[int] = (),
+        event_breaks: Container[int] = (),
+    ) -> Negation:
+        """Turn cells into Spans. The breaks are the words at which a new Span must start."""
+        return Negation(
+            self._spans(cells.cue, cue=None, breaks=()),
+            self._spans(cells.scope, cue=cells.cue, breaks=scope_breaks),
+            self._spans(cells.event, cue=cells.cue, breaks=event_breaks),
+        )
+
+    def _spans(
+        self, cells: Cells, *, cue: Cells | None, breaks: Container[int]
+    ) -> tuple[Span, ...]:
+        """One Span for each unbroken stretch. `cue` is None if the cells are the cue themselves."""
         ranges: list[list[int]] = []
-        continues_at = None
+        # The word that could continue the last range. None can if that range ends inside a word.
+        next_word = None
         for i, cell in sorted(cells.items()):
             word = self.words[i]
-            if cells is cue:
-                inner = affix_start(word, cell)
+            if cue is None:
+                start_in_word = affix_start(word, cell)
+            elif i in cue and word.startswith(cue[i]):
+                # The cell is the stem after a prefix.
+                start_in_word = word.rfind(cell)
             else:
-                inner = word.rfind(cell) if word.startswith(cue.get(i, " ")) else word.find(cell)
-            start = self.offsets[i] + inner
-            if i == continues_at and not inner and i not in breaks:
-                ranges[-1][1] = start + len(cell)
+                start_in_word = word.find(cell)
+            start = self.offsets[i] + start_in_word
+            end = start + len(cell)
+            if i == next_word and start_in_word == 0 and i not in breaks:
+                ranges[-1][-1] = end
             else:
-                ranges.append([start, start + len(cell)])
-            continues_at = i + 1 if inner + len(cell) == len(word) else None
+                ranges.append([start, end])
+            ends_word = start_in_word + len(cell) == len(word)
+            next_word = i + 1 if ends_word else None
         return tuple(exact_span(self.doc, start, end) for start, end in ranges)
 
 
 class DocSentences(DocWords):
-    """A Doc's tokens, less white space, in sentences that never cut through one of `negations`."""
+    """A Doc as plain sentences. Its words are its tokens, without those that are white space.
+
+    doc: The Doc.
+    negations: Gold negations, or given cues. Sentences that one of them runs over are joined.
+    use_sents: Whether to use the Doc's own sentence boundaries, if it has any. Otherwise the
+        sentences are the segments that the classifier reads.
+    """
 
     def __init__(self, doc: Doc, negations: Sequence[Negation], *, use_sents: bool) -> None:
-        self.negations = negations
-        self.tokens = [token for token in doc if not token.is_space]
-        super().__init__(doc, [t.idx for t in self.tokens], [t.text for t in self.tokens])
+        tokens = [token for token in doc if not token.is_space]
+        super().__init__(doc, [token.idx for token in tokens], [token.text for token in tokens])
+        self._tokens = tokens
+        self._negations = negations
         if use_sents and doc.has_annotation("SENT_START"):
             starts = {bisect_left(self.offsets, sent.start_char) for sent in doc.sents}
         else:
             segments = find_segments(unwrap(doc.text))
             starts = {bisect_left(self.offsets, segment.start) for segment in segments}
-            starts.update(_after_questions(self.tokens))
+            starts.update(_starts_after_questions(tokens))
         for negation in negations:
-            if inside := self.cells([span for part in negation for span in part]):
-                starts.difference_update(range(min(inside) + 1, max(inside) + 1))
-        self.edges = sorted(starts | {0, len(self.tokens)})
+            if indices := self._words_of(negation):
+                starts.difference_update(range(min(indices) + 1, max(indices) + 1))
+        # The index of each sentence's first word, and then the number of words.
+        self._bounds = sorted(starts | {0, len(tokens)})
 
     def sentences(self, negations: Sequence[Negation] | None = None) -> list[Sentence]:
-        """With `negations` of another Doc that has this text, those in place of its own."""
-        found = []
-        for start, end in pairwise(self.edges):
-            tags = [token.tag_ or token.pos_ for token in self.tokens[start:end]]
-            found.append(Sentence(self.words[start:end], [], tags if any(tags) else None))
-        for negation in self.negations if negations is None else negations:
-            parts = [self.cells(spans) for spans in negation]
-            if parts[0]:
-                index = bisect_right(self.edges, min(parts[0])) - 1
-                start, end = self.edges[index : index + 2]
-                local = ({i - start: c for i, c in p.items() if start <= i < end} for p in parts)
-                found[index].negations.append(NegationCells(*local))
-        return found
+        """Make the sentences, each with the negations whose cue starts in it.
+
+        negations: Negations of any Doc that has the same text. None stands for those that this
+            object was made with.
+        """
+        if negations is None:
+            negations = self._negations
+        sentences = []
+        for start, end in pairwise(self._bounds):
+            tags = [token.tag_ or token.pos_ for token in self._tokens[start:end]]
+            sentences.append(Sentence(self.words[start:end], [], tags if any(tags) else None))
+        for negation in negations:
+            cells = self._negation_cells(negation)
+            if cells.cue:
+                index = bisect_right(self._bounds, min(cells.cue)) - 1
+                start, end = self._bounds[index : index + 2]
+                sentences[index].negations.append(cropped(cells, start, end))
+        return sentences
 
     def to_negations(self, sentences: Sequence[Sentence]) -> list[Negation]:
-        found = []
-        for start, sentence in zip(self.edges, sentences, strict=False):
-            for negation in sentence.negations:
-                parts = [moved(cells, start) for cells in vars(negation).values()]
-                found.append(Negation(*(self.spans(cells, parts[0]) for cells in parts)))
-        return found
+        """Turn the negations of the Doc's sentences into Spans of the Doc.
+
+        sentences: One for each that the method `sentences` gave, with the negations to turn.
+        """
+        negations = []
+        for start, sentence in zip(self._bounds, sentences, strict=False):
+            for cells in sentence.negations:
+                negations.append(self._negation(shifted(cells, start)))
+        return negations
 
 
-def _after_questions(tokens: Sequence[Token]) -> list[int]:
+def _starts_after_questions(tokens: Sequence[Token]) -> list[int]:
     """Segments keep a question with its answer, but no scope runs from one into the other."""
     starts = []
     for i, token in enumerate(tokens):
-        if i and token.text == "?" and tokens[i - 1].text != ":":
-            end = i + 1 + (i + 1 < len(tokens) and tokens[i + 1].text in _CLOSING_QUOTES)
-            # Not "?PE" or "? fracture", where the mark shows doubt about what follows.
-            if end < len(tokens) and tokens[end - 1].whitespace_ and tokens[end].is_title:
-                starts.append(end)
+        if i == 0 or token.text != "?" or tokens[i - 1].text == ":":
+            continue
+        start = i + 1
+        if start < len(tokens) and tokens[start].text in _CLOSING_QUOTES:
+            start += 1
+        # In "?PE" or "? fracture" the mark ends no question: it shows doubt about what follows.
+        if start < len(tokens) and tokens[start - 1].whitespace_ and tokens[start].is_title:
+            starts.append(start)
     return starts
 
 
 def sentence_to_doc(vocab: Vocab, sentence: Sentence) -> Doc:
-    """One sentence of a corpus as a Doc, with its words, tags and negations."""
+    """Make a Doc that is one sentence.
+
+    vocab: The vocabulary of the pipeline that the Doc is for.
+    sentence: A sentence of a corpus. The Doc gets its words, tags and negations.
+    """
     starts: list[bool | int | None] = [i == 0 for i in range(len(sentence.words))]
     doc = Doc(vocab, words=sentence.words, tags=sentence.tags, sent_starts=starts)
-    view = DocSentences(doc, (), use_sents=True)
-    doc._.negations = view.to_negations([sentence])
+    doc._.negations = DocSentences(doc, (), use_sents=True).to_negations([sentence])
     return doc
 
 
 def only_cues(sentence: Sentence) -> Sentence:
-    return replace(sentence, negations=[NegationCells(n.cue) for n in sentence.negations])
+    """Copy a sentence without its scopes and events.
+
+    sentence: A sentence with gold negations, whose cues are kept.
+    """
+    cues = [NegationCells(negation.cue) for negation in sentence.negations]
+    return replace(sentence, negations=cues)

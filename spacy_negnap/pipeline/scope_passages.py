@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from itertools import pairwise, takewhile
+from itertools import pairwise
 
 import numpy as np
 from spacy.tokens import Doc
@@ -14,23 +14,34 @@ from ..ml.scope.candidates import NOTES, Passage
 from ..text.cue_candidates import is_separator
 from ..text.lines import WRAP
 from ..text.segmented_note import SegmentedNote
+from ..text.segments import Segment
 from ..types import Cells, NegationCells, Range, Sentence
 from .doc_text import text_of
 from .scope_docs import DocWords
 
 # Exports that turned line breaks into commas make one token of "rubs.,ABDOMEN".
-_RUN_ON = re.compile(r"(?<![.:;)])[.:;)]+(,+)")
-_AFTER_QUESTION = re.compile(r"""(?<=[^\s:]) ?\?(?:''|["'”’])?\s+(?=[A-Z](?![A-Z]))""")
+_RUN_ON = re.compile(r"(?<![.:;)])[.:;)]+(?P<commas>,+)")
+# A question mark, any closing quote, and the space before a word that starts a sentence.
+_QUESTION_END = re.compile(r"""(?<=[^\s:]) ?\?(?:''|["'”’])?\s+(?=[A-Z](?![A-Z]))""")
+# What may stand between a question and the cue that answers it: one word at most.
 _BEFORE_ANSWER = re.compile(r"\W*(?:\w+\W+)?")
 _DASH_BULLET = re.compile(r"(?m)^[-–—] \w")
 
-_Unit = tuple[Range, tuple[Range, ...]]
+# The parts of a passage, as ranges of the Doc's words: each header, and last the segment itself.
+_Parts = list[range]
 
 
 class DocPassages(DocWords):
-    """Words are tokens, cut again where a cue or a segment ends inside one.
+    """A Doc as passages. Its words are its tokens, cut again where a cue or segment ends in one.
 
-    A header is read with each of its items, and its cue's scope is the sum of what they give.
+    A header is read again with each of its items. The scope of a cue in a header is the union of
+    the scopes that those passages give.
+
+    doc: The Doc.
+    negations: Gold negations, or given cues. Segments that one of them runs over are joined.
+    lexicon: The cues and headings of the Doc's language.
+    use_sents: Whether to read the Doc's own sentences, if it has any, in place of segments.
+    convention: The convention that the passages are to be read by.
     """
 
     def __init__(
@@ -42,133 +53,220 @@ class DocPassages(DocWords):
         use_sents: bool,
         convention: str = NOTES,
     ) -> None:
-        self._convention = convention
-        self.negations, self._default_cues = negations, lexicon.default_cues
         note = SegmentedNote(text_of(doc), lexicon)
-        self.text = text = note.text
+        text = note.text
+        self._text = text
         self._cues = note.negation_cues()
-        units: list[_Unit] = [(segment.offsets, segment.headers) for segment in note.segments]
+        self._negations = negations
+        self._default_cues = lexicon.default_cues
+        self._convention = convention
         if use_sents and doc.has_annotation("SENT_START"):
-            units = [((sent.start_char, sent.end_char), ()) for sent in doc.sents]
+            segments = [Segment(sent.start_char, sent.end_char) for sent in doc.sents]
         else:
-            units = [part for unit in units for part in self._split_at_questions(*unit)]
-        starts, lengths = doc.to_array(["IDX", "LENGTH"]).reshape(-1, 2).T.astype(int)
-        cuts = [at for own, headers in units for part in (own, *headers) for at in part]
-        cuts += [at for cue in self._cues for at in cue[:2]]
-        cuts += [at for found in _RUN_ON.finditer(text) for at in (found.start(), *found.span(1))]
-        edges = np.unique(np.concatenate([starts, starts + lengths, np.array(cuts, int)])).tolist()
-        ranges = [(a, b) for a, b in pairwise(edges) if not text[a:b].isspace()]
-        super().__init__(doc, [a for a, _ in ranges], [text[a:b] for a, b in ranges])
-        before = zip([(0, 0), *ranges], ranges, strict=False)
-        self._gaps = [text[end:start] for (_, end), (start, _) in before]
-        self._parts = self._joined([[*map(self._words_in, (*h, own))] for own, h in units])
-        self.rows = [[i for part in parts for i in part] for parts in self._parts]
-        self._breaks = {part.start for parts in self._parts for part in parts}
+            segments = list(self._split_after_questions(note.segments))
 
-    def _words_in(self, part: Range) -> range:
-        return range(bisect_left(self.offsets, part[0]), bisect_left(self.offsets, part[1]))
+        word_ranges = self._word_ranges(doc, segments)
+        offsets = [start for start, _ in word_ranges]
+        super().__init__(doc, offsets, [text[start:end] for start, end in word_ranges])
+        previous_ends = [0] + [end for _, end in word_ranges]
+        # The white space before each word.
+        self._gaps = [text[end:start] for end, start in zip(previous_ends, offsets, strict=False)]
 
-    def _split_at_questions(self, own: Range, headers: tuple[Range, ...]) -> Iterator[_Unit]:
+        parts_by_segment = [self._parts_of(segment) for segment in segments]
+        self._parts_by_passage = self._join_negated_segments(parts_by_segment)
+        #: For each passage, the indices of its words in `words` and `offsets`.
+        self.word_indices = [
+            [i for part in parts for i in part] for parts in self._parts_by_passage
+        ]
+
+    def _split_after_questions(self, segments: Sequence[Segment]) -> Iterator[Segment]:
         """A question keeps its answer, but not a sentence that only follows it."""
-        start, end = own
-        for found in _AFTER_QUESTION.finditer(self.text, start, end):
-            cue = self._cues[(at := bisect_left(self._cues, (found.end(),))) : at + 1]
-            if not cue or not _BEFORE_ANSWER.fullmatch(self.text, found.end(), cue[0].start):
-                yield (start, found.end()), headers
-                start = found.end()
-        yield (start, end), headers
+        for start, end, headers in segments:
+            for question in _QUESTION_END.finditer(self._text, start, end):
+                if not self._is_answer_at(question.end()):
+                    yield Segment(start, question.end(), headers)
+                    start = question.end()
+            yield Segment(start, end, headers)
 
-    def _joined(self, units: list[list[range]]) -> list[list[range]]:
-        """Join the segments that one of the given negations runs over, other than from a header."""
-        in_header = {i for parts in units for part in parts[:-1] for i in part}
-        inner: set[int] = set()
-        for negation in self.negations:
-            if in_header.isdisjoint(self.cells(negation.cue)):
-                own = self.cells([span for part in negation for span in part]).keys() - in_header
-                inner.update(range(min(own) + 1, max(own) + 1) if own else ())
-        joined: list[list[range]] = []
-        for parts in units:
-            if joined and parts[-1].start in inner:
-                joined[-1][-1] = range(joined[-1][-1].start, parts[-1].stop)
-            elif parts[-1]:
+    def _is_answer_at(self, offset: int) -> bool:
+        """Whether the first or the second word from a character offset on starts a cue."""
+        index = bisect_left(self._cues, offset, key=lambda cue: cue.start)
+        if index == len(self._cues):
+            return False
+        return bool(_BEFORE_ANSWER.fullmatch(self._text, offset, self._cues[index].start))
+
+    def _word_ranges(self, doc: Doc, segments: Sequence[Segment]) -> list[Range]:
+        """Each word's start and end, in characters."""
+        text = self._text
+        cuts: list[int] = []
+        for segment in segments:
+            cuts += (segment.start, segment.end)
+            for header in segment.headers:
+                cuts += header
+        for cue in self._cues:
+            cuts += (cue.start, cue.end)
+        for run_on in _RUN_ON.finditer(text):
+            cuts += (run_on.start(), run_on.start("commas"), run_on.end())
+        token_starts, token_lengths = doc.to_array(["IDX", "LENGTH"]).reshape(-1, 2).T.astype(int)
+        token_ends = token_starts + token_lengths
+        all_cuts = np.unique(np.concatenate([token_starts, token_ends, np.array(cuts, int)]))
+        stretches = pairwise(all_cuts.tolist())
+        return [(start, end) for start, end in stretches if not text[start:end].isspace()]
+
+    def _words_in(self, start: int, end: int) -> range:
+        """The indices of the words that start between two character offsets."""
+        return range(bisect_left(self.offsets, start), bisect_left(self.offsets, end))
+
+    def _parts_of(self, segment: Segment) -> _Parts:
+        parts = [self._words_in(start, end) for start, end in segment.headers]
+        parts.append(self._words_in(segment.start, segment.end))
+        return parts
+
+    def _join_negated_segments(self, parts_by_segment: list[_Parts]) -> list[_Parts]:
+        """Join the segments that a given negation runs over, and drop parts that have no words."""
+        no_start_at = self._words_that_continue_a_negation(parts_by_segment)
+        joined: list[_Parts] = []
+        for parts in parts_by_segment:
+            own_words = parts[-1]
+            if joined and own_words.start in no_start_at:
+                previous = joined[-1]
+                previous[-1] = range(previous[-1].start, own_words.stop)
+            elif own_words:
                 joined.append([part for part in parts if part])
         return joined
 
+    def _words_that_continue_a_negation(self, parts_by_segment: list[_Parts]) -> set[int]:
+        """The words after a given negation's first, up to its last.
+
+        Headers are left out, and so is a negation whose cue is in one, because a header is read
+        with each of its items anyway.
+        """
+        if not self._negations:
+            return set()
+        in_headers: set[int] = set()
+        for parts in parts_by_segment:
+            for header in parts[:-1]:
+                in_headers.update(header)
+        continuing: set[int] = set()
+        for negation in self._negations:
+            indices = self._words_of(negation) - in_headers
+            if indices and in_headers.isdisjoint(self._cells(negation.cue)):
+                continuing.update(range(min(indices) + 1, max(indices) + 1))
+        return continuing
+
     def sentences(self) -> list[Passage]:
-        by_word: dict[int, list[Cue]] = {}
+        """Make the passages, each with the lexicon's matches and the negations that start in it."""
+        cues_by_first_word: dict[int, tuple[Cue, range]] = {}
         for cue in self._cues:
-            if words := self._words_in(cue[:2]):
-                by_word[words.start] = [cue._replace(start=words.start, end=words.stop), cue]
-        given: dict[int, list[list[dict[int, str]]]] = {}
-        for negation in self.negations:
-            if (parts := [self.cells(spans) for spans in negation])[0]:
-                given.setdefault(min(parts[0]), []).append(parts)
+            if cue_words := self._words_in(cue.start, cue.end):
+                cues_by_first_word[cue_words.start] = (cue, cue_words)
+        negations_by_first_word: dict[int, list[NegationCells]] = {}
+        for negation in self._negations:
+            cells = self._negation_cells(negation)
+            if cells.cue:
+                negations_by_first_word.setdefault(min(cells.cue), []).append(cells)
+
         passages = []
-        for row, ranges in zip(self.rows, self._parts, strict=True):
-            gaps = [gap for part in ranges for gap in self._gaps_of(part)]
+        for indices, parts in zip(self.word_indices, self._parts_by_passage, strict=True):
             passage = Passage(
-                [self.words[i] for i in row],
-                gaps=gaps,
+                [self.words[i] for i in indices],
+                gaps=[gap for part in parts for gap in self._gaps_of(part)],
                 default_cues=self._default_cues,
                 convention=self._convention,
             )
             has_plus = any("+" in word for word in passage.words)
-            for place, i in enumerate(row):
-                if i in by_word:
-                    match, cue = by_word[i]
-                    match = match._replace(start=place, end=min(len(row), place + match.end - i))
+            for place, i in enumerate(indices):
+                if i in cues_by_first_word:
+                    cue, cue_words = cues_by_first_word[i]
+                    match = cue._replace(start=place, end=min(len(indices), place + len(cue_words)))
                     passage.matches.append(match)
                     if self._could_negate(cue, has_plus):
-                        passage.possible.append(match)
-                for parts in given.get(i, ()):
-                    moved = ({n: p[j] for n, j in enumerate(row) if j in p} for p in parts)
-                    passage.negations.append(NegationCells(*moved))
+                        passage.negating_matches.append(match)
+                for cells in negations_by_first_word.get(i, ()):
+                    passage.negations.append(_counted_in_passage(cells, indices))
             passages.append(passage)
         return passages
 
     def _could_negate(self, cue: Cue, has_plus: bool) -> bool:
-        is_bullet = not (has_plus or cue.custom) and _DASH_BULLET.match(self.text, cue.start)
-        is_dash = is_bullet or is_separator(self.text, cue, has_plus)
-        return cue.label in NEGATING_LABELS and not is_dash
+        """A dash that is a bullet or a separator cannot. Near a plus sign, a dash is a minus."""
+        if cue.label not in NEGATING_LABELS or is_separator(self._text, cue, has_plus):
+            return False
+        return has_plus or cue.custom or not _DASH_BULLET.match(self._text, cue.start)
 
     def _gaps_of(self, part: range) -> list[str]:
-        first = self._gaps[part.start].replace(WRAP, " ")
-        first = first[first.rfind("\n") :] if "\n" in first else " " if part.start else "\n"
-        return [first, *self._gaps[part.start + 1 : part.stop]]
+        """The gaps before a part's words. The first keeps only whether it starts a line."""
+        before = self._gaps[part.start].replace(WRAP, " ")
+        if "\n" in before:
+            # The last line break, and the indent after it.
+            first_gap = before[before.rfind("\n") :]
+        elif part.start == 0:
+            first_gap = "\n"
+        else:
+            first_gap = " "
+        return [first_gap, *self._gaps[part.start + 1 : part.stop]]
 
     def to_negations(self, sentences: Sequence[Sentence]) -> list[Negation]:
-        found: dict[int, NegationCells] = {}
-        for row, parts, passage in zip(self.rows, self._parts, sentences, strict=True):
+        """Turn the negations of the Doc's passages into Spans of the Doc.
+
+        sentences: One for each that the method `sentences` gave, with the negations to turn.
+        RETURNS: One negation for each cue, even if several passages have that cue in a header.
+        """
+        by_first_word: dict[int, NegationCells] = {}
+        layouts = zip(self.word_indices, self._parts_by_passage, strict=True)
+        for passage, (indices, parts) in zip(sentences, layouts, strict=True):
             for negation in passage.negations:
-                cue = {row[i]: cell for i, cell in negation.cue.items()}
-                whole = found.setdefault(min(cue), NegationCells(cue))
-                cells = negation.scope | _answered_heading(passage.words, negation)
-                scope = {row[i]: cell for i, cell in cells.items()}
+                cue = _counted_in_doc(negation.cue, indices)
+                merged = by_first_word.setdefault(min(cue), NegationCells(cue))
+                heading = _answered_heading(passage.words, negation)
+                scope = _counted_in_doc(negation.scope | heading, indices)
                 # The colon and the bullet between a header and its item belong to neither.
                 for part in parts:
-                    inner = [i for i in part if any(map(str.isalnum, scope.get(i, "")))]
-                    kept = range(inner[0], inner[-1] + 1) if inner else ()
-                    whole.scope.update((i, scope[i]) for i in kept if i in scope)
-                whole.event.update((row[i], cell) for i, cell in negation.event.items())
+                    merged.scope.update(_without_outer_punctuation(scope, part))
+                merged.event.update(_counted_in_doc(negation.event, indices))
+
+        part_starts = {part.start for parts in self._parts_by_passage for part in parts}
         # Items on lines of their own are separate events.
-        lines = self._breaks | {i for i, gap in enumerate(self._gaps) if "\n" in gap or "\t" in gap}
+        line_starts = {i for i, gap in enumerate(self._gaps) if "\n" in gap or "\t" in gap}
+        event_breaks = part_starts | line_starts
         return [
-            Negation(
-                self.spans(n.cue, n.cue),
-                self.spans(n.scope, n.cue, self._breaks),
-                self.spans(n.event, n.cue, lines),
-            )
-            for _, n in sorted(found.items())
+            self._negation(cells, scope_breaks=part_starts, event_breaks=event_breaks)
+            for _, cells in sorted(by_first_word.items())
         ]
+
+
+def _counted_in_passage(negation: NegationCells, indices: list[int]) -> NegationCells:
+    """The part of a Doc's negation that is among a passage's words, counted in that passage."""
+
+    def recount(cells: Cells) -> Cells:
+        return {place: cells[i] for place, i in enumerate(indices) if i in cells}
+
+    return NegationCells(recount(negation.cue), recount(negation.scope), recount(negation.event))
+
+
+def _counted_in_doc(cells: Cells, indices: list[int]) -> Cells:
+    return {indices[place]: cell for place, cell in cells.items()}
+
+
+def _without_outer_punctuation(scope: Cells, part: range) -> Cells:
+    """A scope's cells in one part, from its first word there to its last."""
+    words = [i for i in part if any(map(str.isalnum, scope.get(i, "")))]
+    if not words:
+        return {}
+    return {i: scope[i] for i in range(words[0], words[-1] + 1) if i in scope}
 
 
 def _answered_heading(words: list[str], negation: NegationCells) -> Cells:
     """In "Allergies: no known allergies" the heading names the event, and is negated with it."""
-    before = range(min(negation.cue))
-    colon = max((i for i in before if words[i] == ":"), default=0)
-    between = "".join(words[i] for i in before[colon:] if i not in negation.scope)
+    cue_start = min(negation.cue)
+    colon = max((i for i in range(cue_start) if words[i] == ":"), default=0)
+    between = "".join(words[i] for i in range(colon, cue_start) if i not in negation.scope)
     if any(map(str.isalnum, between)):
-        return {}  # Something else answers it: "Pain: 5/10, no pain at rest".
-    event = {cell.lower() for i, cell in negation.event.items() if i > colon}
-    named = takewhile(lambda i: words[i].lower() in event, reversed(range(colon)))
-    return {i: words[i] for i in named}
+        # Something else answers the heading, as in "Pain: 5/10, no pain at rest".
+        return {}
+    event_words = {cell.lower() for i, cell in negation.event.items() if i > colon}
+    heading = {}
+    for i in reversed(range(colon)):
+        if words[i].lower() not in event_words:
+            break
+        heading[i] = words[i]
+    return heading

@@ -19,10 +19,12 @@ from ..pipeline.scope_docs import sentence_to_doc
 def create_scope_corpus(
     path: Path | None, unnegated_share: float = 1.0, gold_tags: bool = True
 ) -> Callable[[Language], Iterator[Example]]:
-    """Read a DocBin (.spacy), BioScope (.xml) or *SEM columns, or a folder of such files.
+    """Make the reader of a scope corpus. A Doc to predict on has gold words, sentences and cues.
 
-    The Doc to predict on has the gold words, sentences and cues, and with `gold_tags` the tags.
-    `unnegated_share` is how many of the Docs with no negation to keep: 0 is Ghai's filtered data.
+    path: A DocBin (.spacy), BioScope (.xml) or *SEM columns, or a folder of such files.
+    unnegated_share: The share of the Docs with no negation to keep. 0 is Ghai's filtered data.
+    gold_tags: Whether the Docs to predict on also get the corpus's part-of-speech tags.
+    RETURNS: A function from a pipeline to its Examples, which are the same at every call.
     """
     if not 0 <= unnegated_share <= 1:
         raise NegnapError(f"unnegated_share is {unnegated_share}. Give a number from 0 to 1.")
@@ -31,13 +33,17 @@ def create_scope_corpus(
         if path is None:
             raise NegnapError("A scope corpus has no path. Set --paths.train and --paths.dev.")
         rng = random.Random(0)
-        files = sorted(Path(path).glob("[!.]*")) if Path(path).is_dir() else [Path(path)]
-        for file in files:
+        for file in _files_of(Path(path)):
             for reference in _read_docs(file, nlp.vocab):
                 if reference._.negations or rng.random() < unnegated_share:
-                    yield Example(_unresolved(reference, gold_tags), reference)
+                    yield Example(_doc_to_predict_on(reference, gold_tags), reference)
 
     return read
+
+
+def _files_of(path: Path) -> list[Path]:
+    """The path itself, or a folder's files that are not hidden."""
+    return sorted(path.glob("[!.]*")) if path.is_dir() else [path]
 
 
 def _read_docs(path: Path, vocab: Vocab) -> Iterator[Doc]:
@@ -52,13 +58,16 @@ def _read_docs(path: Path, vocab: Vocab) -> Iterator[Doc]:
         raise InputError(path, None, problem, "Save it with DocBin.to_disk.") from None
 
 
-def _unresolved(reference: Doc, gold_tags: bool) -> Doc:
-    words, spaces = [t.text for t in reference], [bool(t.whitespace_) for t in reference]
+def _doc_to_predict_on(reference: Doc, gold_tags: bool) -> Doc:
+    """A copy of the reference that has its cues, but not their scopes or events."""
+    words = [token.text for token in reference]
+    spaces = [bool(token.whitespace_) for token in reference]
     doc = Doc(reference.vocab, words=words, spaces=spaces)
     attributes: list[int | str] = ["SENT_START", "TAG", "POS"] if gold_tags else ["SENT_START"]
     doc.from_array(attributes, reference.to_array(attributes))  # type: ignore[arg-type]
-    doc._.negations = [
-        Negation(tuple(exact_span(doc, span.start_char, span.end_char) for span in negation.cue))
-        for negation in reference._.negations
-    ]
+    negations = []
+    for negation in reference._.negations:
+        cue = tuple(exact_span(doc, span.start_char, span.end_char) for span in negation.cue)
+        negations.append(Negation(cue))
+    doc._.negations = negations
     return doc

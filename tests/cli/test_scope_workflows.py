@@ -11,6 +11,7 @@ from spacy_negnap.extensions.negations import negations_as_json
 from spacy_negnap.formats import read_rows
 from spacy_negnap.formats.markup import parse_markup
 from spacy_negnap.formats.starsem import format_starsem, read_starsem
+from spacy_negnap.ml.scope.one_pass import OnePassScope
 from spacy_negnap.recipes.scope_data.silver import SilverLabeller
 from spacy_negnap.recipes.scope_data.variants import negated_variants
 from spacy_negnap.training.scope_student import distil_scopes
@@ -27,9 +28,12 @@ def cues(sentences):
 
 def test_resolve_reads_negation_columns_only_for_gold_cues(story, marked, tmp_path):
     odd = [marked("We had tea:c1 in the garden ."), story[0]]
-    source, bare, output = tmp_path / "odd.txt", tmp_path / "bare.txt", tmp_path / "out" / "o.txt"
+    source = tmp_path / "odd.txt"
+    bare = tmp_path / "bare.txt"
+    output = tmp_path / "out" / "o.txt"
     source.write_text(format_starsem(odd))
-    bare.write_text(format_starsem(replace(s, negations=[]) for s in odd).replace("\t***", ""))
+    without_negations = format_starsem(replace(sentence, negations=[]) for sentence in odd)
+    bare.write_text(without_negations.replace("\t***", ""))
     assert negnap("resolve", source, "--output", output, "--gold-cues") == 0
     assert cues(read_starsem(output)) == cues(odd)
     for path in (source, bare):
@@ -37,11 +41,12 @@ def test_resolve_reads_negation_columns_only_for_gold_cues(story, marked, tmp_pa
         resolved = read_starsem(output)
         assert cues(resolved) == [[], [{2: "not"}]]
         assert resolved[1].negations[0].scope == story[0].negations[0].scope
-        assert [s.tags for s in resolved] == [s.tags for s in odd]
+        assert [sentence.tags for sentence in resolved] == [sentence.tags for sentence in odd]
 
 
 def test_resolve_reads_plain_text_and_guards_its_input(tmp_path, capsys):
-    source, output = tmp_path / "my note.txt", tmp_path / "out.txt"
+    source = tmp_path / "my note.txt"
+    output = tmp_path / "out.txt"
     source.write_text("He is well.\n\nHe has\tno cough.")
     assert negnap("resolve", source, "--output", output) == 0
     sentences = read_starsem(output)
@@ -51,14 +56,15 @@ def test_resolve_reads_plain_text_and_guards_its_input(tmp_path, capsys):
     assert negnap("resolve", source, "--output", source) == 1
     assert negnap("resolve", source, "--output", output, "--model", "blank:en") == 1
     errors = capsys.readouterr().err
-    assert all(
-        part in errors for part in ("marks no cues", "overwrite an input", "no negation_scope")
-    )
+    for message in ("marks no cues", "overwrite an input", "no negation_scope"):
+        assert message in errors
     assert source.read_text().startswith("He is well.")
 
 
 def test_teacher_to_student_to_scores(story, story_file, small_encoder, tmp_path):
-    teacher, silver, student = (tmp_path / name for name in ("teacher", "silver.txt", "student"))
+    teacher = tmp_path / "teacher"
+    silver = tmp_path / "silver.txt"
+    student = tmp_path / "student"
     tagged = tmp_path / "tagged.txt"
     tagged.write_text(format_starsem([replace(story[-1], tags=["PRP", "VBD", *["NN"] * 5])]))
     train = ["scope", "train", story_file, "--encoder", small_encoder, "--learn-rate", 0.005]
@@ -84,20 +90,23 @@ def test_variants_move_the_cues_that_were_there(marked):
     sentence = replace(sentence, tags=["PRP", "VBD", *["X"] * 6], lemmas=["see"] * 8)
     variants = negated_variants([sentence], 9, seed=0)
     assert len(variants) == 2
-    assert ["He", "saw", "no", "dog", "that", "was", "not", "his"] in [v.words for v in variants]
+    assert "He saw no dog that was not his" in [" ".join(variant.words) for variant in variants]
     for variant in variants:
         assert len(variant.negations) == 2
-        assert all(variant.words[i] == c for n in variant.negations for i, c in n.cue.items())
+        for negation in variant.negations:
+            assert all(variant.words[i] == cell for i, cell in negation.cue.items())
 
 
 def test_notes_and_examples_get_silver_scopes_that_a_student_learns(
     story_file, small_encoder, root, tmp_path
 ):
-    data, assets, silver = tmp_path / "data", tmp_path / "assets", tmp_path / "silver.jsonl"
+    data = tmp_path / "data"
+    assets = tmp_path / "assets"
+    silver = tmp_path / "silver.jsonl"
     for folder in (data / "mtsamples", data / "aci-bench", data / "maccrobat", assets / "written"):
         folder.mkdir(parents=True)
     note = "She denies fever or chills, but has a cough. She is well.\nComplications: None."
-    reserved = next(t for i in range(99) if is_reserved(t := f"There is no rash on day {i}."))
+    reserved = next(filter(is_reserved, (f"There is no rash on day {day}." for day in range(99))))
     assert not is_reserved(note)
     (data / "mtsamples/mtsamples.csv").write_text(f'transcription\n"{note}"\n"{reserved}"\n')
     (data / "aci-bench/notes.csv").write_text('id,note\n1,"He has no pain in the leg."\n')
@@ -137,7 +146,8 @@ def test_notes_and_examples_get_silver_scopes_that_a_student_learns(
 def test_one_model_learns_both_conventions(story, story_file, small_encoder, tmp_path):
     text = " ".join(story[0].words)
     (tmp_path / "notes.txt").write_text("note\t" + text.replace("not ring", "«not» ⟦{-ring}⟧"))
-    model, output = tmp_path / "model", tmp_path / "out.txt"
+    model = tmp_path / "model"
+    output = tmp_path / "out.txt"
     train = ["scope", "train", story_file, "--one-pass", "--written", tmp_path / "notes.txt"]
     train += ["--encoder", small_encoder, "--learn-rate", 0.005, "--epochs", 150]
     assert negnap(*train, "--output", model) == 0
@@ -152,8 +162,10 @@ def test_one_model_learns_both_conventions(story, story_file, small_encoder, tmp
 def test_teachers_find_the_cues_of_prose_that_repeats_no_test(
     story, story_file, scope_nlp, tmp_path
 ):
-    scope_nlp.to_disk(teacher := tmp_path / "teacher")
-    (prose := tmp_path / "prose").mkdir()
+    teacher = tmp_path / "teacher"
+    scope_nlp.to_disk(teacher)
+    prose = tmp_path / "prose"
+    prose.mkdir()
     lines = ["# A comment with no use.", "The vicar never came.", " ".join(story[0].words)]
     (prose / "a.txt").write_text("\n".join(lines))
     label = ["scope", "label", "--teacher", teacher, teacher, "--prose", prose]
@@ -174,7 +186,8 @@ def test_teachers_find_the_cues_of_prose_that_repeats_no_test(
 def test_a_mentions_label_overrules_the_teachers_scope(scope_nlp, bundled, markup, scope, event):
     teacher = scope_nlp.get_pipe("negation_scope").network
     labeller = SilverLabeller(teacher, bundled.get_pipe("negation_classifier"))
-    ((negation,),) = (row["negations"] for row in labeller([parse_markup(markup)]))
+    (row,) = labeller([parse_markup(markup)])
+    (negation,) = row["negations"]
     assert [span["text"] for span in negation["scope"]] == scope
     assert [span["text"] for span in negation["event"]] == event
 
@@ -194,8 +207,37 @@ def test_a_student_answers_what_it_is_sure_of_and_is_saved(scope_nlp, tmp_path):
         assert negations_as_json(loaded(text)) == negations_as_json(scope_nlp(text))
 
 
+def test_distil_saves_a_pipeline_and_a_bundle_with_one_student(scope_nlp, tmp_path, capsys):
+    data = tmp_path / "data"
+    for folder in (data / "mtsamples", data / "aci-bench"):
+        folder.mkdir(parents=True)
+    notes = [f"She denies {sign}." for sign in "fever cough rash pain nausea chills".split()]
+    (data / "mtsamples/mtsamples.csv").write_text("\n".join(["transcription", *notes]))
+    (data / "aci-bench/notes.csv").write_text("id,note\n1,He has no pain in the leg.\n")
+    scope_nlp.to_disk(tmp_path / "teacher")
+    # A project passes an empty value for a variable that is not set.
+    options = ["--data", data, "--evaluation", "", "--epochs", 1, "--tolerance", 1]
+    options += ["--output", tmp_path / "final", "--bundle", tmp_path / "bundle"]
+    assert negnap("scope", "distil", tmp_path / "teacher", *options) == 0
+    assert "The student passes on" in capsys.readouterr().out
+
+    saved = spacy.load(tmp_path / "final").get_pipe("negation_scope").network
+    # Where every answer may change, the narrowest band is enough.
+    assert saved.student.settings["band"] == 0.5
+    assert saved.student.settings["trained"]
+    assert OnePassScope.from_disk(tmp_path / "bundle").to_files() == saved.to_files()
+    # Without its student, the network is the teacher as it was.
+    teacher = scope_nlp.get_pipe("negation_scope").network.clone()
+    saved.student = teacher.student = None
+    assert saved.to_files() == teacher.to_files()
+
+    assert negnap("scope", "distil", "blank:en", *options) == 1
+    assert "no scope transformer" in capsys.readouterr().err
+
+
 def test_resolve_reads_notes_and_writes_offsets(tmp_path):
-    notes, output = tmp_path / "notes.csv", tmp_path / "out.jsonl"
+    notes = tmp_path / "notes.csv"
+    output = tmp_path / "out.jsonl"
     notes.write_text('note_id,text\nn 1,"Café 😀.\nHe has no cough."\nn2,He is well.\n', "utf8")
     (tmp_path / "more").mkdir()
     (tmp_path / "more" / "c.txt").write_text("No rash.")
@@ -204,10 +246,11 @@ def test_resolve_reads_notes_and_writes_offsets(tmp_path):
     assert (first["id"], second["negations"], len(third["negations"])) == ("n 1", [], 1)
     (negation,) = first["negations"]
     assert [span["text"] for span in negation["scope"]] == ["He has", "cough"]
-    for span in (span for part in negation.values() for span in part):
+    for span in negation["cue"] + negation["scope"] + negation["event"]:
         assert first["text"][span["start"] : span["end"]] == span["text"]
     assert negnap("resolve", notes, "-o", tmp_path / "out.txt") == 0
-    assert [s.document for s in read_starsem(tmp_path / "out.txt")] == ["n_1", "n_1", "n2"]
+    sentences = read_starsem(tmp_path / "out.txt")
+    assert [sentence.document for sentence in sentences] == ["n_1", "n_1", "n2"]
     assert negnap("resolve", notes, tmp_path / "out.txt", "-o", output) == 1
     assert negnap("resolve", tmp_path / "out.txt", "-o", tmp_path / "o", "--format", "jsonl") == 0
     assert [row["id"] for row in read_rows(tmp_path / "o")] == ["n_1-0", "n_1-1", "n2-0"]

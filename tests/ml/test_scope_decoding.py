@@ -1,4 +1,4 @@
-from itertools import product
+from itertools import pairwise, product
 
 import pytest
 import torch
@@ -8,23 +8,26 @@ from spacy_negnap.ml.scope.crf import CRF
 from spacy_negnap.ml.scope.cues import Affixes, cue_tags, cues_from_tags
 from spacy_negnap.ml.scope.tags import AFTER, BEFORE, FIRST, GAP, INSIDE, LAST, ONLY, scope_tags
 from spacy_negnap.ml.scope.universal_tags import universal_tag
-from spacy_negnap.types import NegationCells
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_the_crf_agrees_with_listing_every_path(seed):
     torch.manual_seed(seed)
     follows = [[0, 1], [1, 2], [0, 2]]
-    crf = CRF(follows, first=[0, 1], last=[1, 2])
+    first = [0, 1]
+    last = [1, 2]
+    crf = CRF(follows, first=first, last=last)
     transitions = torch.randn(3, 3)
-    emissions, lengths = torch.randn(3, 4, 3), [4, 1, 3]
-    real = torch.arange(4) < torch.tensor(lengths)[:, None]
-    losses = crf.loss(transitions, emissions, torch.ones(3, 4, dtype=torch.long), real)
+    emissions = torch.randn(3, 4, 3)
+    lengths = [4, 1, 3]
+    is_word = torch.arange(4) < torch.tensor(lengths)[:, None]
+    losses = crf.loss(transitions, emissions, torch.ones(3, 4, dtype=torch.long), is_word)
     for row, path in enumerate(crf.decode(transitions.numpy(), emissions.numpy(), lengths)):
         scores = {}
         for tags in product(range(3), repeat=lengths[row]):
-            moves = list(zip(tags, tags[1:], strict=False))
-            if tags[0] != 2 and tags[-1] != 0 and all(b in follows[a] for a, b in moves):
+            moves = list(pairwise(tags))
+            are_moves_allowed = all(after in follows[before] for before, after in moves)
+            if tags[0] in first and tags[-1] in last and are_moves_allowed:
                 emitted = sum(emissions[row, i, tag] for i, tag in enumerate(tags))
                 scores[tags] = emitted + sum(transitions[move] for move in moves)
         assert tuple(path) == max(scores, key=scores.get)
@@ -50,9 +53,7 @@ def test_cue_tags_give_back_the_cues(story):
     assert affixes == Affixes(["un"], ["less"])
     for sentence in story:
         cues = cues_from_tags(sentence.words, cue_tags(sentence), affixes)
-        assert [NegationCells(cue) for cue in cues] == [
-            NegationCells(negation.cue) for negation in sentence.negations
-        ]
+        assert cues == [negation.cue for negation in sentence.negations]
 
 
 @pytest.mark.parametrize(
@@ -70,4 +71,5 @@ def test_the_papers_affix_rule_ignores_the_network(word, cue, scope):
 
 
 def test_universal_tags():
-    assert [universal_tag(t) for t in ("VBZ", "NOUN", "``", "??")] == ["VERB", "NOUN", "PUNCT", "X"]
+    tags = ["VBZ", "NOUN", "``", "??"]
+    assert [universal_tag(tag) for tag in tags] == ["VERB", "NOUN", "PUNCT", "X"]

@@ -19,7 +19,12 @@ TEXTS = [
 
 
 def texts(doc):
+    """For each negation, the texts of its cue, its scope and its event."""
     return [[[span.text for span in part] for part in negation] for negation in doc._.negations]
+
+
+def cue_texts(doc):
+    return [cue for cue, _, _ in texts(doc)]
 
 
 def pipeline(**config):
@@ -51,8 +56,9 @@ def test_the_bundled_model_on_raw_text(scope_nlp, text, expected):
 
 def test_events_and_token_flags(scope_nlp):
     doc = scope_nlp(TEXTS[0])
-    assert texts(doc)[0][2] == ["ring"]
-    assert [t.i for t in doc if t._.in_negation_scope] == [0, 1, 3, 4, 5]
+    ((_, _, event),) = texts(doc)
+    assert event == ["ring"]
+    assert [token.i for token in doc if token._.in_negation_scope] == [0, 1, 3, 4, 5]
 
 
 def test_results_do_not_depend_on_batches_workers_or_storage(scope_nlp, tmp_path):
@@ -66,10 +72,10 @@ def test_results_do_not_depend_on_batches_workers_or_storage(scope_nlp, tmp_path
 
 def test_a_sentence_longer_than_the_encoder_is_read_to_its_end(scope_nlp):
     doc = scope_nlp("we walked on and " * 200 + "x" * 5000 + " and then he did not speak")
-    assert texts(doc)[-1][0] == ["not"]
+    assert cue_texts(doc)[-1] == ["not"]
     assert doc[-1]._.in_negation_scope
     dense = scope_nlp("no " + "qzxjvkqzxjvk " * 300)
-    assert texts(dense)[0][0] == ["no"]
+    assert cue_texts(dense)[0] == ["no"]
 
 
 def test_given_cues_are_kept_even_across_sentences():
@@ -86,9 +92,9 @@ def test_cues_from_the_lexicon():
     with pytest.raises(NegnapError, match="before this one"):
         nlp("No rash.")
     nlp.add_pipe("negation_cues", first=True)
-    found = texts(nlp("She is not only tired but ill. The film shows no evidence of fracture."))
-    assert len(found) == 1
-    assert found[0][1][-1].endswith("fracture")
+    doc = nlp("She is not only tired but ill. The film shows no evidence of fracture.")
+    ((_, scope, _),) = texts(doc)
+    assert scope[-1].endswith("fracture")
 
 
 def test_use_sents_follows_the_docs_boundaries():
@@ -102,10 +108,10 @@ def test_use_sents_follows_the_docs_boundaries():
 def test_initializing_keeps_the_bundled_model_and_updating_changes_it(story_file):
     nlp = pipeline()
     optimizer = nlp.initialize()
-    assert texts(nlp(TEXTS[1]))[0][0] == ["un"]
+    assert cue_texts(nlp(TEXTS[1])) == [["un"]]
     example = next(create_scope_corpus(story_file)(nlp))
     example.reference._.negations = [Negation((example.reference[4:5],))]
     optimizer.learn_rate = 2e-4
     for _ in range(8):
         nlp.update([example], sgd=optimizer)
-    assert [cue for cue, _, _ in texts(nlp(example.text))] == [["the"]]
+    assert cue_texts(nlp(example.text)) == [["the"]]

@@ -43,7 +43,8 @@ def test_an_item_is_read_after_its_header(text, expected):
     ],
 )
 def test_what_could_be_a_cue(text, expected):
-    assert [" ".join(c.values()) for p in passages(text) for c in FINDER(p)] == expected
+    candidates = [cells for passage in passages(text) for cells in FINDER(passage)]
+    assert [" ".join(cells.values()) for cells in candidates] == expected
 
 
 PARTS = ["no", "Denies:", "\n", "\n- ", " ", "\t", ".,", "?", "☐", "-", "rash", "É", "\r\n", ". "]
@@ -54,12 +55,13 @@ PARTS = ["no", "Denies:", "\n", "\n- ", " ", "\t", ".,", "?", "☐", "-", "rash"
 def test_every_word_is_read_and_a_given_cue_comes_back(text, data):
     doc = NLP(text)
     tokens = [token for token in doc if not token.is_space]
-    given = []
+    cues = []
     if tokens:
-        cue = data.draw(st.sampled_from(tokens))
-        given.append(Negation((doc[cue.i : cue.i + 1],)))
-    view = DocPassages(doc, given, LEXICON, use_sents=False)
+        token = data.draw(st.sampled_from(tokens))
+        cues.append(doc[token.i : token.i + 1])
+    view = DocPassages(doc, [Negation((cue,)) for cue in cues], LEXICON, use_sents=False)
     assert "".join(view.words) == "".join(text.split())
-    assert {i for row in view.rows for i in row} == set(range(len(view.words)))
+    assert {i for indices in view.word_indices for i in indices} == set(range(len(view.words)))
     found = view.to_negations(view.sentences())
-    assert [[span.text for span in n.cue] for n in found] == [[n.cue[0].text] for n in given]
+    found_cues = [[span.text for span in negation.cue] for negation in found]
+    assert found_cues == [[cue.text] for cue in cues]

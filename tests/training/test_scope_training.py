@@ -12,11 +12,12 @@ from spacy_negnap.errors import NegnapError, NegnapWarning
 from spacy_negnap.training.scope_reader import create_scope_corpus
 
 CONFIGS = Path(__file__).parents[2] / "configs"
-TRANSFORMER, BILSTM = "spacy_negnap.ScopeTransformer.v1", "spacy_negnap.ScopeBiLSTM.v1"
+TRANSFORMER = "spacy_negnap.ScopeTransformer.v1"
+BILSTM = "spacy_negnap.ScopeBiLSTM.v1"
 ONE_PASS = "spacy_negnap.OnePassScope.v1"
 
 
-def overfit(nlp, story_file, steps, rate):
+def overfit(nlp, story_file, *, steps, rate):
     fix_random_seed(0)
     examples = list(create_scope_corpus(story_file)(nlp))
     nlp.get_pipe("negation_scope").initialize(lambda: examples)
@@ -42,7 +43,7 @@ def test_a_transformer_overfits_and_reloads(kind, decoder, small_encoder, story_
     nlp.add_pipe("negation_scope", config={"model": model})
     with pytest.warns(NegnapWarning, match="untrained"):
         nlp("No tea.")
-    examples = overfit(nlp, story_file, 200, 0.003)
+    examples = overfit(nlp, story_file, steps=200, rate=0.003)
     nlp.to_disk(tmp_path)
     for pipeline in (nlp, spacy.load(tmp_path)):
         scores = pipeline.evaluate(examples)
@@ -54,19 +55,19 @@ def test_a_transformer_overfits_and_reloads(kind, decoder, small_encoder, story_
 )
 def test_a_bilstm_overfits_and_reloads(settings, small_vectors, story_file, tmp_path):
     nlp = bilstm(small_vectors, **settings)
-    examples = overfit(nlp, story_file, 60, 0.01)
+    examples = overfit(nlp, story_file, steps=60, rate=0.01)
     nlp.to_disk(tmp_path)
     assert spacy.load(tmp_path).evaluate(examples)["scope_match_b_f"] == 1
 
 
 def test_a_bilstm_says_what_it_lacks(small_vectors, story_file):
     with pytest.raises(NegnapError, match="needs word vectors"):
-        overfit(bilstm(None), story_file, 0, 0)
+        overfit(bilstm(None), story_file, steps=0, rate=0)
     with pytest.raises(NegnapError, match="does not find cues"):
-        overfit(bilstm(small_vectors, cues="model"), story_file, 0, 0)
+        overfit(bilstm(small_vectors, cues="model"), story_file, steps=0, rate=0)
     nlp = bilstm(small_vectors, cues="negation_cues")
     nlp.add_pipe("negation_cues", first=True)
-    overfit(nlp, story_file, 30, 0.01)
+    overfit(nlp, story_file, steps=30, rate=0.01)
     with pytest.raises(NegnapError, match="put a tagger earlier"):
         nlp("She did not ring")
     nlp.add_pipe("attribute_ruler", first=True).add([[{}]], {"TAG": "NN"})
@@ -101,7 +102,8 @@ def test_the_reader_filters_and_hides_scopes(story_file):
 
 @pytest.mark.parametrize("config", ["scope.cfg", "scope_bilstm.cfg"])
 def test_spacy_train(config, small_encoder, small_vectors, story_file, tmp_path):
-    references = [e.reference for e in create_scope_corpus(story_file)(spacy.blank("en"))]
+    examples = create_scope_corpus(story_file)(spacy.blank("en"))
+    references = [example.reference for example in examples]
     DocBin(store_user_data=True, docs=references).to_disk(tmp_path / "train.spacy")
     overrides = {
         "paths.train": str(tmp_path / "train.spacy"),

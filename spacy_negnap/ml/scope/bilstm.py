@@ -1,10 +1,9 @@
 """The scope resolver of Ghai (2019): a stacked BiLSTM over word, cue and tag embeddings."""
 
-from collections.abc import Iterable, Sequence
-from contextlib import nullcontext
+from collections.abc import Sequence
 from typing import Any
 
-import numpy
+import numpy as np
 import torch
 from spacy.vocab import Vocab
 from thinc.api import to_numpy
@@ -19,24 +18,30 @@ from .cells import Instance, instances, scope_cells
 from .network import ScopeNetwork
 from .universal_tags import universal_tag
 
-FEATURES = ("words", "pos", "upos")
-
+_FEATURES = ("words", "pos", "upos")
+# The ids of the cue embeddings. Among the tag embeddings, an unknown tag also counts as padding.
+_CUE_IDS = range(3)
+_PADDING, _NOT_CUE, _CUE = _CUE_IDS
+# PyTorch's cross entropy skips a target that has this value.
+_IGNORED = -100
 _CNN_KERNELS = (3, 5, 7)
 _CNN_FILTERS = 100
-_IGNORED = -100
 
 
 class BiLSTM(ScopeNetwork):
     """Says for each word whether it is in the scope of a given cue.
 
     The word vectors stay fixed, and are kept in the pipeline's vocab and not here.
+
+    settings: As `create` makes them.
+    encoder: Always None. Loading a saved network passes it.
     """
 
     kind = "scope_bilstm"
 
     def __init__(self, settings: dict[str, Any], encoder: None = None) -> None:
         super().__init__(settings)
-        self.tag_ids = {tag: i for i, tag in enumerate(settings["tags"], 1)}
+        self.tag_ids = {tag: i for i, tag in enumerate(settings["tags"], start=1)}
 
     def build_module(self) -> nn.Module:
         return _Layers(self.settings)
@@ -51,17 +56,32 @@ class BiLSTM(ScopeNetwork):
         feature_width: int = 50,
         dropout: float = 0.5,
         cnn_init: bool = False,
-        vector_width: int = 0,
-        tags: Sequence[str] = (),
     ) -> "BiLSTM":
-        """The defaults are the paper's. `prepared` fills in the last two."""
-        if features not in FEATURES:
-            raise NegnapError(f"There are no features {features!r}. Use {', '.join(FEATURES)}.")
+        """Make an untrained network, which must then be `prepared`. The defaults are the paper's.
+
+        features: The tags that it reads: "pos", "upos" for universal tags, or "words" for none.
+        width: The hidden size in each direction.
+        depth: The number of stacked layers.
+        feature_width: The size of the cue and tag embeddings.
+        dropout: The dropout rate after each layer.
+        cnn_init: Whether each LSTM starts from a CNN's summary of the sentence.
+        """
+        if features not in _FEATURES:
+            raise NegnapError(f"There are no features {features!r}. Use {', '.join(_FEATURES)}.")
         if not 0 <= dropout < 1:
             raise NegnapError(f"The dropout is {dropout}. Give a number from 0 to under 1.")
-        sizes = {"width": width, "depth": depth, "feature_width": feature_width}
-        inputs = {"features": features, "vector_width": vector_width, "tags": list(tags)}
-        return cls({**sizes, **inputs, "dropout": dropout, "cnn_init": cnn_init})
+        settings = {
+            "width": width,
+            "depth": depth,
+            "feature_width": feature_width,
+            "features": features,
+            # `prepared` fills in these two.
+            "vector_width": 0,
+            "tags": [],
+            "dropout": dropout,
+            "cnn_init": cnn_init,
+        }
+        return cls(settings)
 
     def prepared(self, sentences: Sequence[Sentence], vocab: Vocab) -> "BiLSTM":
         if self.settings["trained"]:
@@ -87,39 +107,48 @@ class BiLSTM(ScopeNetwork):
     def training_instances(self, sentences: Sequence[Sentence]) -> list[Instance]:
         return self.windows(instances(sentences, filtered=False))
 
-    def _logits(self, batch: Sequence[Instance]) -> Tensor:
-        lengths = torch.tensor([[len(s.words)] for s, _ in batch], device=self.device)
-        return self.module(self._embed(batch), lengths)
-
     def __call__(self, batch: Sequence[Instance]) -> Tensor:
-        truth = self._pad(
-            ([int(i in n.scope) for i in range(len(s.words))] for s, n in batch), _IGNORED
-        )
-        # On a GPU, autocast would run the LSTM in float16, where its gradients vanish.
-        with mixed_precision(truth.device, training=True) if truth.is_cpu else nullcontext():
+        scope_rows = []
+        for sentence, negation in batch:
+            scope_rows.append([int(i in negation.scope) for i in range(len(sentence.words))])
+        truth = self._pad(scope_rows, _IGNORED)
+        if truth.is_cpu:
+            with mixed_precision(truth.device, training=True):
+                logits = self._logits(batch)
+        else:
+            # On a GPU, autocast would run the LSTM in float16, where its gradients vanish.
             logits = self._logits(batch)
         return nn.functional.cross_entropy(logits.transpose(1, 2), truth)
 
     @torch.no_grad()
     def _resolving(self, batch: Sequence[Instance]) -> Pausable[list[NegationCells]]:
-        resolved = []
-        rows = self._logits(batch).argmax(-1).tolist()
-        for (sentence, given), row in zip(batch, rows, strict=True):
-            inside = [i for i in range(len(sentence.words)) if row[i]]
-            resolved.append(
-                NegationCells(given.cue, scope_cells(sentence.words, given.cue, inside))
-            )
-        return done(resolved)
+        scope_rows = self._logits(batch).argmax(-1).tolist()
+        negations = []
+        for (sentence, given), is_inside in zip(batch, scope_rows, strict=True):
+            inside = [i for i in range(len(sentence.words)) if is_inside[i]]
+            scope = scope_cells(sentence.words, given.cue, inside)
+            negations.append(NegationCells(given.cue, scope))
+        return done(negations)
+
+    def _logits(self, batch: Sequence[Instance]) -> Tensor:
+        """For each instance and word, a score for outside the scope and one for inside."""
+        lengths = [[len(sentence.words)] for sentence, _ in batch]
+        return self.module(self._embed(batch), torch.tensor(lengths, device=self.device))
 
     def _embed(self, batch: Sequence[Instance]) -> Tensor:
-        cues = self._pad([1 + (i in n.cue) for i in range(len(s.words))] for s, n in batch)
-        parts = [
-            self._pad(self._vectors(s.words) for s, _ in batch),
-            self.module.cue_embedding(cues),
-        ]
+        """For each instance and word: its vector, its cue embedding, and any tag embedding."""
+        vector_rows = []
+        cue_rows = []
+        for sentence, negation in batch:
+            words = sentence.words
+            vector_rows.append(self._vectors(words))
+            cue_rows.append([_CUE if i in negation.cue else _NOT_CUE for i in range(len(words))])
+        parts = [self._pad(vector_rows), self.module.cue_embedding(self._pad(cue_rows))]
         if self.tag_ids:
-            tags = self._pad([self.tag_ids.get(tag, 0) for tag in self._tags(s)] for s, _ in batch)
-            parts.append(self.module.tag_embedding(tags))
+            tag_rows = []
+            for sentence, _ in batch:
+                tag_rows.append([self.tag_ids.get(tag, _PADDING) for tag in self._tags(sentence)])
+            parts.append(self.module.tag_embedding(self._pad(tag_rows)))
         return torch.cat(parts, dim=-1)
 
     def _tags(self, sentence: Sentence) -> list[str]:
@@ -131,13 +160,16 @@ class BiLSTM(ScopeNetwork):
                 "The scope BiLSTM reads part-of-speech tags, and this text has none. Use a corpus "
                 'with tags, put a tagger earlier in the pipeline, or train with features = "words".'
             )
-        return sentence.tags if features == "pos" else [universal_tag(t) for t in sentence.tags]
+        if features == "pos":
+            return sentence.tags
+        return [universal_tag(tag) for tag in sentence.tags]
 
-    def _vectors(self, words: Sequence[str]) -> numpy.ndarray:
-        known = (word if self.vocab.has_vector(word) else word.lower() for word in words)
-        return numpy.stack([to_numpy(self.vocab.get_vector(word)) for word in known])
+    def _vectors(self, words: Sequence[str]) -> np.ndarray:
+        """A word that has no vector as it is written is looked up in lower case."""
+        keys = (word if self.vocab.has_vector(word) else word.lower() for word in words)
+        return np.stack([to_numpy(self.vocab.get_vector(key)) for key in keys])
 
-    def _pad(self, rows: Iterable[Any], value: int = 0) -> Tensor:
+    def _pad(self, rows: Sequence[list[int] | np.ndarray], value: int = _PADDING) -> Tensor:
         tensors = [torch.as_tensor(row) for row in rows]
         padded = pad_sequence(tensors, batch_first=True, padding_value=value)
         return padded.to(self.device)
@@ -146,33 +178,41 @@ class BiLSTM(ScopeNetwork):
 class _Layers(nn.Module):
     def __init__(self, settings: dict[str, Any]) -> None:
         super().__init__()
-        width, depth, feature_width = (settings[k] for k in ("width", "depth", "feature_width"))
-        tags, self.dropout = settings["tags"], settings["dropout"]
-        self.cue_embedding = nn.Embedding(3, feature_width, padding_idx=0)
-        self.tag_embedding = nn.Embedding(len(tags) + 1, feature_width, padding_idx=0)
-        n_in = settings["vector_width"] + feature_width * (2 if tags else 1)
-        sizes = [n_in] + [2 * width] * (depth - 1)
+        width = settings["width"]
+        feature_width = settings["feature_width"]
+        tags = settings["tags"]
+        self.dropout = settings["dropout"]
+        self.cue_embedding = nn.Embedding(len(_CUE_IDS), feature_width, padding_idx=_PADDING)
+        self.tag_embedding = nn.Embedding(len(tags) + 1, feature_width, padding_idx=_PADDING)
+        input_width = settings["vector_width"] + feature_width
+        if tags:
+            input_width += feature_width
+        sizes = [input_width] + [2 * width] * (settings["depth"] - 1)
         # A module for each direction keeps padding out of the backward states without packing,
         # which would rule out PyTorch's fast CPU kernel.
-        self.forwards = nn.ModuleList(nn.LSTM(n, width, batch_first=True) for n in sizes)
-        self.backwards = nn.ModuleList(nn.LSTM(n, width, batch_first=True) for n in sizes)
+        self.forwards = nn.ModuleList(nn.LSTM(size, width, batch_first=True) for size in sizes)
+        self.backwards = nn.ModuleList(nn.LSTM(size, width, batch_first=True) for size in sizes)
         self.output = nn.Linear(2 * width, 2)
-        self.summary = _SentenceCNN(n_in, width) if settings["cnn_init"] else None
+        self.summary = _SentenceCNN(input_width, width) if settings["cnn_init"] else None
 
     def forward(self, states: Tensor, lengths: Tensor) -> Tensor:
-        steps = torch.arange(states.shape[1], device=states.device)[None]
-        mirror = torch.where(steps < lengths, lengths - 1 - steps, steps)
-        rows = torch.arange(len(states), device=states.device)[:, None]
-        start = None
+        """`states` are the embedded words, and `lengths` is a column of the rows' word counts."""
+        row_count, step_count, _ = states.shape
+        rows = torch.arange(row_count, device=states.device)[:, None]
+        steps = torch.arange(step_count, device=states.device)[None]
+        is_word = steps < lengths
+        # Indexing by this reverses each row's words, and leaves its padding at the end.
+        reversed_steps = torch.where(is_word, lengths - 1 - steps, steps)
+        initial_state = None
         if self.summary is not None:
-            hidden = self.summary(states, steps < lengths)[None]
-            start = (hidden, torch.zeros_like(hidden))
-        for forwards, backwards in zip(self.forwards, self.backwards, strict=True):
-            left = forwards(states, start)[0]
-            right = backwards(states[rows, mirror], start)[0][rows, mirror]
-            states = torch.cat([left, right], dim=-1)
+            hidden = self.summary(states, is_word)[None]
+            initial_state = (hidden, torch.zeros_like(hidden))
+        for forward_lstm, backward_lstm in zip(self.forwards, self.backwards, strict=True):
+            from_left, _ = forward_lstm(states, initial_state)
+            from_right, _ = backward_lstm(states[rows, reversed_steps], initial_state)
+            states = torch.cat([from_left, from_right[rows, reversed_steps]], dim=-1)
             if self.training and self.dropout:
-                # Several times as fast on a CPU as nn.Dropout.
+                # On a CPU this is several times as fast as nn.Dropout.
                 keep = torch.rand(states.shape, device=states.device) >= self.dropout
                 states = states * keep / (1 - self.dropout)
         return self.output(states).float()
@@ -181,13 +221,14 @@ class _Layers(nn.Module):
 class _SentenceCNN(nn.Module):
     """Sums a sentence up as the first hidden state of each LSTM."""
 
-    def __init__(self, n_in: int, width: int) -> None:
+    def __init__(self, input_width: int, width: int) -> None:
         super().__init__()
         self.convolutions = nn.ModuleList(
-            nn.Conv1d(n_in, _CNN_FILTERS, size, padding=size // 2) for size in _CNN_KERNELS
+            nn.Conv1d(input_width, _CNN_FILTERS, size, padding=size // 2) for size in _CNN_KERNELS
         )
         self.project = nn.Linear(_CNN_FILTERS * len(_CNN_KERNELS), width)
 
-    def forward(self, inputs: Tensor, real: Tensor) -> Tensor:
-        maps = torch.cat([conv(inputs.transpose(1, 2)) for conv in self.convolutions], dim=1)
-        return self.project((maps.relu() * real[:, None]).amax(dim=2)).tanh()
+    def forward(self, inputs: Tensor, is_word: Tensor) -> Tensor:
+        maps = [convolution(inputs.transpose(1, 2)) for convolution in self.convolutions]
+        without_padding = torch.cat(maps, dim=1).relu() * is_word[:, None]
+        return self.project(without_padding.amax(dim=2)).tanh()

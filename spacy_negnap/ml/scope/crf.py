@@ -1,46 +1,88 @@
-"""A linear-chain conditional random field."""
+"""A linear-chain conditional random field.
 
-from typing import Any
+A CRF gets more whole scopes right than a decision for each word.
+"""
+
+from typing import TYPE_CHECKING
 
 import numpy as np
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 _FORBIDDEN = -1e4
 
 
 class CRF:
-    """`follows[a]` lists the tags that may come after tag `a`. Padding is on the right."""
+    """Scores and decodes sequences of tags. It holds only the rules, and is given its weights.
+
+    In a batch each row is one sequence, padded on the right.
+
+    follows: For each tag, the tags that may come next.
+    first: The tags that may start a sequence.
+    last: The tags that may end a sequence.
+    """
 
     def __init__(self, follows: list[list[int]], *, first: list[int], last: list[int]) -> None:
         tags = np.arange(len(follows))
-        allowed = [np.isin(tags, row) for row in (first, last, *follows)]
-        self._bans = np.where(allowed, 0.0, _FORBIDDEN)
 
-    def loss(self, transitions: Any, emissions: Any, tags: Any, real: Any) -> Any:
-        """The negative log likelihood of each row's tags. It takes PyTorch tensors."""
-        bans = emissions.new_tensor(self._bans)
-        transitions = transitions + bans[2:]
-        gold = (emissions.gather(2, tags[..., None])[..., 0] * real).sum(1)
-        gold = gold + (transitions[tags[:, :-1], tags[:, 1:]] * real[:, 1:]).sum(1)
-        total = bans[0] + emissions[:, 0]
-        for step, emission in enumerate(emissions.unbind(1)[1:], 1):
-            moved = (total[:, :, None] + transitions).logsumexp(1) + emission
-            total = moved.where(real[:, step, None], total)
-        return (total + bans[1]).logsumexp(1) - gold
+        def penalties(allowed: list[int]) -> np.ndarray:
+            return np.where(np.isin(tags, allowed), 0.0, _FORBIDDEN)
+
+        self._first_penalties = penalties(first)
+        self._last_penalties = penalties(last)
+        self._transition_penalties = np.stack([penalties(allowed) for allowed in follows])
+
+    def loss(
+        self, transitions: "Tensor", emissions: "Tensor", tags: "Tensor", is_word: "Tensor"
+    ) -> "Tensor":
+        """The negative log likelihood of each row's gold tags.
+
+        transitions: The learned score of going from each tag (row) to each tag (column).
+        emissions: A score for each row, word and tag.
+        tags: The gold tag for each row and word.
+        is_word: For each row and word, False where it is padding.
+        """
+        transitions = transitions + emissions.new_tensor(self._transition_penalties)
+        gold_emissions = emissions.gather(2, tags[..., None])[..., 0]
+        gold_score = (gold_emissions * is_word).sum(1)
+        gold_transitions = transitions[tags[:, :-1], tags[:, 1:]]
+        gold_score = gold_score + (gold_transitions * is_word[:, 1:]).sum(1)
+
+        # The forward algorithm: `totals` sums up the paths so far that end in each tag.
+        totals = emissions.new_tensor(self._first_penalties) + emissions[:, 0]
+        for step, emission in enumerate(emissions.unbind(1)[1:], start=1):
+            extended = (totals[:, :, None] + transitions).logsumexp(1) + emission
+            totals = extended.where(is_word[:, step, None], totals)
+        all_paths_score = (totals + emissions.new_tensor(self._last_penalties)).logsumexp(1)
+        return all_paths_score - gold_score
 
     def decode(
         self, transitions: np.ndarray, emissions: np.ndarray, lengths: list[int]
     ) -> list[list[int]]:
-        """Each row's best tags."""
-        transitions, steps = transitions + self._bans[2:], emissions.transpose(1, 0, 2)
-        best, sources = [self._bans[0] + steps[0]], []
-        for emission in steps[1:]:
-            moves = best[-1][:, :, None] + transitions
-            sources.append(moves.argmax(1))
-            best.append(moves.max(1) + emission)
+        """Find each row's best tags, by the Viterbi algorithm.
+
+        transitions: The learned score of going from each tag (row) to each tag (column).
+        emissions: A score for each row, word and tag.
+        lengths: How many words each row has.
+        """
+        transitions = transitions + self._transition_penalties
+        emissions_by_step = emissions.transpose(1, 0, 2)
+        # For each step, row and tag: the score of the best path that ends there, and the tag
+        # that the path has one step earlier.
+        best_scores = [self._first_penalties + emissions_by_step[0]]
+        backpointers = []
+        for emission in emissions_by_step[1:]:
+            moves = best_scores[-1][:, :, None] + transitions
+            backpointers.append(moves.argmax(1))
+            best_scores.append(moves.max(1) + emission)
+
         paths = []
         for row, length in enumerate(lengths):
-            path = [int(np.argmax(best[length - 1][row] + self._bans[1]))]
-            for source in reversed(sources[: length - 1]):
-                path.append(int(source[row, path[-1]]))
-            paths.append(path[::-1])
+            last_tag = int(np.argmax(best_scores[length - 1][row] + self._last_penalties))
+            path = [last_tag]
+            for previous_tags in reversed(backpointers[: length - 1]):
+                path.append(int(previous_tags[row, path[-1]]))
+            path.reverse()
+            paths.append(path)
         return paths

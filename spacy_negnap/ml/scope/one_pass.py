@@ -1,6 +1,6 @@
-"""One pass for each word that could be a cue, which says if it is, and its scope and event.
+"""One pass for each candidate, which says whether it is a cue, and finds its scope and event.
 
-Text with no such word never reaches the encoder. The model sees the lexicon's matches and the
+Text with no candidate never reaches the encoder. The model sees the lexicon's matches and the
 layout as the classifier does.
 """
 
@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from spacy.vocab import Vocab
@@ -16,56 +16,82 @@ from spacy.vocab import Vocab
 from ...lang import DEFAULT_LANGUAGE, load_language
 from ...lexicon import Cue
 from ...text.contexts import Context
-from ...types import NEGATED, Cells, NegationCells, Sentence
+from ...types import NEGATED, Cells, NegationCells, Range, Sentence
 from ..arrays import linear
-from ..encoder.wordpieces import EncoderInput
-from ..mention.features import FIRST_FEATURES, Features
+from ..mention.features import FIRST_FEATURES, ContextPieces, Features
 from ..pausable import Pausable
 from ..student import WithStudent
-from .candidates import CONVENTIONS, NOTES, SEM, CandidateFinder, Passage, normal
-from .cells import Instance, instances
-from .transformer import IS_INSIDE, MARKS, ScopeTransformer, WordScores, cue_marks, pad, spell
+from .candidates import CONVENTIONS, NOTES, SEM, CandidateFinder, Passage, normalized
+from .cells import Instance
+from .inputs import (
+    MARKS,
+    EncodedInstance,
+    EncodedInstances,
+    as_batch,
+    cue_marks,
+    fit_to_encoder,
+    pad,
+    respelled,
+)
+from .tags import IS_INSIDE
+from .transformer import ScopeTransformer, WordScores
 
-# Elsewhere words are set apart, as a corpus of tokens has them.
-_TIGHT = frozenset("-−–—+/")
+if TYPE_CHECKING:
+    from torch import Tensor
+
+# A word stays joined to these signs if the text has it so. Any other two words are read with a
+# space between them, as a corpus of tokens has them.
+_JOINING_SIGNS = frozenset("-−–—+/")
+# The feature ids are the classifier's first ones, then the marks, and then `_SEM_FEATURE`.
+_FIRST_MARK = len(FIRST_FEATURES)
 # Every piece of a passage has this feature if it is to be read by the *SEM convention.
-_SEM_FEATURE = len(FIRST_FEATURES) + len(MARKS)
+_SEM_FEATURE = _FIRST_MARK + len(MARKS)
 
 
 class OnePassScope(WithStudent, ScopeTransformer):
-    """Its sentences are `Passage`s. An instance's cue is the candidate that is marked.
+    """The bundled kind of scope network. An instance's cue is the candidate that is to be judged.
 
-    One that was trained on both conventions is told which to follow. A student's settings have
-    the `band` of log-odds within which it doubts a word.
+    Every sentence that it is given must be a `Passage`. The base class promises only a `Sentence`,
+    which is why some of the methods here take `Any`.
+
+    A network that was trained on both conventions follows the one that each passage names. The
+    settings of a `student` have the `band` of log-odds within which it doubts a word.
     """
 
     kind = "scope_one_pass"
-    feature_count = len(FIRST_FEATURES) + len(MARKS)
+    feature_count = _FIRST_MARK + len(MARKS)
     cue_outputs = 1
     _features = Features(FIRST_FEATURES, [NEGATED])
 
     @classmethod
     def from_tagger(cls, network: ScopeTransformer) -> "OnePassScope":
-        """Start from a network that tags cues in a pass of its own. Its cue head is new."""
-        description, tensors = network.describe()
-        tensors = dict(tensors)
+        """Make a network of this kind that starts from the weights of the other kind.
+
+        network: A network that tags cues in a pass of its own. Its cue head is not carried over.
+        """
+        description, stored_tensors = network.describe()
+        tensors = dict(stored_tensors)
         for name in ("cue_head.weight", "cue_head.bias"):
-            tensors[name] = np.zeros_like(tensors[name][:1])
-        features = network.encoder.features
-        tensors["encoder.features.weight"] = np.pad(features, ((len(FIRST_FEATURES), 0), (0, 0)))
+            tensors[name] = np.zeros_like(tensors[name][: cls.cue_outputs])
+        # The other kind has only the marks, so rows of zeros go before them for the other features.
+        mark_embeddings = network.encoder.features
+        tensors["encoder.features.weight"] = np.pad(mark_embeddings, ((_FIRST_MARK, 0), (0, 0)))
         description["encoder"] = description["encoder"] | {"feature_count": cls.feature_count}
         return cls.restore(description, tensors, network.encoder.wordpieces)
 
     @cached_property
-    def candidates(self) -> Any:
+    def find_candidates(self) -> CandidateFinder:
+        """Call this on a passage to get the cues that the network would judge."""
         language = load_language(self.settings["language"] or DEFAULT_LANGUAGE)
         return CandidateFinder(language, self.settings.get("cue_phrases", ()))
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "candidates"}
+        # The finder's cache cannot be pickled. The finder is built again at first use.
+        return {name: value for name, value in self.__dict__.items() if name != "find_candidates"}
 
     @property
     def knows_both_conventions(self) -> bool:
+        """Whether it has the feature that tells it which convention to follow."""
         return self.encoder.settings["feature_count"] > _SEM_FEATURE
 
     def prepared(self, sentences: Sequence[Any], vocab: Vocab) -> "OnePassScope":
@@ -74,149 +100,242 @@ class OnePassScope(WithStudent, ScopeTransformer):
             self.encoder.grow_features(_SEM_FEATURE + 1)
         return self
 
-    def learn_cues(self, sentences: Sequence[Sentence]) -> None:
-        """Learn each cue that no candidate touches, and each that is often wider than its own."""
-        phrases, wider = set(self.settings.get("cue_phrases", ())), Counter[str]()
-        for sentence, negation in instances(sentences):
-            first = min(negation.cue)
-            run = {i for n, i in enumerate(sorted(negation.cue)) if i == first + n}
-            phrase = " ".join(normal(sentence.words[i]) for i in sorted(run))
-            touching = [cells for cells in self.candidates(sentence) if negation.cue.keys() & cells]
-            wider[phrase] += any(cells.keys() < run for cells in touching)
-            if wider[phrase] > 1 or not touching and negation.cue[first] == sentence.words[first]:
-                phrases.add(phrase)
+    def learn_cues(self, sentences: Sequence[Any]) -> None:
+        """Learn each cue that no candidate touches, or that a candidate often covers in part."""
+        phrases = set(self.settings.get("cue_phrases", ()))
+        times_wider = Counter[str]()
+        for passage in sentences:
+            if not passage.negations:
+                continue
+            candidates = self.find_candidates(passage)
+            for negation in passage.negations:
+                cue = negation.cue
+                indices = _first_unbroken_stretch(cue)
+                phrase = " ".join(normalized(passage.words[i]) for i in indices)
+                touching = [cells for cells in candidates if cue.keys() & cells]
+                if any(cells.keys() < set(indices) for cells in touching):
+                    times_wider[phrase] += 1
+                is_affix = cue[indices[0]] != passage.words[indices[0]]
+                is_missed = not touching and not is_affix
+                if is_missed or times_wider[phrase] > 1:
+                    phrases.add(phrase)
         if sorted(phrases) != self.settings.get("cue_phrases"):
             self.settings["cue_phrases"] = sorted(phrases)
-            vars(self).pop("candidates", None)
+            # The cached finder lacks the new phrases.
+            self.__dict__.pop("find_candidates", None)
 
-    def training_instances(self, sentences: Sequence[Sentence]) -> list[Instance]:
-        """Each candidate, and each true cue as it would be given."""
-        todo: list[Instance] = []
-        for sentence in sentences:
-            marked = self.candidates(sentence) if self.finds_cues else []
-            for cue in marked + [n.cue for n in sentence.negations if n.cue not in marked]:
-                start, (_, candidate) = self._around_cue((sentence, NegationCells(cue)))
-                todo.append((self._window(sentence, sentence.negations, start), candidate))
-        return todo
+    def training_instances(self, sentences: Sequence[Any]) -> list[Instance]:
+        """Make an instance for each candidate, and for each gold cue as it would be given.
 
-    def __call__(self, batch: Sequence[Instance]) -> Any:
-        from torch.nn.functional import binary_cross_entropy_with_logits
-
-        inputs, words, real = self._inputs(batch)
-        own, states = dict(self.module.named_parameters()), self.encoder.module(inputs)[0][words]
-        gold = [
-            (s, next((n for n in s.negations if n.cue.keys() & marked.cue), NegationCells({})))
-            for s, marked in batch
-        ]
-        truth = pad([[i in n.cue for i in range(len(s.words))] for s, n in gold], real.shape[1])
-        logits = linear(own, "cue_head", states)[..., 0]
-        loss = binary_cross_entropy_with_logits(
-            logits, states.new_tensor(truth), states.new_tensor(real), reduction="sum"
-        )
-        if true := [i for i, (_, negation) in enumerate(gold) if negation.cue]:
-            loss += self._scope_loss(own, states[true], [gold[i] for i in true], real[true])
-        return loss / len(batch)
-
-    def predicting(
-        self, sentences: Sequence[Sentence], *, own_cues: bool
-    ) -> Pausable[list[Sentence]]:
-        if not own_cues:
-            return (yield from super().predicting(sentences, own_cues=False))
-        marked = [[NegationCells(cue) for cue in self.candidates(s)] for s in sentences]
-        asked = [replace(s, negations=n) for s, n in zip(sentences, marked, strict=True) if n]
-        answers = iter((yield from self._resolve_all(asked, self.judging)))
-        found = [_distinct(next(answers).negations) if n else [] for n in marked]
-        return [replace(s, negations=n) for s, n in zip(sentences, found, strict=True)]
-
-    def judging(self, batch: Sequence[Any]) -> Pausable[list[NegationCells]]:
-        """The negation of each marked candidate. One that is no cue gives a negation with none."""
-        if self.student is None or self.others or not self.encoder.runs_fast:
-            return self.judge(batch, (yield from self.scoring(batch)))
-        scores = yield from self.student.scoring(batch)
-        found = self.student.judge(batch, scores)
-        is_doubted = self.student.sureness(batch, scores, found) < self.student.settings["band"]
-        # The student learns from notes alone.
-        is_doubted |= [passage.convention != NOTES for passage, _ in batch]
-        if doubted := np.flatnonzero(is_doubted).tolist():
-            again = [batch[row] for row in doubted]
-            full = self.judge(again, (yield from self.scoring(again)))
-            for row, negation in zip(doubted, full, strict=True):
-                found[row] = negation
+        The gold negations stay on the instance's passage.
+        """
+        found: list[Instance] = []
+        for passage in sentences:
+            candidates = self.find_candidates(passage) if self.finds_cues else []
+            gold_cues = [negation.cue for negation in passage.negations]
+            for cue in candidates + [cue for cue in gold_cues if cue not in candidates]:
+                start, (_, candidate) = self._around_cue((passage, NegationCells(cue)))
+                found.append((self._window(passage, passage.negations, start), candidate))
         return found
 
-    def judge(self, batch: Sequence[Instance], scores: WordScores) -> list[NegationCells]:
-        """As `judging`, from the batch's scores."""
-        in_cue = (scores.cue > 0).tolist()
-        cues = [_cue(s, n.cue, row) for (s, n), row in zip(batch, in_cue, strict=True)]
-        kept = [i for i, cue in enumerate(cues) if cue]
-        accepted = [(batch[i][0], NegationCells(cues[i])) for i in kept]
-        resolved = iter(self.decode(accepted, scores.of(kept)) if kept else ())
+    def __call__(self, batch: Sequence[Instance]) -> "Tensor":
+        from torch.nn.functional import binary_cross_entropy_with_logits
+
+        inputs, first_pieces, is_word = self._encode(batch)
+        weights = dict(self.module.named_parameters())
+        piece_states, _ = self.encoder.module(inputs)
+        word_states = piece_states[first_pieces]
+
+        gold = [(passage, _gold_negation(passage, candidate.cue)) for passage, candidate in batch]
+        cue_rows = []
+        for passage, negation in gold:
+            cue_rows.append([i in negation.cue for i in range(len(passage.words))])
+        _, width = is_word.shape
+        in_cue = word_states.new_tensor(pad(cue_rows, width))
+        mask = word_states.new_tensor(is_word)
+        logits = linear(weights, "cue_head", word_states)[..., 0]
+        loss = binary_cross_entropy_with_logits(logits, in_cue, mask, reduction="sum")
+
+        # Only a candidate that is a cue has a scope to learn.
+        rows = [row for row, (_, negation) in enumerate(gold) if negation.cue]
+        if rows:
+            with_cue = [gold[row] for row in rows]
+            loss += self._scope_loss(weights, word_states[rows], with_cue, is_word[rows])
+        return loss / len(batch)
+
+    def predicting(self, sentences: Sequence[Any], *, own_cues: bool) -> Pausable[list[Sentence]]:
+        if not own_cues:
+            return (yield from super().predicting(sentences, own_cues=False))
+        candidates_by_passage = [self.find_candidates(passage) for passage in sentences]
+        to_judge = [
+            replace(passage, negations=[NegationCells(cue) for cue in candidates])
+            for passage, candidates in zip(sentences, candidates_by_passage, strict=True)
+            if candidates
+        ]
+        judged = yield from self._resolve_all(to_judge, self.judging)
+        remaining = iter(judged)
+        predicted = []
+        for passage, candidates in zip(sentences, candidates_by_passage, strict=True):
+            negations = _distinct_negations(next(remaining).negations) if candidates else []
+            predicted.append(replace(passage, negations=negations))
+        return predicted
+
+    def judging(self, batch: Sequence[Any]) -> Pausable[list[NegationCells]]:
+        """Judge candidates, pausing while the encoder runs. Any student answers first.
+
+        batch: Instances of at most `max_words` words, each with a candidate as its cue.
+        RETURNS: The negation of each candidate. It is empty if the candidate is no cue.
+        """
+        student = self.student
+        if student is None or self.other_members or not self.encoder.runs_fast:
+            return (yield from self._judging_alone(batch))
+        scores = yield from student.scoring(batch)
+        negations = student.decode_candidates(batch, scores)
+        is_doubted = student.sureness(batch, scores, negations) < student.settings["band"]
+        # The student learns from notes alone.
+        is_doubted |= [passage.convention != NOTES for passage, _ in batch]
+        doubted_rows = np.flatnonzero(is_doubted).tolist()
+        if doubted_rows:
+            own_answers = yield from self._judging_alone([batch[row] for row in doubted_rows])
+            for row, negation in zip(doubted_rows, own_answers, strict=True):
+                negations[row] = negation
+        return negations
+
+    def _judging_alone(self, batch: Sequence[Instance]) -> Pausable[list[NegationCells]]:
+        scores = yield from self.scoring(batch)
+        return self.decode_candidates(batch, scores)
+
+    def decode_candidates(self, batch: Sequence[Any], scores: WordScores) -> list[NegationCells]:
+        """Decide which candidates are cues, and choose the scope and event of each that is.
+
+        batch: Instances, each with a candidate as its cue.
+        scores: What `scoring` gave for them.
+        RETURNS: The negation of each candidate. It is empty if the candidate is no cue.
+        """
+        cue_rows = (scores.cue > 0).tolist()
+        cues = []
+        accepted = []
+        accepted_rows = []
+        for row, (passage, candidate) in enumerate(batch):
+            cue = _predicted_cue(passage, candidate.cue, cue_rows[row])
+            cues.append(cue)
+            if cue:
+                accepted.append((passage, NegationCells(cue)))
+                accepted_rows.append(row)
+        resolved = iter(self.decode(accepted, scores.select(accepted_rows)) if accepted else [])
         return [next(resolved) if cue else NegationCells({}) for cue in cues]
 
     def sureness(
-        self, batch: Sequence[Instance], scores: WordScores, found: Sequence[NegationCells]
+        self, batch: Sequence[Instance], scores: WordScores, negations: Sequence[NegationCells]
     ) -> np.ndarray:
-        """For each instance, the log-odds of the least sure decision behind what was `found`."""
-        inside = scores.tags[..., IS_INSIDE].max(-1) - scores.tags[..., ~IS_INSIDE].max(-1)
-        least = []
-        for row, ((passage, _), negation) in enumerate(zip(batch, found, strict=True)):
+        """For each instance, how far from 0 the log-odds of its least sure decision are.
+
+        batch: Instances, each with a candidate as its cue.
+        scores: What `scoring` gave for them.
+        negations: What `decode_candidates` gave. Where there is no cue, only the decisions about
+            the cue count.
+        """
+        inside_margins = scores.tags[..., IS_INSIDE].max(-1) - scores.tags[..., ~IS_INSIDE].max(-1)
+        least_margins = []
+        for row, ((passage, _), negation) in enumerate(zip(batch, negations, strict=True)):
             margins = [scores.cue[row, : len(passage.words)]]
             if negation.cue:
-                words = [i for i, word in enumerate(passage.words) if word[0].isalnum()]
-                margins += [inside[row, words], scores.event[row, list(negation.scope)]]
-            least.append(np.abs(np.concatenate(margins)).min())
-        return np.array(least)
+                not_punctuation = [i for i, word in enumerate(passage.words) if word[0].isalnum()]
+                margins.append(inside_margins[row, not_punctuation])
+                margins.append(scores.event[row, list(negation.scope)])
+            least_margins.append(np.abs(np.concatenate(margins)).min())
+        return np.array(least_margins)
 
     def _window(self, sentence: Any, negations: list[NegationCells], start: int) -> Passage:
-        end, cut = start + self.max_words, super()._window(sentence, negations, start)
+        end = start + self.max_words
+        window = super()._window(sentence, negations, start)
         matches = [
             cue._replace(start=cue.start - start, end=cue.end - start)
             for cue in sentence.matches
             if start <= cue.start and cue.end <= end
         ]
-        own = {"gaps": sentence.gaps[start:end], "convention": sentence.convention}
-        return Passage(cut.words, cut.negations, matches=matches, **own)
+        return Passage(
+            window.words,
+            window.negations,
+            gaps=sentence.gaps[start:end],
+            matches=matches,
+            convention=sentence.convention,
+        )
 
-    def _encode_all(self, batch: Sequence[Any]) -> list[tuple[EncoderInput, np.ndarray]]:
-        contexts = [_context(passage) for passage, _ in batch]
+    def _encode(self, batch: Sequence[Any]) -> EncodedInstances:
+        contexts = [_as_context(passage) for passage, _ in batch]
         stand_ins = load_language().stand_ins
-        readings = self._features.to_pieces(contexts, self.encoder.wordpieces, stand_ins)
-        encoded = []
-        for (passage, negation), reading in zip(batch, readings, strict=True):
-            firsts = np.array([first for first, _ in reading.mentions])
-            pieces = np.arange(len(reading.ids))
-            owners = (firsts.searchsorted(pieces, side="right") - 1).clip(min=0)
-            marks = np.array(cue_marks(passage.words, negation.cue))[owners] + len(FIRST_FEATURES)
-            columns = [reading.features, marks]
-            if self.knows_both_conventions:
-                columns.append(np.full_like(marks, _SEM_FEATURE * (passage.convention == SEM)))
-            features = np.column_stack(columns)
-            encoded.append(self._fitted(reading.ids, features, owners, len(passage.words)))
-        return encoded
+        all_pieces = self._features.to_pieces(contexts, self.encoder.wordpieces, stand_ins)
+        encoded = [
+            self._encode_pieces(passage, negation.cue, pieces)
+            for (passage, negation), pieces in zip(batch, all_pieces, strict=True)
+        ]
+        return as_batch(encoded)
+
+    def _encode_pieces(
+        self, passage: Passage, cue: Cells, pieces: ContextPieces
+    ) -> EncodedInstance:
+        """Add the cue's marks, and any convention, to the features that the classifier reads."""
+        first_pieces = np.array([first for first, _ in pieces.mentions])
+        piece_indices = np.arange(len(pieces.ids))
+        word_of_piece = (first_pieces.searchsorted(piece_indices, side="right") - 1).clip(min=0)
+        marks = np.array(cue_marks(passage.words, cue))[word_of_piece] + _FIRST_MARK
+        columns = [pieces.features, marks]
+        if self.knows_both_conventions:
+            convention_feature = _SEM_FEATURE if passage.convention == SEM else 0
+            columns.append(np.full_like(marks, convention_feature))
+        features = np.column_stack(columns)
+        return fit_to_encoder(self.encoder, pieces.ids, features, word_of_piece, len(passage.words))
 
 
-def _context(passage: Passage) -> Context:
+def _first_unbroken_stretch(cue: Cells) -> range:
+    """The indices of a cue's words up to its first gap: only "neither" of "neither ... nor"."""
+    start = min(cue)
+    end = start
+    while end in cue:
+        end += 1
+    return range(start, end)
+
+
+def _gold_negation(passage: Sentence, candidate: Cells) -> NegationCells:
+    """The passage's first negation whose cue shares a word with a candidate, or an empty one."""
+    for negation in passage.negations:
+        if negation.cue.keys() & candidate:
+            return negation
+    return NegationCells({})
+
+
+def _as_context(passage: Passage) -> Context:
     """A passage as the classifier's features read it, with each word as a mention."""
-    text, ranges = "", []
-    for gap, word in zip(passage.gaps, spell(passage.words), strict=True):
-        is_tight = word[0] in _TIGHT or text[-1:] in _TIGHT
-        text += (gap or " " * (not is_tight)) * bool(text) + word
-        ranges.append((len(text) - len(word), len(text)))
-    cues = [Cue(ranges[m.start][0], ranges[m.end - 1][1], *m[2:]) for m in passage.matches]
-    return Context(text, tuple(cues), tuple(ranges), ())
+    text = ""
+    word_ranges: list[Range] = []
+    for gap, word in zip(passage.gaps, respelled(passage.words), strict=True):
+        if text and gap:
+            text += gap
+        elif text and word[0] not in _JOINING_SIGNS and text[-1] not in _JOINING_SIGNS:
+            text += " "
+        start = len(text)
+        text += word
+        word_ranges.append((start, len(text)))
+    cues = []
+    for match in passage.matches:
+        start, _ = word_ranges[match.start]
+        _, end = word_ranges[match.end - 1]
+        cues.append(Cue(start, end, match.label, match.custom, match.attribute))
+    return Context(text, tuple(cues), mentions=tuple(word_ranges), candidates=())
 
 
-def _cue(passage: Any, marked: Cells, in_cue: list[bool]) -> Cells:
-    """The model may widen or narrow a candidate. A user's own cue stays as it is."""
-    if any(cue.custom and cue.start in marked for cue in passage.matches):
-        return marked
-    if not any(in_cue[i] for i in marked):
+def _predicted_cue(passage: Passage, candidate: Cells, is_cue: list[bool]) -> Cells:
+    """The model may reject, widen or narrow a candidate. A user's own cue stays as it is."""
+    if any(match.custom and match.start in candidate for match in passage.matches):
+        return candidate
+    if not any(is_cue[i] for i in candidate):
         return {}
-    return {i: marked.get(i, word) for i, word in enumerate(passage.words) if in_cue[i]}
+    return {i: candidate.get(i, word) for i, word in enumerate(passage.words) if is_cue[i]}
 
 
-def _distinct(negations: list[NegationCells]) -> list[NegationCells]:
-    """Two candidates may find the same cue."""
+def _distinct_negations(negations: list[NegationCells]) -> list[NegationCells]:
+    """Drop the empty negations. Where two candidates found the same cue, keep the first."""
     taken: set[int] = set()
     kept = []
     for negation in negations:

@@ -7,74 +7,104 @@ the input, finds its scope and event.
 import copy
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from spacy.vocab import Vocab
 
 from ...errors import NegnapError
 from ...types import Cells, NegationCells, Sentence
-from ..arrays import Array, Ints, Weights, linear, sigmoid
+from ..arrays import Array, Weights, linear, sigmoid
 from ..encoder.backbone import Encoder
-from ..encoder.wordpieces import EncoderInput
 from ..pausable import Pausable
 from ..threads import one_blas_thread
-from .cells import Instance, instances, scope_cells, stem, to_cells
-from .cues import CUE_TAGS, PREFIX, SUFFIX, Affixes, cue_tags, cues_from_tags
+from .cells import Instance, instances, scope_cells, to_cells
+from .cues import CUE_TAGS, NONE, PREFIX, SUFFIX, Affixes, cue_tags, cues_from_tags
+from .inputs import (
+    MARKS,
+    EncodedInstance,
+    EncodedInstances,
+    affix_marks,
+    as_batch,
+    cue_marks,
+    fit_to_encoder,
+    pad,
+    respelled,
+)
 from .network import ScopeNetwork
-from .tags import FIRST, SCOPE_TAGS, scope_crf, scope_tags, settle_punctuation
+from .tags import FIRST, IS_INSIDE, SCOPE_TAGS, scope_crf, scope_tags, settle_punctuation
 
-DECODERS = ("crf", "tokens")
+if TYPE_CHECKING:
+    from torch import Tensor
 
-MARKS = _PLAIN, _MAYBE_AFFIX, _AFFIX_ON_WORD, _BEFORE_CUE, _CUE, _AFFIX_CUE, _AFTER_CUE = range(7)
-_SPELLINGS = {"``": '"', "''": '"', "`": "'", "-LRB-": "(", "-RRB-": ")"}
-_QUOTES = str.maketrans("‘’“”", "''\"\"")
-_LONGEST_WORD = 40
-_MOST_PIECES_A_WORD = 8
+_DECODERS = ("crf", "tokens")
+# Adding this to a score rules that choice out.
 _IMPOSSIBLE = -1e4
-#: For each scope tag, whether a word that has it is in the scope.
-IS_INSIDE = np.array([tag >= FIRST for tag in SCOPE_TAGS])
 
 
 class WordScores(NamedTuple):
-    """A row for each instance and a column for each word, padded on the right."""
+    """Tables with a row for each instance and a column for each word, padded on the right.
 
-    #: The log-odds that the word is part of the marked cue. Only `OnePassScope` learns these.
+    cue: The log-odds that the word is part of the marked cue. Only `OnePassScope` learns these.
+    tags: The word's score for each of `SCOPE_TAGS`, along a third axis.
+    event: The log-odds that the word is part of the event.
+    """
+
     cue: np.ndarray
-    #: A score for each of the scope tags.
     tags: np.ndarray
-    #: The log-odds that the word is part of the event.
     event: np.ndarray
 
-    def of(self, rows: Sequence[int]) -> "WordScores":
-        """The scores of some of the instances."""
-        return WordScores(*(table[list(rows)] for table in self))
+    def select(self, rows: list[int]) -> "WordScores":
+        """The scores of some of the instances.
+
+        rows: The indices of those instances in the batch.
+        """
+        return WordScores(self.cue[rows], self.tags[rows], self.event[rows])
 
 
 class ScopeTransformer(ScopeNetwork):
+    """An encoder with heads that tag each word for cues, for a scope and for an event.
+
+    settings: As `from_pretrained` makes them.
+    encoder: An encoder that has an embedding for each of `feature_count` features.
+    """
+
     kind = "scope_transformer"
     feature_count = len(MARKS)
+    #: How many scores the cue head gives for a word.
     cue_outputs = len(CUE_TAGS)
-    #: In an `ensemble`, the networks whose scores are averaged with its own.
-    others: Sequence["ScopeTransformer"] = ()
+    #: In an `ensemble`, the networks whose scores are averaged with this one's.
+    other_members: Sequence["ScopeTransformer"] = ()
 
     def __init__(self, settings: dict[str, Any], encoder: Encoder) -> None:
         super().__init__(settings, encoder)
+        # This leaves room for at least two pieces of every word.
         self.max_words = min(self.max_words, encoder.room // 2)
         self.crf = scope_crf()
 
     def build_module(self) -> Any:
         from torch import nn, zeros
 
-        sizes = {"cue": self.cue_outputs, "inside": 1, "boundary": len(SCOPE_TAGS), "event": 1}
-        heads = {f"{name}_head": nn.Linear(self.encoder.width, n) for name, n in sizes.items()}
-        crf = nn.ParameterDict({"transitions": zeros(len(SCOPE_TAGS), len(SCOPE_TAGS))})
-        return nn.ModuleDict({**heads, "crf": crf})
+        width = self.encoder.width
+        tag_count = len(SCOPE_TAGS)
+        layers = {
+            "cue_head": nn.Linear(width, self.cue_outputs),
+            "inside_head": nn.Linear(width, 1),
+            "boundary_head": nn.Linear(width, tag_count),
+            "event_head": nn.Linear(width, 1),
+            "crf": nn.ParameterDict({"transitions": zeros(tag_count, tag_count)}),
+        }
+        return nn.ModuleDict(layers)
 
     @classmethod
     def from_pretrained(cls, name: str, *, decoder: str = "crf") -> "ScopeTransformer":
-        if decoder not in DECODERS:
-            raise NegnapError(f"There is no decoder {decoder!r}. Use {' or '.join(DECODERS)}.")
+        """Put untrained heads on a pretrained encoder.
+
+        name: A Hugging Face encoder's name or folder.
+        decoder: "crf" to decode a scope as a whole, or "tokens" to decide each word alone.
+        """
+        if decoder not in _DECODERS:
+            raise NegnapError(f"There is no decoder {decoder!r}. Use {' or '.join(_DECODERS)}.")
         settings = {
             "decoder": decoder,
             "finds_cues": True,
@@ -88,6 +118,7 @@ class ScopeTransformer(ScopeNetwork):
 
     @property
     def affixes(self) -> Affixes:
+        """The negating affixes that its training data had."""
         return Affixes(**self.settings["affixes"])
 
     def prepared(self, sentences: Sequence[Sentence], vocab: Vocab) -> "ScopeTransformer":
@@ -96,168 +127,175 @@ class ScopeTransformer(ScopeNetwork):
 
     def training_instances(self, sentences: Sequence[Sentence]) -> list[Instance]:
         """An instance with no cue teaches the first pass to find the cues of its sentence."""
-        finding = [(s, NegationCells({})) for s in sentences if self.finds_cues]
-        return self.windows(finding + instances(sentences))
+        first_pass: list[Instance] = []
+        if self.finds_cues:
+            first_pass = [(sentence, NegationCells({})) for sentence in sentences]
+        return self.windows(first_pass + instances(sentences))
 
-    def __call__(self, batch: Sequence[Instance]) -> Any:
+    def __call__(self, batch: Sequence[Instance]) -> "Tensor":
         from torch.nn.functional import cross_entropy
 
-        inputs, words, real = self._inputs(batch)
-        own, states = dict(self.module.named_parameters()), self.encoder.module(inputs)[0]
-        finding = [i for i, (_, negation) in enumerate(batch) if not negation.cue]
-        resolving = [i for i, (_, negation) in enumerate(batch) if negation.cue]
-        logits = linear(own, "cue_head", states[words[finding][real[finding]]])
-        truth = states.new_tensor([tag for i in finding for tag in cue_tags(batch[i][0])]).long()
+        inputs, first_pieces, is_word = self._encode(batch)
+        weights = dict(self.module.named_parameters())
+        piece_states, _ = self.encoder.module(inputs)
+        finding_rows = []
+        resolving_rows = []
+        gold_cue_tags = []
+        for row, (sentence, negation) in enumerate(batch):
+            if negation.cue:
+                resolving_rows.append(row)
+            else:
+                finding_rows.append(row)
+                gold_cue_tags += cue_tags(sentence)
+
+        finding_pieces = first_pieces[finding_rows][is_word[finding_rows]]
+        logits = linear(weights, "cue_head", piece_states[finding_pieces])
+        truth = piece_states.new_tensor(gold_cue_tags).long()
         loss = cross_entropy(logits, truth, reduction="sum")
-        if resolving:
-            given = [batch[i] for i in resolving]
-            loss += self._scope_loss(own, states[words[resolving]], given, real[resolving])
+        if resolving_rows:
+            word_states = piece_states[first_pieces[resolving_rows]]
+            gold = [batch[row] for row in resolving_rows]
+            loss += self._scope_loss(weights, word_states, gold, is_word[resolving_rows])
         return loss / len(batch)
 
-    def _scope_loss(self, own: Weights, states: Any, gold: Sequence[Instance], real: Any) -> Any:
+    def _scope_loss(
+        self, weights: Weights, word_states: "Tensor", gold: Sequence[Instance], is_word: np.ndarray
+    ) -> "Tensor":
+        """The summed loss on the scopes and events of instances that all have a cue."""
         from torch.nn.functional import binary_cross_entropy_with_logits
 
-        tags, events, real = (
-            states.new_tensor(pad(rows, real.shape[1]))
-            for rows in (
-                [scope_tags(s.words, negation) for s, negation in gold],
-                [[i in n.event for i in range(len(s.words))] for s, n in gold],
-                real,
-            )
-        )
-        loss: Any = 0
-        for head, truth in (("inside_head", (tags >= FIRST).float()), ("event_head", events)):
-            logits = linear(own, head, states)[..., 0]
-            loss += binary_cross_entropy_with_logits(logits, truth, real, reduction="sum")
+        tag_rows = []
+        event_rows = []
+        for sentence, negation in gold:
+            tag_rows.append(scope_tags(sentence.words, negation))
+            event_rows.append([i in negation.event for i in range(len(sentence.words))])
+        _, width = is_word.shape
+        tags = word_states.new_tensor(pad(tag_rows, width))
+        in_event = word_states.new_tensor(pad(event_rows, width))
+        mask = word_states.new_tensor(is_word)
+
+        def head_loss(head: str, truth: "Tensor") -> "Tensor":
+            logits = linear(weights, head, word_states)[..., 0]
+            return binary_cross_entropy_with_logits(logits, truth, mask, reduction="sum")
+
+        loss = head_loss("inside_head", (tags >= FIRST).float())
+        loss += head_loss("event_head", in_event)
         if self.settings["decoder"] == "crf":
-            emissions = self._emissions(own, states, states.new_tensor(IS_INSIDE))
-            loss += self.crf.loss(own["crf.transitions"], emissions, tags.long(), real > 0).sum()
+            emissions = self._emissions(weights, word_states, word_states.new_tensor(IS_INSIDE))
+            transitions = weights["crf.transitions"]
+            loss += self.crf.loss(transitions, emissions, tags.long(), mask > 0).sum()
         return loss
 
     def _emissions(self, weights: Weights, states: Array, is_inside: Array) -> Array:
-        inside = linear(weights, "inside_head", states) * is_inside
-        has_crf = self.settings["decoder"] == "crf"
-        return inside + linear(weights, "boundary_head", states) if has_crf else inside
+        """Each state's score for each scope tag. `is_inside` is `IS_INSIDE`, or it as a tensor."""
+        # The tags of the words inside a scope all share one head's score.
+        emissions = linear(weights, "inside_head", states) * is_inside
+        if self.settings["decoder"] == "crf":
+            return emissions + linear(weights, "boundary_head", states)
+        return emissions
 
     def _find_cues(self, sentences: Sequence[Sentence]) -> list[list[Cells]]:
         affixes = self.affixes
-        inputs, words, _ = self._inputs([(sentence, NegationCells({})) for sentence in sentences])
-        table = linear(self.arrays, "cue_head", self.encoder.predict(inputs))[words]
-        found = []
-        for sentence, rows in zip(sentences, table, strict=True):
-            logits = rows[: len(sentence.words)]
-            for i in logits.argmax(1).nonzero()[0]:
-                logits[i, PREFIX] += 0 if affixes.prefix(sentence.words[i]) else _IMPOSSIBLE
-                logits[i, SUFFIX] += 0 if affixes.suffix(sentence.words[i]) else _IMPOSSIBLE
-            found.append(cues_from_tags(sentence.words, logits.argmax(1).tolist(), affixes))
-        return found
+        encoded = self._encode([(sentence, NegationCells({})) for sentence in sentences])
+        piece_logits = linear(self.arrays, "cue_head", self.encoder.predict(encoded.inputs))
+        cues = []
+        for sentence, padded in zip(sentences, piece_logits[encoded.first_pieces], strict=True):
+            words = sentence.words
+            logits = padded[: len(words)]
+            # A word that has none of the known affixes gets its next best tag.
+            for i in np.flatnonzero(logits.argmax(1) != NONE):
+                if not affixes.prefix(words[i]):
+                    logits[i, PREFIX] += _IMPOSSIBLE
+                if not affixes.suffix(words[i]):
+                    logits[i, SUFFIX] += _IMPOSSIBLE
+            cues.append(cues_from_tags(words, logits.argmax(1).tolist(), affixes))
+        return cues
 
     def _resolving(self, batch: Sequence[Instance]) -> Pausable[list[NegationCells]]:
-        return self.decode(batch, (yield from self.scoring(batch)))
+        scores = yield from self.scoring(batch)
+        return self.decode(batch, scores)
 
     def scoring(self, batch: Sequence[Instance]) -> Pausable[WordScores]:
-        """What it makes of each word of each instance, pausing while the encoder runs."""
-        scores = [(yield from self._own_scoring(batch))]
-        for other in self.others:
-            scores.append((yield from other.scoring(batch)))
-        return WordScores(*(np.mean(part, axis=0) for part in zip(*scores, strict=True)))
+        """Score each word, pausing while the encoder runs. An ensemble gives its members' mean.
+
+        batch: Instances of at most `max_words` words, each with a cue.
+        """
+        own_scores = yield from self._own_scoring(batch)
+        if not self.other_members:
+            return own_scores
+        all_scores = [own_scores]
+        for member in self.other_members:
+            member_scores = yield from member.scoring(batch)
+            all_scores.append(member_scores)
+        return WordScores(
+            cue=np.mean([scores.cue for scores in all_scores], axis=0),
+            tags=np.mean([scores.tags for scores in all_scores], axis=0),
+            event=np.mean([scores.event for scores in all_scores], axis=0),
+        )
 
     def _own_scoring(self, batch: Sequence[Instance]) -> Pausable[WordScores]:
-        inputs, words, real = self._inputs(batch)
-        states = yield from self.encoder.predicting(inputs, words[real])
+        inputs, first_pieces, is_word = self._encode(batch)
+        piece_states = yield from self.encoder.predicting(inputs, wanted=first_pieces[is_word])
         with one_blas_thread():
-            cue, event = (linear(self.arrays, f"{name}_head", states) for name in ("cue", "event"))
-            tags = self._emissions(self.arrays, states, IS_INSIDE)
+            cue = linear(self.arrays, "cue_head", piece_states)
+            event = linear(self.arrays, "event_head", piece_states)
+            tags = self._emissions(self.arrays, piece_states, IS_INSIDE)
         tags += self.settings["inside_bias"] * IS_INSIDE
-        return WordScores(cue[words, 0], tags[words], event[words, 0])
+        return WordScores(cue[first_pieces, 0], tags[first_pieces], event[first_pieces, 0])
 
     def decode(self, batch: Sequence[Instance], scores: WordScores) -> list[NegationCells]:
-        """Each instance's scope and event, for the cue that it has."""
-        is_event = (sigmoid(scores.event) > self.settings["event_threshold"]).tolist()
-        paths = self._paths(batch, scores.tags)
-        resolved = []
-        for (sentence, given), path, event in zip(batch, paths, is_event, strict=True):
-            words, cue = sentence.words, given.cue
-            inside = scope_cells(words, cue, [i for i in range(len(words)) if path[i] >= FIRST])
-            scope = to_cells(words, cue, settle_punctuation(words, inside))
-            chosen = [i for i in scope if event[i]]
-            resolved.append(NegationCells(cue, scope, to_cells(words, cue, chosen)))
-        return resolved
+        """Choose each instance's scope and event. An event is always inside its scope.
 
-    def _paths(self, batch: Sequence[Instance], emissions: np.ndarray) -> list[list[int]]:
+        batch: Instances, each with the cue that its negation is to have.
+        scores: What `scoring` gave for them.
+        """
+        event_rows = (sigmoid(scores.event) > self.settings["event_threshold"]).tolist()
+        tag_rows = self._best_tags(batch, scores.tags)
+        negations = []
+        for (sentence, given), tags, is_event in zip(batch, tag_rows, event_rows, strict=True):
+            words = sentence.words
+            cue = given.cue
+            tagged_inside = [i for i in range(len(words)) if tags[i] >= FIRST]
+            inside = settle_punctuation(words, scope_cells(words, cue, tagged_inside))
+            scope = to_cells(words, cue, inside)
+            event = to_cells(words, cue, [i for i in scope if is_event[i]])
+            negations.append(NegationCells(cue, scope, event))
+        return negations
+
+    def _best_tags(self, batch: Sequence[Instance], emissions: np.ndarray) -> list[list[int]]:
         if self.settings["decoder"] == "tokens":
             return emissions.argmax(-1).tolist()
-        is_cue = np.array([[i in n.cue for i in range(emissions.shape[1])] for _, n in batch])
-        emissions = emissions + _IMPOSSIBLE * (is_cue[..., None] & ~IS_INSIDE)
+        row_count, width, _ = emissions.shape
+        is_cue = np.zeros((row_count, width), bool)
+        for row, (_, negation) in enumerate(batch):
+            is_cue[row, list(negation.cue)] = True
+        # The words of a cue always count as inside.
+        is_ruled_out = is_cue[..., None] & ~IS_INSIDE
+        emissions = emissions + np.where(is_ruled_out, _IMPOSSIBLE, 0.0)
         lengths = [len(sentence.words) for sentence, _ in batch]
         return self.crf.decode(self.arrays["crf.transitions"], emissions, lengths)
 
-    def _inputs(self, batch: Sequence[Instance]) -> tuple[list[EncoderInput], Ints, np.ndarray]:
-        """The encoder's inputs, a padded table of each word's first piece, and which are real."""
-        inputs, firsts, offset = [], [], 0
-        for encoded, first in self._encode_all(batch):
-            inputs.append(encoded)
-            firsts.append(first + offset)
-            offset += len(encoded.ids)
-        lengths = np.array([len(first) for first in firsts])
-        return inputs, pad(firsts, lengths.max()), np.arange(lengths.max()) < lengths[:, None]
+    def _encode(self, batch: Sequence[Instance]) -> EncodedInstances:
+        return as_batch([self._encode_one(sentence, negation.cue) for sentence, negation in batch])
 
-    def _encode_all(self, batch: Sequence[Instance]) -> list[tuple[EncoderInput, np.ndarray]]:
-        """Each instance's input, and the first piece of each of its words."""
-        return [self._encode(sentence, negation.cue) for sentence, negation in batch]
-
-    def _encode(self, sentence: Sentence, cue: Cells) -> tuple[EncoderInput, np.ndarray]:
-        words, spelled = sentence.words, spell(sentence.words)
-        marks = cue_marks(words, cue) if cue else self._affix_marks(words)
-        pieces = self.encoder.wordpieces(" ".join(spelled))
-        word_ends = np.cumsum([len(word) + 1 for word in spelled])
-        owners = word_ends.searchsorted(pieces.starts, side="right")
-        return self._fitted(pieces.ids, np.array(marks)[owners, None], owners, len(words))
-
-    def _fitted(
-        self, ids: Ints, features: Ints, owners: Ints, words: int
-    ) -> tuple[EncoderInput, np.ndarray]:
-        """Long words are cut short so that all fit. Also gives each word's first piece."""
-        place_in_word = np.arange(len(owners)) - owners.searchsorted(owners)
-        kept = place_in_word < min(_MOST_PIECES_A_WORD, self.encoder.room // words)
-        encoded = self.encoder.make_input(ids[kept], features[kept])
-        # A word that the tokenizer drops borrows the state of the next piece.
-        first = owners[kept].searchsorted(np.arange(words)) + len(self.encoder.wordpieces.prefix)
-        return encoded, first.clip(max=len(encoded.ids) - 1)
-
-    def _affix_marks(self, words: list[str]) -> list[int]:
-        """Pieces hide a word's spelling, so say where an affix fits and leaves a common word."""
-        affixes, marks = self.affixes, []
-        for word in words:
-            affix = affixes.suffix(word) or affixes.prefix(word)
-            if not affix:
-                marks.append(_PLAIN)
-            else:
-                pieces = self.encoder.wordpieces(" " + stem(word, affix)[:_LONGEST_WORD].lower())
-                marks.append(_AFFIX_ON_WORD if len(pieces.ids) == 1 else _MAYBE_AFFIX)
-        return marks
+    def _encode_one(self, sentence: Sentence, cue: Cells) -> EncodedInstance:
+        words = sentence.words
+        wordpieces = self.encoder.wordpieces
+        marks = cue_marks(words, cue) if cue else affix_marks(words, self.affixes, wordpieces)
+        spelled = respelled(words)
+        pieces = wordpieces(" ".join(spelled))
+        next_word_starts = np.cumsum([len(word) + 1 for word in spelled])
+        word_of_piece = next_word_starts.searchsorted(pieces.starts, side="right")
+        features = np.array(marks)[word_of_piece, None]
+        return fit_to_encoder(self.encoder, pieces.ids, features, word_of_piece, len(words))
 
 
 def ensemble(members: Sequence[ScopeTransformer]) -> ScopeTransformer:
-    """A network that decodes the mean scores of `members`, as the first of them decodes."""
+    """Make a network that decodes the mean of several networks' scores.
+
+    members: Networks of one kind. The settings for decoding are those of the first.
+    """
     joined = copy.copy(members[0])
-    joined.others, joined.max_words = members[1:], min(member.max_words for member in members)
+    joined.other_members = members[1:]
+    joined.max_words = min(member.max_words for member in members)
     return joined
-
-
-def spell(words: list[str]) -> list[str]:
-    return [_SPELLINGS.get(word, word[:_LONGEST_WORD]).translate(_QUOTES) for word in words]
-
-
-def pad(rows: Any, width: int) -> Ints:
-    table = np.zeros((len(rows), width), np.int64)
-    for padded, row in zip(table, rows, strict=True):
-        padded[: len(row)] = row
-    return table
-
-
-def cue_marks(words: list[str], cue: Cells) -> list[int]:
-    marks = [_BEFORE_CUE] * min(cue) + [_AFTER_CUE] * (len(words) - min(cue))
-    for i, cell in cue.items():
-        marks[i] = _CUE if cell == words[i] else _AFFIX_CUE
-    return marks

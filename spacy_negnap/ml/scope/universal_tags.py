@@ -1,6 +1,6 @@
 """Penn Treebank tags as Universal Dependencies tags."""
 
-_PENN_TAGS = {
+_PENN_TAGS_BY_UNIVERSAL = {
     "ADJ": "JJ JJR JJS AFX",
     "ADP": "IN RP",
     "ADV": "RB RBR RBS WRB",
@@ -18,9 +18,16 @@ _PENN_TAGS = {
     "SYM": "SYM $ #",
     "VERB": "VB VBD VBG VBN VBP VBZ",
 }
-_UNIVERSAL = {tag: name for name, tags in _PENN_TAGS.items() for tag in [name, *tags.split()]}
+_UNIVERSAL_BY_TAG = {
+    tag: universal
+    for universal, penn_tags in _PENN_TAGS_BY_UNIVERSAL.items()
+    for tag in [universal, *penn_tags.split()]
+}
 
 
 def universal_tag(tag: str) -> str:
-    """A tag that is universal already stays as it is, and an unknown one becomes X."""
-    return _UNIVERSAL.get(tag, "X")
+    """Give the universal tag for a part of speech, or "X" if it is unknown.
+
+    tag: A Penn Treebank tag. One that is universal already stays as it is.
+    """
+    return _UNIVERSAL_BY_TAG.get(tag, "X")

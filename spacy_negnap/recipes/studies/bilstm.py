@@ -17,25 +17,47 @@ from ...ml.devices import use_gpu
 
 
 @dataclass(frozen=True)
-class Run:
+class BiLSTMSettings:
+    """The settings of one run of the study. The run's result file holds them under these names.
+
+    features: The tags that the network reads: "pos", "upos", or "words" for none.
+    dropout: The dropout rate after each layer.
+    data: "unfiltered", or "filtered" to train only on the sentences that have a negation.
+    seed: The random seed.
+    """
+
     features: str
     dropout: float
     data: str
     seed: int
 
-    def path(self, output: Path) -> Path:
+    def result_path(self, output: Path) -> Path:
+        """The file that holds the run's result once it is finished.
+
+        output: The study's folder.
+        """
         return output / "runs" / f"{self.data}-{self.features}-{self.dropout:g}-{self.seed}.json"
 
 
-def plan(features: Sequence[str], dropouts: Sequence[float], seeds: int) -> list[Run]:
+def plan_runs(
+    features: Sequence[str], dropouts: Sequence[float], seeds: int
+) -> list[BiLSTMSettings]:
+    """List every combination of settings once, on both unfiltered and filtered data.
+
+    features: The inputs to try, of "words", "pos" and "upos".
+    dropouts: The dropout rates to try.
+    seeds: How many runs each combination gets. Their seeds count from 0.
+    """
     if seeds < 1 or not all(0 <= dropout < 1 for dropout in dropouts):
         raise NegnapError("The study needs one seed or more, and dropout from 0 to under 1.")
     grid = product(features, dropouts, ("unfiltered", "filtered"), range(seeds))
-    return list(dict.fromkeys(Run(*values) for values in grid))
+    runs = [BiLSTMSettings(inputs, dropout, data, seed) for inputs, dropout, data, seed in grid]
+    # A value that was given twice must not give two runs.
+    return list(dict.fromkeys(runs))
 
 
 def run_study(
-    runs: Sequence[Run],
+    runs: Sequence[BiLSTMSettings],
     splits: dict[str, list[Path]],
     vectors: str,
     output: Path,
@@ -45,41 +67,57 @@ def run_study(
     gpu_id: int = -1,
     log: Callable[[str], None] = print,
 ) -> list[dict[str, Any]]:
-    """Do the runs that `output` lacks, and return the results of all that are finished.
+    """Do the runs that have no result yet.
 
-    `splits` names the *SEM files for "train", "dev" and "test". A run uses one thread, so its
-    result does not depend on `workers`.
+    runs: The settings of every run of the study.
+    splits: The *SEM files for "train", "dev" and "test".
+    vectors: The name or folder of a pipeline that has word vectors.
+    output: The study's folder. Any results in it must be of the same splits and vectors.
+    workers: How many runs go at once. Each uses one thread, so this changes no result.
+    max_runs: The most new runs to do, or None for all.
+    gpu_id: A GPU's number, or -1 for the CPU.
+    log: Is given a line of text as each run finishes.
+    RETURNS: The results of all the finished runs: their settings, and what `train_and_score` gave.
     """
+    _check_splits(splits, needs_tags=any(run.features != "words" for run in runs))
+    fingerprint = _fingerprint(splits, vectors)
+    for result in _finished_results(runs, output):
+        if result["inputs"] != fingerprint:
+            problem = "the runs kept here used other data or vectors"
+            raise InputError(output, None, problem, "Give the study a new output folder.")
+    unfinished = [run for run in runs if not run.result_path(output).exists()]
+    (output / "runs").mkdir(parents=True, exist_ok=True)
+    spawn = multiprocessing.get_context("spawn")
+    pool = ProcessPoolExecutor(workers, spawn, initializer=use_gpu, initargs=(gpu_id,))
+    try:
+        jobs = [
+            pool.submit(_do_run, run, splits, vectors, fingerprint, output)
+            for run in unfinished[:max_runs]
+        ]
+        for job in as_completed(jobs):
+            log(f"Finished {job.result().stem}")
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return _finished_results(runs, output)
+
+
+def _check_splits(splits: dict[str, list[Path]], *, needs_tags: bool) -> None:
     for paths in splits.values():
         sentences = read_starsem_files(paths)
         if not any(sentence.negations for sentence in sentences):
             raise InputError(paths[0], None, "there are no negations", "Give annotated data.")
-        if any(run.features != "words" for run in runs) and not any(s.tags for s in sentences):
+        if needs_tags and not any(sentence.tags for sentence in sentences):
             fix = "Fill column 6, or run the study with --features words."
             raise InputError(paths[0], None, "there are no part-of-speech tags", fix)
-    inputs = _fingerprint(splits, vectors)
-    for result in _finished(runs, output):
-        if result["inputs"] != inputs:
-            problem = "the runs kept here used other data or vectors"
-            raise InputError(output, None, problem, "Give the study a new output folder.")
-    todo = [run for run in runs if not run.path(output).exists()][:max_runs]
-    (output / "runs").mkdir(parents=True, exist_ok=True)
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), use_gpu, (gpu_id,))
-    try:
-        jobs = [pool.submit(_work, run, splits, vectors, inputs, output) for run in todo]
-        for job in as_completed(jobs):
-            log(f"Finished {job.result().path(output).stem}")
-    finally:
-        pool.shutdown(cancel_futures=True)
-    return _finished(runs, output)
 
 
-def _finished(runs: Sequence[Run], output: Path) -> list[dict[str, Any]]:
-    paths = [run.path(output) for run in runs]
+def _finished_results(runs: Sequence[BiLSTMSettings], output: Path) -> list[dict[str, Any]]:
+    paths = [run.result_path(output) for run in runs]
     return [json.loads(path.read_text("utf8")) for path in paths if path.exists()]
 
 
 def _fingerprint(splits: dict[str, list[Path]], vectors: str) -> str:
+    """A hash of the splits' contents and the vectors' name, which each result holds as `inputs`."""
     digest = hashlib.sha256(Path(vectors).name.encode())
     for name in sorted(splits):
         for path in splits[name]:
@@ -87,7 +125,10 @@ def _fingerprint(splits: dict[str, list[Path]], vectors: str) -> str:
     return digest.hexdigest()
 
 
-def _work(run: Run, splits: dict[str, list[Path]], vectors: str, inputs: str, output: Path) -> Run:
+def _do_run(
+    run: BiLSTMSettings, splits: dict[str, list[Path]], vectors: str, fingerprint: str, output: Path
+) -> Path:
+    """Do one run in a worker process. Write its result, and give the path of that file."""
     import spacy
     import torch
 
@@ -98,16 +139,16 @@ def _work(run: Run, splits: dict[str, list[Path]], vectors: str, inputs: str, ou
     if not vocab.vectors_length:
         fix = "Name a pipeline such as en_core_web_lg, or make one with `spacy init vectors`."
         raise InputError(vectors, None, "the pipeline has no word vectors", fix)
-    train, dev, test = (read_starsem_files(splits[name]) for name in ("train", "dev", "test"))
-    result = train_and_score(
-        train,
-        dev,
-        test,
+    scores = train_and_score(
+        read_starsem_files(splits["train"]),
+        read_starsem_files(splits["dev"]),
+        read_starsem_files(splits["test"]),
         vocab=vocab,
         filtered=run.data == "filtered",
         features=run.features,
         dropout=run.dropout,
         seed=run.seed,
     )
-    write_whole(run.path(output), json.dumps(asdict(run) | {"inputs": inputs} | result))
-    return run
+    path = run.result_path(output)
+    write_whole(path, json.dumps(asdict(run) | {"inputs": fingerprint} | scores))
+    return path
