@@ -10,9 +10,9 @@ from ..errors import InputError
 from ..formats.jsonl import save_jsonl
 from ..types import DEFAULT_LABEL, Row
 from .mentions import Mention, mentions_of
-from .notes import first_mentions, sample_notes
+from .note_sample import first_mentions, sample_notes
 from .nouns import NounFinder
-from .run import NOTES_FILE, NOTES_FOLDER, Run, Summary
+from .workspace import NOTES_FILE, NOTES_FOLDER, Run, Summary
 
 QUESTIONS_FILE = "uncertain.jsonl"
 # These bound memory and time however many notes come. They hold about 2,000 hospital notes.

@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from ..ml.mention.one_pass import OnePassNetwork
 from ..types import Row
 from .answers import answered_attributes, split_by_note
-from .crossing import with_corrected_wordings, with_nearest_words
+from .augmentation import with_corrected_wordings, with_nearest_words
 from .examples import written_rows
-from .learner import Learner
 from .lesson import Lesson, Model
 from .mentions import mentions_of
-from .notes import Notes
-from .run import Run, Summary
+from .note_sample import Notes
 from .student import add_student
+from .trainer import Learner
 from .unlabelled.stage_choice import chosen_model
+from .workspace import Run, Summary
 
 FOLDER = "corrected"
 # One of this many parts of the answers is held back until the model has been tested on it.

@@ -11,11 +11,11 @@ from ..formats.rows import gold_labels
 from ..ml.mention.network import MentionNetwork
 from ..types import NEGATED, OTHER_SENSE
 from .changes import Change, group_changes
+from .gaussian_process import NEAR, SUREST, Belief, QuickLearner
 from .mentions import Mention
-from .notes import Notes
+from .note_sample import Notes
 from .pool import Pool
 from .questions import choose_questions
-from .quick_learner import NEAR, SUREST, Belief, QuickLearner
 from .wordings import Wording, shared_wordings
 
 # The source reads this much of the notes before the first question, in about ten seconds.

@@ -5,7 +5,7 @@ from itertools import zip_longest
 
 import numpy as np
 
-from .quick_learner import NEAR, Belief, risk
+from .gaussian_process import NEAR, Belief, risk
 from .similarity import MOST_ALIKE, Similarity
 
 # Questions are taken from this many of the riskiest mentions, and three more for each question.

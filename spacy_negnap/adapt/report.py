@@ -16,12 +16,12 @@ from ..types import ATTRIBUTES, NEGATED, Row, span_field
 from . import corrections
 from .asking import QUESTIONS_FILE, mention_row
 from .changes import Change, describe, group_changes
+from .install_verdict import TAUGHT, verdict_of
 from .lesson import Model
 from .mentions import Mention, mentions_of, rows_of
-from .run import Run, Summary
 from .unlabelled.plots import training_plots
 from .unlabelled.stage_choice import SOURCE, score_sets
-from .verdict import TAUGHT, verdict_of
+from .workspace import Run, Summary
 
 REPORT_FILE = "report.html"
 _FOLDERS = ("notes", "pseudo", "pretrained", "search", "self-trained", corrections.FOLDER)

@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import Any, NamedTuple
 
 from .inputs import CORRECTIONS_FILE, INPUTS_FILE, checksum
-from .run import Run, Summary
+from .workspace import Run, Summary
 
 
 class _Step(NamedTuple):
@@ -27,9 +27,9 @@ class _Step(NamedTuple):
 STEPS = {
     "notes": _Step("notes", "asking.sample_mentions"),
     "questions": _Step("asked", "asking.write_questions", reads_answers=True),
-    "pseudo-data": _Step("pseudo", "unlabelled.sampling.make_pseudo_data"),
+    "pseudo-data": _Step("pseudo", "unlabelled.pseudo_data.make_pseudo_data"),
     "pretrain": _Step("pretrained", "unlabelled.pretraining.pretrain_source"),
-    "search": _Step("search", "unlabelled.search.find_thresholds"),
+    "search": _Step("search", "unlabelled.threshold_search.find_thresholds"),
     "self-train": _Step("self-trained", "unlabelled.self_training.self_train_source"),
     "choose": _Step("chosen", "unlabelled.stage_choice.choose_stage"),
     "correct": _Step("corrected", "corrections.learn_from_answers", reads_answers=True),

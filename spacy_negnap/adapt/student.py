@@ -13,7 +13,7 @@ from ..ml.mention.items import TrainingItem
 from ..ml.mention.one_pass import OnePassNetwork
 from ..training.distillation import SOFTNESS
 from ..training.mention_items import fine_tune
-from .crossing import around_changes
+from .augmentation import around_changes
 from .lesson import Lesson
 from .mentions import by_sentence
 from .pool import read_mentions

@@ -11,8 +11,8 @@ from ..ml.mention.network import MentionNetwork, stored_name
 from ..text.contexts import Context
 from ..training.loop import fit
 from ..types import NEGATED
-from .rehearsal import Sentence
 from .targets import Targets
+from .training_samples import Sentence
 
 _NEW_HEAD_BOOST = 10
 # The lowest layers are left as they are, which saves a third of the time.

@@ -176,8 +176,8 @@ def run_all(args: argparse.Namespace) -> None:
 
 def _run_through(args: argparse.Namespace, last: str, questions: int | None = None) -> None:
     keep_numpy_to_one_thread()
-    from ..adapt.run import Run
     from ..adapt.steps import run_through
+    from ..adapt.workspace import Run
     from ..ml.devices import use_gpu
 
     use_gpu(args.gpu_id)

@@ -47,13 +47,13 @@ def teaching(args: argparse.Namespace) -> Iterator["Server"]:
     """A server for the command's `args` that is ready to serve, and has its folder to itself."""
     keep_numpy_to_one_thread()
     from ..adapt.packaging import checked_version
-    from ..adapt.run import NOTES_FOLDER, Run
     from ..adapt.steps import sample_if_needed
     from ..adapt.teach.history import History
     from ..adapt.teach.routes import routes_of
     from ..adapt.teach.server import open_server
     from ..adapt.teach.session import Session
     from ..adapt.teach.training import Training, Wheel
+    from ..adapt.workspace import NOTES_FOLDER, Run
     from ..ml.devices import use_gpu
 
     wheel = Wheel(args.output, args.name, checked_version(args.name, args.version))

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 import srsly
 
+from spacy_negnap.adapt.gaussian_process import QuickLearner
 from spacy_negnap.adapt.lesson import Lesson, Model
 from spacy_negnap.adapt.mentions import mentions_of
-from spacy_negnap.adapt.notes import Notes
-from spacy_negnap.adapt.quick_learner import QuickLearner
+from spacy_negnap.adapt.note_sample import Notes
 from spacy_negnap.adapt.similarity import MOST_ALIKE
 from spacy_negnap.cli import main
 from spacy_negnap.formats.markup import parse_markup

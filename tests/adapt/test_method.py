@@ -8,14 +8,18 @@ from spacy.tokens import Doc
 
 from spacy_negnap import NegnapError
 from spacy_negnap.adapt.answers import split_by_note
-from spacy_negnap.adapt.notes import sample_notes
+from spacy_negnap.adapt.note_sample import sample_notes
 from spacy_negnap.adapt.settings import SearchSettings, SelfTrainingSettings
 from spacy_negnap.adapt.unlabelled import stage_choice
 from spacy_negnap.adapt.unlabelled.marker_source import without_tags
 from spacy_negnap.adapt.unlabelled.masking import corrupt
-from spacy_negnap.adapt.unlabelled.pseudo import Sentence
-from spacy_negnap.adapt.unlabelled.search import Thresholds, first_local_minimum, search_thresholds
+from spacy_negnap.adapt.unlabelled.noun_rules import Sentence
 from spacy_negnap.adapt.unlabelled.self_training import pseudo_label, self_train
+from spacy_negnap.adapt.unlabelled.threshold_search import (
+    Thresholds,
+    first_local_minimum,
+    search_thresholds,
+)
 from spacy_negnap.lexicon import Lexicon
 from spacy_negnap.pipeline.loader import load_classifier
 from spacy_negnap.scoring.mentions import score_labels

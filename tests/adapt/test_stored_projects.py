@@ -8,8 +8,8 @@ import srsly
 from thinc.api import Config
 
 from spacy_negnap.adapt.answers import read_answers
-from spacy_negnap.adapt.run import Run
 from spacy_negnap.adapt.settings import read_settings
+from spacy_negnap.adapt.workspace import Run
 from spacy_negnap.cli import main
 from spacy_negnap.pipeline.loader import load_classifier
 

@@ -11,7 +11,7 @@ import srsly
 from thinc.api import Config
 from weasel.util import working_dir
 
-from spacy_negnap.adapt.verdict import TAUGHT, verdict_of
+from spacy_negnap.adapt.install_verdict import TAUGHT, verdict_of
 from spacy_negnap.cli import main
 from spacy_negnap.formats import read_rows
 from spacy_negnap.formats.markup import parse_markup

@@ -11,7 +11,7 @@ from thinc.api import Adam, Config, CupyOps, MPSOps, NumpyOps, get_current_ops, 
 from thinc.compat import has_gpu
 
 from spacy_negnap import NegnapError, NegnapWarning
-from spacy_negnap.adapt.learner import as_packaged
+from spacy_negnap.adapt.trainer import as_packaged
 from spacy_negnap.cli import main
 from spacy_negnap.ml import devices
 from spacy_negnap.ml.encoder.onnx_graph import WORDS

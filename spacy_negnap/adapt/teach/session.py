@@ -10,10 +10,10 @@ from ...review.content import note_json
 from ...types import OTHER_SENSE, Range, Row
 from ..answers import answered_attributes
 from ..mentions import Mention, mentions_of
-from ..run import Run
+from ..workspace import Run
 from .answer_book import AnswerBook, span_key, text_key
-from .found import best_examples
 from .history import History, Labels, Round
+from .search_ranking import best_examples
 
 _QUESTIONS = 10
 _MOST_FOUND, _FOUND_SHOWN, _CHANGED_SHOWN = 300, 20, 50

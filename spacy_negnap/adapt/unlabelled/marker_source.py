@@ -8,10 +8,10 @@ from ...ml.mention.items import TrainingItem
 from ...ml.mention.marker import MarkerNetwork
 from ...ml.mention.network import MentionNetwork
 from ...training.mention_items import fine_tune
-from ..run import Run
+from ..workspace import Run
 from .items import item_scores, unlabelled_items
-from .material import Material
-from .search import Thresholds
+from .stage_data import Material
+from .threshold_search import Thresholds
 
 NetworkT = TypeVar("NetworkT", bound=MentionNetwork)
 

@@ -13,13 +13,13 @@ from ...ml.optimizer import make_optimizer
 from ...training.loop import fit
 from ...training.mention_items import item_length, to_items
 from ...types import NEGATED
-from ..run import Run, Summary
 from ..settings import PretrainingSettings
+from ..workspace import Run, Summary
 from .fitting import loop_settings, trainable_copy
 from .items import class_counts, item_scores, negation_labels, relabelled
 from .masking import IGNORED, corrupt
-from .material import Material
 from .stage_choice import model_labeller, rule_labeller, score_rows
+from .stage_data import Material
 
 _WARM_UP_STEPS, _WARM_UP_BATCH, _WARM_UP_RATE = 20, 32, 4e-3
 _HEAD_LEARN_RATE = 5e-4

@@ -7,12 +7,12 @@ import torch
 from ...ml.mention.items import TrainingItem
 from ...ml.mention.network import MentionNetwork
 from ...training.mention_items import fine_tune
-from ..run import Run, Summary
 from ..settings import SelfTrainingSettings
+from ..workspace import Run, Summary
 from .fitting import loop_settings, trainable_copy
 from .items import class_counts, item_scores, named_counts, relabelled
-from .material import Material
-from .search import Thresholds
+from .stage_data import Material
+from .threshold_search import Thresholds
 
 
 def self_train_source(run: Run) -> Summary:

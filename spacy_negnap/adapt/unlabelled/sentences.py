@@ -14,7 +14,7 @@ from ...training.context_rows import context_rows
 from ...types import NEGATED, Row
 from ..nouns import NounFinder
 from ..settings import DataSettings
-from .pseudo import Sentence, knows_scopes
+from .noun_rules import Sentence, knows_scopes
 from .punkt import nltk_sentences
 
 _MOST_NOUNS = 8

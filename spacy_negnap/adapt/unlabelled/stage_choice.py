@@ -20,11 +20,11 @@ from ...training.mention_items import placed_contexts
 from ...types import ATTRIBUTES, NEGATED, Row
 from ..answers import split_by_note
 from ..examples import written_rows
-from ..learner import as_packaged
 from ..lesson import Model
-from ..run import Run, Summary
-from .defence import Defence
-from .material import Material
+from ..trainer import as_packaged
+from ..workspace import Run, Summary
+from .rule_agreement import Defence
+from .stage_data import Material
 
 SOURCE, PRETRAINED, SELF_TRAINED = "source", "pre-trained", "self-trained"
 CHECK, CHECK_OTHERS = "Check set", "Check set, other attributes"

@@ -20,12 +20,12 @@ from wasabi import MarkdownRenderer
 from ...adapt.answers import read_labelled
 from ...adapt.inputs import Inputs, checksum, record_inputs
 from ...adapt.lesson import Model
-from ...adapt.run import Run
 from ...adapt.unlabelled.pretraining import pretrain_source
-from ...adapt.unlabelled.sampling import make_pseudo_data
-from ...adapt.unlabelled.search import find_thresholds
+from ...adapt.unlabelled.pseudo_data import make_pseudo_data
 from ...adapt.unlabelled.self_training import self_train_source
 from ...adapt.unlabelled.stage_choice import Labeller, model_labeller, rule_labeller, score_rows
+from ...adapt.unlabelled.threshold_search import find_thresholds
+from ...adapt.workspace import Run
 from ...datasets.corpora import read_negex, read_notes
 from ...formats.jsonl import save_jsonl
 from ...formats.rows import ranges_of

@@ -8,7 +8,7 @@ from pathlib import Path
 import srsly
 
 from spacy_negnap.adapt.answers import add_answers, read_answers
-from spacy_negnap.adapt.notes import Notes
+from spacy_negnap.adapt.note_sample import Notes
 from spacy_negnap.adapt.teach.history import History
 from spacy_negnap.cli import main
 

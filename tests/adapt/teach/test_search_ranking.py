@@ -1,5 +1,5 @@
 from spacy_negnap.adapt.mentions import mentions_of
-from spacy_negnap.adapt.teach.found import best_examples
+from spacy_negnap.adapt.teach.search_ranking import best_examples
 from spacy_negnap.formats.markup import parse_markup
 from spacy_negnap.lexicon import Lexicon
 

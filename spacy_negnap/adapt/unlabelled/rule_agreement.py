@@ -9,8 +9,8 @@ from ...types import NEGATED, Row
 from ..lesson import Model
 from ..mentions import Mention, mentions_of, rows_of
 from ..nouns import NounFinder
-from ..run import Run
-from .pseudo import Sentence, knows_scopes
+from ..workspace import Run
+from .noun_rules import Sentence, knows_scopes
 
 
 class Defence:

@@ -12,8 +12,8 @@ from ..ml.mention.network import MentionNetwork
 from ..types import NEGATED
 from .lesson import Lesson, Model
 from .pool import read_mentions
-from .rehearsal import Rehearsal
 from .settings import CorrectionSettings
+from .training_samples import Rehearsal
 from .tuning import HeadTuning, Tuning
 
 _ANSWER_COPIES, _MISSED_COPIES = 2, 4

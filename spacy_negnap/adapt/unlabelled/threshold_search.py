@@ -10,11 +10,11 @@ from ...errors import NegnapError
 from ...ml.mention.items import TrainingItem
 from ...ml.mention.network import MentionNetwork
 from ...training.mention_items import fine_tune
-from ..run import Run, Summary
 from ..settings import SearchSettings
+from ..workspace import Run, Summary
 from .fitting import loop_settings, trainable_copy
 from .items import class_counts, item_scores, relabelled
-from .material import Material
+from .stage_data import Material
 
 # Derived thresholds leave out these shares of the mentions that the source calls negated.
 _NEGATED_LEFT_OUT = (0.5, 0.35, 0.2, 0.1, 0.03)

@@ -11,14 +11,14 @@ from ...formats.jsonl import save_jsonl
 from ...training.mention_items import to_items
 from ...types import NEGATED, Row
 from ..asking import mention_finder
-from ..notes import FEWEST_NOTES, first_mentions, sample_notes
+from ..note_sample import FEWEST_NOTES, first_mentions, sample_notes
 from ..nouns import NounFinder
-from ..run import Run, Summary
+from ..workspace import Run, Summary
 from .items import class_counts, named_counts, unlabelled_items
 from .marker_source import marker_copy, needs_marker_copy
-from .material import MARKER_SOURCE, PSEUDO_FILE, PSEUDO_FOLDER, TARGETS_FILE, Material
 from .punkt import nltk_sentences
 from .sentences import SentenceSampler
+from .stage_data import MARKER_SOURCE, PSEUDO_FILE, PSEUDO_FOLDER, TARGETS_FILE, Material
 
 _FEWEST_SENTENCES = 20
 # Enough text to fill the sample of sentences, and what bounds memory however many notes come.

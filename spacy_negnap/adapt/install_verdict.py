@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from .run import Summary
 from .unlabelled.stage_choice import GOLD_CHOOSING, SOURCE
+from .workspace import Summary
 
 TAUGHT = "taught"
 

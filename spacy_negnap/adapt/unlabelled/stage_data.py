@@ -13,7 +13,7 @@ from ...training.mention_items import to_items
 from ...training.repeats import OverlapIndex
 from ...types import NEGATED, Row
 from ..examples import written_rows
-from ..run import Run
+from ..workspace import Run
 from .items import anchored, unlabelled_items
 
 PSEUDO_FOLDER, PSEUDO_FILE, TARGETS_FILE = "pseudo", "pseudo.jsonl", "targets.jsonl"

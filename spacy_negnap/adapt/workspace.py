@@ -21,7 +21,7 @@ from .answers import answered_attributes, read_answers, read_labelled
 from .inputs import CORRECTIONS_FILE, INPUTS_FILE, Inputs
 from .lesson import Lesson, Model
 from .mentions import mentions_of
-from .notes import Notes
+from .note_sample import Notes
 from .settings import Settings
 
 SUMMARY_FILE = "summary.json"
