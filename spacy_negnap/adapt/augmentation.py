@@ -5,8 +5,8 @@ import re
 from collections.abc import Container, Iterator
 from itertools import compress
 
-from .lesson import Lesson
 from .mentions import Mention, mentions_of
+from .quick_learner import Lesson
 from .wordings import AFTER, BEFORE, ITSELF, Wording
 
 _BEFORE, _MENTION, _AFTER = _PARTS = range(3)

@@ -8,9 +8,9 @@ from ..types import Row
 from .answers import answered_attributes, split_by_note
 from .augmentation import with_corrected_wordings, with_nearest_words
 from .examples import written_rows
-from .lesson import Lesson, Model
 from .mentions import mentions_of
 from .note_sample import Notes
+from .quick_learner import Lesson, Model
 from .student import add_student
 from .trainer import Learner
 from .unlabelled.stage_choice import chosen_model

@@ -17,8 +17,8 @@ from . import corrections
 from .asking import QUESTIONS_FILE, mention_row
 from .changes import Change, describe, group_changes
 from .install_verdict import TAUGHT, verdict_of
-from .lesson import Model
 from .mentions import Mention, mentions_of, rows_of
+from .quick_learner import Model
 from .unlabelled.plots import training_plots
 from .unlabelled.stage_choice import SOURCE, score_sets
 from .workspace import Run, Summary

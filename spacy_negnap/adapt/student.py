@@ -14,9 +14,9 @@ from ..ml.mention.one_pass import OnePassNetwork
 from ..training.distillation import SOFTNESS
 from ..training.mention_items import fine_tune
 from .augmentation import around_changes
-from .lesson import Lesson
 from .mentions import by_sentence
 from .pool import read_mentions
+from .quick_learner import Lesson
 
 _EPOCHS, _BATCH_SIZE, _LEARN_RATE = 3, 64, 1e-3
 _ANSWER_COPIES = 3

@@ -9,7 +9,7 @@ import torch
 from torch.nn import functional
 
 from .gaussian_process import NEAR, SUREST
-from .lesson import Lesson
+from .quick_learner import Lesson
 
 # The log-odds from which the quick learner's label is taught.
 _SURE_TO_CHANGE, _SURE_TO_STAY = 0.5, 2.0

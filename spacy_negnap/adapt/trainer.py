@@ -10,8 +10,8 @@ import torch
 from ..ml.mention.marker import MarkerNetwork
 from ..ml.mention.network import MentionNetwork
 from ..types import NEGATED
-from .lesson import Lesson, Model
 from .pool import read_mentions
+from .quick_learner import Lesson, Model
 from .settings import CorrectionSettings
 from .training_samples import Rehearsal
 from .tuning import HeadTuning, Tuning

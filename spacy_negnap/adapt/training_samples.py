@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..text.contexts import Context
-from .lesson import Lesson
 from .mentions import by_sentence
+from .quick_learner import Lesson
 from .targets import DOUBTFUL, Targets
 
 # The most that changing mentions take of a mixture, and those that the source is unsure of.

@@ -19,9 +19,9 @@ from ..training.repeats import OverlapIndex
 from ..types import ATTRIBUTES, NEGATED, Row
 from .answers import answered_attributes, read_answers, read_labelled
 from .inputs import CORRECTIONS_FILE, INPUTS_FILE, Inputs
-from .lesson import Lesson, Model
 from .mentions import mentions_of
 from .note_sample import Notes
+from .quick_learner import Lesson, Model
 from .settings import Settings
 
 SUMMARY_FILE = "summary.json"

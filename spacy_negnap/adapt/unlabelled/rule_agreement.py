@@ -6,9 +6,9 @@ import numpy as np
 
 from ...text.lines import WRAP
 from ...types import NEGATED, Row
-from ..lesson import Model
 from ..mentions import Mention, mentions_of, rows_of
 from ..nouns import NounFinder
+from ..quick_learner import Model
 from ..workspace import Run
 from .noun_rules import Sentence, knows_scopes
 

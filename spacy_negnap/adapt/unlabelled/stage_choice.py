@@ -20,7 +20,7 @@ from ...training.mention_items import placed_contexts
 from ...types import ATTRIBUTES, NEGATED, Row
 from ..answers import split_by_note
 from ..examples import written_rows
-from ..lesson import Model
+from ..quick_learner import Model
 from ..trainer import as_packaged
 from ..workspace import Run, Summary
 from .rule_agreement import Defence

@@ -19,7 +19,7 @@ from wasabi import MarkdownRenderer
 
 from ...adapt.answers import read_labelled
 from ...adapt.inputs import Inputs, checksum, record_inputs
-from ...adapt.lesson import Model
+from ...adapt.quick_learner import Model
 from ...adapt.unlabelled.pretraining import pretrain_source
 from ...adapt.unlabelled.pseudo_data import make_pseudo_data
 from ...adapt.unlabelled.self_training import self_train_source

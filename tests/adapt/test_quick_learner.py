@@ -7,9 +7,9 @@ import pytest
 import srsly
 
 from spacy_negnap.adapt.gaussian_process import QuickLearner
-from spacy_negnap.adapt.lesson import Lesson, Model
 from spacy_negnap.adapt.mentions import mentions_of
 from spacy_negnap.adapt.note_sample import Notes
+from spacy_negnap.adapt.quick_learner import Lesson, Model
 from spacy_negnap.adapt.similarity import MOST_ALIKE
 from spacy_negnap.cli import main
 from spacy_negnap.formats.markup import parse_markup
@@ -55,7 +55,7 @@ def test_five_rounds_find_a_policy_that_has_no_cue_and_name_its_wording(new_less
 
 
 def test_a_correction_brings_in_the_unread_mentions_that_share_its_wording(new_lesson, monkeypatch):
-    monkeypatch.setattr("spacy_negnap.adapt.lesson._CHARACTERS_READ", 1000)
+    monkeypatch.setattr("spacy_negnap.adapt.quick_learner._CHARACTERS_READ", 1000)
     lesson = new_lesson()
     found = list(lesson.notes.search("WAS   suspen"))
     assert len(found) == 12 and sum(mention in lesson.pool for mention in found) < 5
