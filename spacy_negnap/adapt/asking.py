@@ -5,74 +5,76 @@ from collections.abc import Iterable, Iterator
 
 from tqdm import tqdm
 
-from ..batch.mentions import MentionFinder
 from ..errors import InputError
 from ..formats.jsonl import save_jsonl
-from ..types import DEFAULT_LABEL, Row
-from .mentions import Mention, mentions_of
-from .note_sample import first_mentions, sample_notes
-from .nouns import NounFinder
-from .workspace import NOTES_FILE, NOTES_FOLDER, Run, Summary
+from ..types import Row
+from .mentions import count_spans, mention_row, mentions_of
+from .note_sample import can_find_mentions, first_mentions, sample_notes
+from .nouns import NounFinder, span_of_token
+from .work_files import ASKED_FOLDER, NOTES_FILE, NOTES_FOLDER, QUESTIONS_FILE
+from .workspace import StepSummary, Workspace
 
-QUESTIONS_FILE = "uncertain.jsonl"
-# These bound memory and time however many notes come. They hold about 2,000 hospital notes.
-_MOST_CHARACTERS, _MOST_MENTIONS = 6_000_000, 30_000
-_READ_MORE = 150
-
-
-def mention_finder(run: Run) -> MentionFinder:
-    return MentionFinder(run.inputs.terms or None, run.inputs.ner or None, lexicon=run.lexicon)
+# These bound memory and time however many notes come. They allow about 2,000 hospital notes.
+_MOST_CHARACTERS = 6_000_000
+_MOST_MENTIONS = 30_000
+# How many more mentions with a corrected wording are read before the questions are chosen.
+_MORE_WITH_WORDINGS = 150
 
 
-def sample_mentions(run: Run) -> Summary:
-    """Keep a sample of the notes, with their mentions, in the working folder."""
-    notes, read = sample_notes(run.inputs.read_notes(), _MOST_CHARACTERS, random.Random(run.seed))
-    finder, notices = mention_finder(run), []
-    counted = tqdm(notes, desc="Finding mentions", unit="note", mininterval=2, delay=2)
-    if finder.terms or finder.ner or any(note.get("spans") for note in notes):
-        found = finder(counted)
+def sample_mentions(workspace: Workspace) -> StepSummary:
+    """Save a random sample of the notes, with their mentions, in the working folder.
+
+    workspace: The working folder.
+    """
+    inputs = workspace.inputs
+    rng = random.Random(workspace.seed)
+    notes, notes_read = sample_notes(inputs.read_notes(), _MOST_CHARACTERS, rng)
+
+    notices = []
+    finder = workspace.mention_finder()
+    with_progress = tqdm(notes, desc="Finding mentions", unit="note", mininterval=2, delay=2)
+    if can_find_mentions(finder, notes):
+        found = finder(with_progress)
     else:
-        found = _with_nouns(counted, NounFinder(run.lexicon.language, run.inputs.tagger))
+        found = _with_nouns(with_progress, NounFinder(workspace.lexicon.language, inputs.tagger))
         notices.append("No spans, terms or NER were given, so the mentions are nouns.")
-    rows = run.apart_from_gold(list(first_mentions(found, _MOST_MENTIONS)))
+    rows = workspace.without_gold(list(first_mentions(found, _MOST_MENTIONS)))
     if not rows:
         fix = "Give a term list or NER pipeline that fits these notes, or neither, to use nouns."
-        raise InputError(run.inputs.notes, None, "no mention was found to ask about", fix)
-    save_jsonl(run.new_folder(NOTES_FOLDER) / NOTES_FILE, rows)
-    counts = {"Notes read": read, "Mentions found": sum(len(row["spans"]) for row in rows)}
+        raise InputError(inputs.notes, None, "no mention was found to ask about", fix)
+
+    workspace.new_folder(NOTES_FOLDER)
+    save_jsonl(workspace.folder / NOTES_FILE, rows)
+    counts = {"Notes read": notes_read, "Mentions found": count_spans(rows)}
     return {"counts": counts, "notices": notices}
 
 
 def _with_nouns(notes: Iterable[Row], finder: NounFinder) -> Iterator[Row]:
     for note in notes:
-        ((_, nouns),) = finder([note["text"]])
-        yield {**note, "spans": [{"start": t.idx, "end": t.idx + len(t)} for t in nouns]}
+        _, nouns = next(finder([note["text"]]))
+        yield {**note, "spans": [span_of_token(noun) for noun in nouns]}
 
 
-def write_questions(run: Run) -> Summary:
-    """Choose the next questions from all the answers so far."""
-    lesson = run.new_lesson(run.source, run.attributes)
-    lesson.learn(mentions_of(run.answers, run.lexicon))
-    lesson.read_more(_READ_MORE)
-    questions = lesson.ask(run.settings.corrections.questions)
-    # A question has no labels of its own, so one that was passed over is never taken for an answer.
-    rows = [
-        mention_row(question, number, {"predicted": guess})
-        for number, (question, guess) in enumerate(
-            zip(questions, lesson.guess(questions), strict=True), 1
-        )
-    ]
-    save_jsonl(path := run.work / QUESTIONS_FILE, rows)
-    run.new_folder("asked")
-    answered = sum(len(row["spans"]) for row in run.answers)
-    counts = {"Mentions answered so far": answered, "Next questions": len(rows)}
+def write_questions(workspace: Workspace) -> StepSummary:
+    """Choose the next questions from all the answers so far, and save them.
+
+    workspace: A working folder whose notes have been sampled.
+    """
+    learner = workspace.new_learner(workspace.source, workspace.attributes)
+    learner.learn(mentions_of(workspace.answers, workspace.lexicon))
+    learner.read_more(_MORE_WITH_WORDINGS)
+    questions = learner.ask(workspace.settings.corrections.questions)
+    predictions = learner.predict(questions)
+
+    rows = []
+    for number, (question, labels) in enumerate(zip(questions, predictions, strict=True), 1):
+        # The labels are nested, so that a question which the user skips is not read as an answer.
+        rows.append(mention_row(question, number, {"predicted": labels}))
+    path = workspace.folder / QUESTIONS_FILE
+    save_jsonl(path, rows)
+    workspace.new_folder(ASKED_FOLDER)
+    counts = {
+        "Mentions answered so far": count_spans(workspace.answers),
+        "Next questions": len(rows),
+    }
     return {"counts": counts, "notices": [f"The questions are in {path}."]}
-
-
-def mention_row(mention: Mention, number: int, fields: Row) -> Row:
-    """A row for one mention, with its whole note, in which it is to be read."""
-    note, given = mention.note, mention.span
-    place = {"start": given["start"], "end": given["end"]}
-    span = {**place, "label": given.get("label", DEFAULT_LABEL), **fields}
-    ids = {"id": f"{note['id']}#{number}", "note_id": note["id"]}
-    return {**ids, "text": note["text"], "spans": [span]}

@@ -1,100 +1,154 @@
-"""New sentences made from parts of two, since the notes hold few of a wording that is taught."""
+"""Make new sentences from the parts of two others, since the notes have few of a taught wording.
+
+A sentence has three parts: the text before the mention, the mention itself, and the text after it.
+The new mentions have no labels. The quick learner or the trained network labels them later.
+"""
 
 import random
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Container
 from itertools import compress
 
-from .mentions import Mention, mentions_of
-from .quick_learner import Lesson
-from .wordings import AFTER, BEFORE, ITSELF, Wording
+from ..lexicon import Lexicon
+from .mentions import MentionInContext, mentions_of
+from .quick_learner import QuickLearner
+from .wordings import AFTER, BEFORE, ITSELF, SIDES, MentionWording
 
-_BEFORE, _MENTION, _AFTER = _PARTS = range(3)
-# The parts that can be swapped while a wording on each side stays.
-_SWAPS: dict[str, list[tuple[int, ...]]] = {
-    BEFORE: [(_MENTION,), (_MENTION, _AFTER)],
-    ITSELF: [(_BEFORE, _AFTER)],
-    AFTER: [(_MENTION,), (_BEFORE, _MENTION)],
+# For a wording on each side, the sets of parts that can be swapped without losing the wording.
+_SWAPS_THAT_KEEP: dict[str, list[tuple[str, ...]]] = {
+    BEFORE: [(ITSELF,), (ITSELF, AFTER)],
+    ITSELF: [(BEFORE, AFTER)],
+    AFTER: [(ITSELF,), (BEFORE, ITSELF)],
 }
-_PER_WORDING, _MOST_WITH_WORDINGS = 200, 450
+# How many sentences `with_corrected_wordings` makes, and the share that it makes by insertion.
+_PER_WORDING = 200
+_MOST_WITH_WORDINGS = 450
 _INSERTED_SHARE = 0.6
-_PER_CORRECTION, _MOST_WITH_NEAREST = 25, 300
-# The fewest and the most that are kept on each side.
-_NEAREST_WORDS = 1, 4
-_WORD_BEFORE, _WORD_AFTER = re.compile(r"\S+\s*"), re.compile(r"\s*\S+")
-_PER_CHANGE, _MOST_CHANGED = 20, 1000
+# How many sentences `with_nearest_words` makes, and the most words that it keeps on each side.
+_PER_CORRECTION = 25
+_MOST_WITH_NEAREST = 300
+_MOST_NEAREST_WORDS = 4
+# How many sentences `around_changes` makes.
+_PER_CHANGE = 20
+_MOST_AROUND_CHANGES = 1000
+
+_WORD_THEN_SPACE = re.compile(r"\S+\s*")
+_SPACE_THEN_WORD = re.compile(r"\s*\S+")
 
 
-def with_corrected_wordings(lesson: Lesson, rng: random.Random) -> list[Mention]:
-    """Each wording that corrections share, with other mentions or in other sentences."""
-    made: list[Mention] = []
-    count = sum(map(len, lesson.wordings.values()))
-    for attribute, wordings in lesson.wordings.items():
-        is_changed = lesson.expected(attribute) != (lesson.prior(attribute) > 0)
-        is_changed[lesson.corrections(attribute)] = True
-        changed = list(compress(lesson.pool.mentions, is_changed))
+def with_corrected_wordings(learner: QuickLearner, rng: random.Random) -> list[MentionInContext]:
+    """Put each wording that corrections share with other mentions, or in other sentences.
+
+    learner: A quick learner that has learned the answers.
+    rng: Draws the sentences and their parts.
+    """
+    lexicon = learner.notes.lexicon
+    wording_count = sum(len(wordings) for wordings in learner.wordings.values())
+    made = []
+    for attribute, wordings in learner.wordings.items():
+        is_changed = learner.expected_labels(attribute) != learner.source_labels(attribute)
+        is_changed[learner.corrections(attribute)] = True
+        changed = list(compress(learner.pool.mentions, is_changed))
         for wording in wordings:
-            having = [mention for mention in changed if wording.is_in(mention.context)]
-            for _ in range(min(_PER_WORDING, _MOST_WITH_WORDINGS // count)):
-                other = rng.choice(lesson.pool.mentions)
+            with_wording = [mention for mention in changed if wording.is_in(mention.context)]
+            for _ in range(min(_PER_WORDING, _MOST_WITH_WORDINGS // wording_count)):
+                other = rng.choice(learner.pool.mentions)
                 if wording.side != ITSELF and rng.random() < _INSERTED_SHARE:
-                    made += _with_wording(other, wording, lesson)
+                    made += _insert_wording(other, wording, lexicon)
                 else:
-                    taken = rng.choice(_SWAPS[wording.side])
-                    made += _cross(rng.choice(having), other, taken, lesson)
+                    swapped = rng.choice(_SWAPS_THAT_KEEP[wording.side])
+                    made += _swap_parts(rng.choice(with_wording), other, swapped, lexicon)
     return made
 
 
-def with_nearest_words(lesson: Lesson, rng: random.Random) -> list[Mention]:
-    """Each correction of a new attribute, with its nearest words alone, in other sentences.
+def with_nearest_words(learner: QuickLearner, rng: random.Random) -> list[MentionInContext]:
+    """Put the corrections of new attributes, with only their nearest words, in other sentences.
 
-    A new head has only a few true mentions to go by, and would learn their whole sentences.
+    The head of a new attribute has only a few true mentions to learn from, and would otherwise
+    learn their whole sentences.
+
+    learner: A quick learner that has learned the answers.
+    rng: Draws the sentences, and the number of words to keep.
     """
-    new = [name for name in lesson.attributes if name not in lesson.source.network.attributes]
-    corrected = [lesson.pool.mentions[place] for name in new for place in lesson.corrections(name)]
-    made: list[Mention] = []
+    corrected = []
+    for attribute in learner.new_attributes:
+        corrected += [learner.pool.mentions[index] for index in learner.corrections(attribute)]
+
+    made = []
     for _ in range(min(_MOST_WITH_NEAREST, _PER_CORRECTION * len(corrected))):
         before, words, after = rng.choice(corrected).parts
-        near_before = "".join(_WORD_BEFORE.findall(before)[-rng.randint(*_NEAREST_WORDS) :])
-        near_after = "".join(_WORD_AFTER.findall(after)[: rng.randint(*_NEAREST_WORDS)])
-        other = rng.choice(lesson.pool.mentions)
-        before, after = other.parts[_BEFORE] + near_before, near_after + other.parts[_AFTER]
-        made += _made(before, words, after, other.context.section, lesson)
+        count_before = rng.randint(1, _MOST_NEAREST_WORDS)
+        count_after = rng.randint(1, _MOST_NEAREST_WORDS)
+        near_before = "".join(_WORD_THEN_SPACE.findall(before)[-count_before:])
+        near_after = "".join(_SPACE_THEN_WORD.findall(after)[:count_after])
+        other = rng.choice(learner.pool.mentions)
+        far_before, _, far_after = other.parts
+        made += _new_mention(
+            far_before + near_before,
+            words,
+            near_after + far_after,
+            other.context.section,
+            learner.notes.lexicon,
+        )
     return made
 
 
-def around_changes(lesson: Lesson, rng: random.Random) -> list[Mention]:
-    """Any one or two parts of a changed mention's sentence, with the rest from any other."""
-    changed = [m for change in lesson.changes(with_answers=True) for m in change.mentions]
-    made: list[Mention] = []
-    for _ in range(min(_MOST_CHANGED, _PER_CHANGE * len(changed))):
-        taken = rng.sample(_PARTS, rng.choice((1, 1, 2)))
-        made += _cross(rng.choice(changed), rng.choice(lesson.pool.mentions), taken, lesson)
+def around_changes(learner: QuickLearner, rng: random.Random) -> list[MentionInContext]:
+    """Swap one or two parts of each changed mention's sentence for those of any other sentence.
+
+    learner: A quick learner that has learned the answers.
+    rng: Draws the sentences and their parts.
+    """
+    changed = []
+    for group in learner.changes(with_answers=True):
+        changed += group.mentions
+
+    made = []
+    for _ in range(min(_MOST_AROUND_CHANGES, _PER_CHANGE * len(changed))):
+        part_count = rng.choice((1, 1, 2))
+        swapped = rng.sample(SIDES, part_count)
+        mention = rng.choice(changed)
+        other = rng.choice(learner.pool.mentions)
+        made += _swap_parts(mention, other, swapped, learner.notes.lexicon)
     return made
 
 
-def _cross(
-    one: Mention, other: Mention, taken: Container[int], lesson: Lesson
-) -> Iterator[Mention]:
-    """The sentence of `one`, with the parts that are `taken` from that of `other`."""
-    before, words, after = ((other if part in taken else one).parts[part] for part in _PARTS)
-    return _made(before, words, after, (other if _BEFORE in taken else one).context.section, lesson)
+def _swap_parts(
+    mention: MentionInContext, other: MentionInContext, swapped: Container[str], lexicon: Lexicon
+) -> list[MentionInContext]:
+    """Copy a mention's sentence, but take the `swapped` parts from the sentence of `other`."""
+    before, words, after = mention.parts
+    section = mention.context.section
+    other_before, other_words, other_after = other.parts
+    if BEFORE in swapped:
+        before = other_before
+        section = other.context.section
+    if ITSELF in swapped:
+        words = other_words
+    if AFTER in swapped:
+        after = other_after
+    return _new_mention(before, words, after, section, lexicon)
 
 
-def _with_wording(mention: Mention, wording: Wording, lesson: Lesson) -> Iterator[Mention]:
-    """The mention's own sentence, with the wording put right beside it."""
+def _insert_wording(
+    mention: MentionInContext, wording: MentionWording, lexicon: Lexicon
+) -> list[MentionInContext]:
+    """Copy a mention's sentence, with the wording right beside the mention."""
     before, words, after = mention.parts
     if wording.side == BEFORE:
         before = f"{before}{wording.phrase} "
     else:
         after = f" {wording.phrase}{after}"
-    return _made(before, words, after, mention.context.section, lesson)
+    return _new_mention(before, words, after, mention.context.section, lexicon)
 
 
-def _made(
-    before: str, words: str, after: str, section: str | None, lesson: Lesson
-) -> Iterator[Mention]:
+def _new_mention(
+    before: str, words: str, after: str, section: str | None, lexicon: Lexicon
+) -> list[MentionInContext]:
+    """Join three parts into a sentence. The list has its one mention, unless `words` is blank."""
     span = {"start": len(before), "end": len(before) + len(words)}
     row = {"text": before + words + after, "spans": [span]}
-    for mention in mentions_of([row], lesson.notes.lexicon):
-        yield mention._replace(context=mention.context._replace(section=section))
+    return [
+        mention._replace(context=mention.context._replace(section=section))
+        for mention in mentions_of([row], lexicon)
+    ]

@@ -1,4 +1,4 @@
-"""Changed labels as a reader thinks of them: from one word to another, and by wording."""
+"""Group changed labels for a reader, as in "absent to historical: … resolved"."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -7,51 +7,92 @@ from typing import NamedTuple
 import numpy as np
 
 from ..types import ATTRIBUTES, assertion_word
-from .mentions import Mention
-from .wordings import Wording, shared_wordings
+from .mentions import MentionInContext
+from .wordings import MentionWording, shared_wordings
 
 
-class Change(NamedTuple):
-    """Mentions that went from one label to another. Those that share no wording have None."""
+class ChangeGroup(NamedTuple):
+    """Mentions whose labels changed in the same way.
+
+    before: The old labels in a few words, such as "absent".
+    after: The new labels in a few words.
+    wording: The wording that the mentions share. None for the group of those that share none.
+    mentions: The mentions.
+    """
 
     before: str
     after: str
-    wording: Wording | None
-    mentions: list[Mention]
+    wording: MentionWording | None
+    mentions: list[MentionInContext]
 
 
-def describe(labels: Mapping[str, bool], others: Mapping[str, bool]) -> str:
-    """A mention's labels in a few words, which tell them from `others`."""
-    word = assertion_word(labels)
-    differing = [name for name in labels if labels[name] != others[name]]
+def describe_labels(labels: Mapping[str, bool], compared_with: Mapping[str, bool]) -> str:
+    """Say in a few words how some labels differ from others, such as "possible, not severe".
+
+    labels: The labels to describe, by attribute.
+    compared_with: Other labels for the same attributes.
+    """
+    differing = [name for name in labels if labels[name] != compared_with[name]]
     words = []
-    if word != assertion_word(others):
-        words, differing = [word], [name for name in differing if name not in ATTRIBUTES]
-    words += [name if labels[name] else f"not {name}" for name in differing]
+    if assertion_word(labels) != assertion_word(compared_with):
+        words.append(assertion_word(labels))
+        # That one word stands for all the built-in attributes.
+        differing = [name for name in differing if name not in ATTRIBUTES]
+    for name in differing:
+        words.append(name if labels[name] else f"not {name}")
     return ", ".join(words)
 
 
 def group_changes(
-    mentions: Sequence[Mention], attributes: Sequence[str], before: np.ndarray, after: np.ndarray
-) -> list[Change]:
-    """The largest group first. The arrays have a row a mention and a column an attribute."""
-    kinds: dict[tuple[str, str], list[int]] = defaultdict(list)
+    mentions: Sequence[MentionInContext],
+    attributes: Sequence[str],
+    before: np.ndarray,
+    after: np.ndarray,
+) -> list[ChangeGroup]:
+    """Group the mentions whose labels changed by the kind of change, and then by wording.
+
+    mentions: All the mentions, changed or not.
+    attributes: The attribute of each column of the arrays.
+    before: The old labels, as booleans with a row for each mention.
+    after: The new labels, in the same shape.
+    RETURNS: The groups that have a wording and then the others, each with the largest first.
+    """
+    indices_by_kind: dict[tuple[str, str], list[int]] = defaultdict(list)
     for index in np.flatnonzero((before != after).any(axis=1)).tolist():
-        old, new = (dict(zip(attributes, row[index], strict=True)) for row in (before, after))
-        kinds[describe(old, new), describe(new, old)].append(index)
-    changes: list[Change] = []
-    contexts = [mention.context for mention in mentions]
-    for (old_words, new_words), indices in kinds.items():
-        # A wording is judged among the mentions that could have changed in this way.
-        columns = (before[indices] != after[indices]).all(axis=0)
-        alike = np.flatnonzero((before[:, columns] == before[indices[0], columns]).all(axis=1))
-        rest = dict.fromkeys(indices)
-        shared = shared_wordings([contexts[i] for i in indices], [contexts[i] for i in alike])
-        for wording, members in shared:
-            group = [indices[member] for member in members]
-            changes.append(Change(old_words, new_words, wording, [mentions[i] for i in group]))
-            for index in group:
-                del rest[index]
-        if rest:
-            changes.append(Change(old_words, new_words, None, [mentions[i] for i in rest]))
-    return sorted(changes, key=lambda change: (not change.wording, -len(change.mentions)))
+        old = dict(zip(attributes, before[index], strict=True))
+        new = dict(zip(attributes, after[index], strict=True))
+        indices_by_kind[describe_labels(old, new), describe_labels(new, old)].append(index)
+
+    groups = []
+    for (old_words, new_words), changed in indices_by_kind.items():
+        comparable = _could_have_changed_alike(changed, before, after)
+        for wording, indices in _by_wording(mentions, changed, comparable).items():
+            members = [mentions[index] for index in indices]
+            groups.append(ChangeGroup(old_words, new_words, wording, members))
+    return sorted(groups, key=lambda group: (group.wording is None, -len(group.mentions)))
+
+
+def _could_have_changed_alike(
+    changed: list[int], before: np.ndarray, after: np.ndarray
+) -> list[int]:
+    """Find every mention that started with the labels which the `changed` mentions have lost."""
+    is_changed_column = (before[changed] != after[changed]).all(axis=0)
+    lost_labels = before[changed[0], is_changed_column]
+    return np.flatnonzero((before[:, is_changed_column] == lost_labels).all(axis=1)).tolist()
+
+
+def _by_wording(
+    mentions: Sequence[MentionInContext], changed: list[int], comparable: list[int]
+) -> dict[MentionWording | None, list[int]]:
+    """Split `changed` by the wordings that set it apart from `comparable`. None has the rest."""
+    changed_contexts = [mentions[index].context for index in changed]
+    comparable_contexts = [mentions[index].context for index in comparable]
+    groups: dict[MentionWording | None, list[int]] = {}
+    grouped = set()
+    for wording, positions in shared_wordings(changed_contexts, comparable_contexts).items():
+        groups[wording] = [changed[position] for position in positions]
+        grouped.update(groups[wording])
+    rest = [index for index in changed if index not in grouped]
+    if rest:
+        groups[None] = rest
+    return groups

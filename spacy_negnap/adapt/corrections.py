@@ -1,106 +1,166 @@
-"""The step that learns from the answers, and tests itself on some that it holds back."""
+"""The step that trains a model on the answers, and tests it on some that are held back at first."""
 
 import random
 from collections.abc import Sequence
 
 from ..ml.mention.one_pass import OnePassNetwork
 from ..types import Row
-from .answers import answered_attributes, split_by_note
+from .answers import answered_values
 from .augmentation import with_corrected_wordings, with_nearest_words
-from .examples import written_rows
-from .mentions import mentions_of
-from .note_sample import Notes
-from .quick_learner import Lesson, Model
+from .examples import written_examples
+from .gated_network import GatedNetwork
+from .mentions import count_spans, mentions_of
+from .note_groups import split_by_note
+from .note_sample import NoteSample
+from .quick_learner import QuickLearner
 from .student import add_student
-from .trainer import Learner
+from .trainer import Trainer
 from .unlabelled.stage_choice import chosen_model
-from .workspace import Run, Summary
+from .work_files import CORRECTED_FOLDER
+from .workspace import StepSummary, Workspace
 
-FOLDER = "corrected"
-# One of this many parts of the answers is held back until the model has been tested on it.
+# The answers are split into this many parts, of which one is held back for the test.
 _PARTS = 5
-# How many more mentions with a changing wording are read, from the notes and from our examples.
-_MORE_FROM_NOTES, _MORE_FROM_EXAMPLES = 400, 150
-# Our examples fill the pool up to this many times `replay`. Few notes leave most wordings out.
+# A part with more than this share of the corrections is too much to hold back.
+_MOST_HELD_BACK = 0.5
+# How many more mentions with a corrected wording are read, from the notes and from our examples.
+_MORE_FROM_NOTES = 400
+_MORE_FROM_EXAMPLES = 150
+# A few notes lack most wordings, so our examples fill the pool up to this many times `replay`.
 _POOL_PER_REPLAYED = 4
 
 
-def learn_from_answers(run: Run) -> Summary:
-    """The summary has `gate` and `held_back` if a model was trained, which is then in `FOLDER`."""
-    folder, answers = run.new_folder(FOLDER), run.apart_from_gold(run.answers)
-    start, notices = chosen_model(run), []
-    if repeats := _count(run.answers) - _count(answers):
+def learn_from_answers(workspace: Workspace) -> StepSummary:
+    """Train a model on the answers and save its network, unless no answer is a correction.
+
+    workspace: A working folder whose earlier steps are done.
+    RETURNS: The summary. If a model was trained, the summary has its `gate`, and the result of the
+        test as `held_back`, which is None if no answers could be held back.
+    """
+    folder = workspace.new_folder(CORRECTED_FOLDER)
+    answers = workspace.without_gold(workspace.answers)
+    source = chosen_model(workspace)
+
+    notices = []
+    repeats = count_spans(workspace.answers) - count_spans(answers)
+    if repeats:
         notices.append(f"{repeats:,} answers repeat a sentence of the gold file: not trained on.")
-    values, attributes = answered_attributes(answers), []
-    for name in run.attributes:
-        if name in start.network.attributes or True in values.get(name, ()):
+    values = answered_values(answers)
+    attributes = []
+    for name in workspace.attributes:
+        if name in source.network.attributes or True in values.get(name, ()):
             attributes.append(name)
         else:
             notices.append(f"No answer has `{name}` true yet, so the model does not get it.")
-    counts = {"Mentions answered": _count(answers)} if answers else {}
-    corrections = int(run.is_wrong(start, answers).any(axis=1).sum())
-    if not corrections:
-        return {"counts": counts, "notices": notices}
 
-    lesson = run.new_lesson(start, attributes)
-    model, held_back = _teach(run, lesson, answers)
+    counts = {"Mentions answered": count_spans(answers)} if answers else {}
+    correction_count = int(workspace.is_wrong(source, answers).any(axis=1).sum())
+    if not correction_count:
+        return {"counts": counts, "notices": notices}
+    counts["Of those, corrections"] = correction_count
+
+    model, held_back = _train(workspace, workspace.new_learner(source, attributes), answers)
     model.network.to_disk(folder)
-    counts["Of those, corrections"] = corrections
     return {"counts": counts, "notices": notices, "gate": model.gate, "held_back": held_back}
 
 
-def final_model(run: Run) -> Model:
-    summary = run.summary(FOLDER)
-    return Model(run.network(FOLDER), summary["gate"]) if "gate" in summary else chosen_model(run)
+def was_taught(workspace: Workspace) -> bool:
+    """Whether `learn_from_answers` has trained a model.
+
+    workspace: The working folder.
+    """
+    return "gate" in workspace.summary(CORRECTED_FOLDER)
 
 
-def _teach(run: Run, lesson: Lesson, answers: list[Row]) -> tuple[Model, dict[str, int] | None]:
-    """The model, and how many held-back mentions were wrong before and after the first training."""
-    examples = Notes(_shuffled(written_rows(run.lexicon.language.code)[0], run.seed), run.lexicon)
-    lacking = max(0, _POOL_PER_REPLAYED * run.settings.corrections.replay - len(lesson.pool))
-    lesson.pool.add(mentions_of(examples.rows[:lacking], run.lexicon)[:lacking])
+def final_model(workspace: Workspace) -> GatedNetwork:
+    """Load the model to package: the taught one, or else the one that teaching would start from.
 
-    def study(rows: Sequence[Row]) -> None:
-        lesson.learn(mentions_of(rows, run.lexicon))
-        lesson.read_more(_MORE_FROM_NOTES)
-        lesson.read_more(_MORE_FROM_EXAMPLES, examples)
-        lesson.pool.add(with_corrected_wordings(lesson, random.Random(run.seed)))
-        lesson.pool.add(with_nearest_words(lesson, random.Random(run.seed)))
+    workspace: A working folder in which `learn_from_answers` has run.
+    """
+    if not was_taught(workspace):
+        return chosen_model(workspace)
+    gate = workspace.summary(CORRECTED_FOLDER)["gate"]
+    return GatedNetwork(workspace.load_network(CORRECTED_FOLDER), gate)
 
-    held = _held_back(run, lesson.source, answers)
-    study([row for row in answers if row not in held])
-    learner = Learner(lesson, run.settings.corrections)
-    learner.fit()
-    held_back = None
-    if held:
-        first = learner.trial()
-        # Only the attributes that are being taught count. The others are held to the source.
-        is_corrected = run.is_wrong(lesson.source, answers).any(axis=0)
-        before, after = (
-            int(run.is_wrong(model, held)[:, is_corrected].any(axis=1).sum())
-            for model in (lesson.source, first)
-        )
-        held_back = {"mentions": _count(held), "before": before, "after": after}
-        study(answers)
-    learner.fit()
-    model = learner.finish()
+
+def _train(
+    workspace: Workspace, learner: QuickLearner, answers: list[Row]
+) -> tuple[GatedNetwork, dict[str, int] | None]:
+    """Train on most of the answers, test on the rest, and then train on them all.
+
+    RETURNS: The model, and what `_test` gave if any answers were held back.
+    """
+    settings = workspace.settings.corrections
+    examples = _shuffled_examples(workspace)
+    lacking = max(0, _POOL_PER_REPLAYED * settings.replay - len(learner.pool))
+    learner.pool.add(mentions_of(examples.rows[:lacking], workspace.lexicon)[:lacking])
+
+    held_back = _choose_held_back(workspace, learner.source, answers)
+    _learn_and_widen_pool(learner, [row for row in answers if row not in held_back], examples)
+    trainer = Trainer(learner, settings)
+    trainer.fit()
+
+    test_result = None
+    if held_back:
+        test_result = _test(workspace, learner.source, trainer.trial_model(), answers, held_back)
+        _learn_and_widen_pool(learner, answers, examples)
+    trainer.fit()
+    model = trainer.finish()
     if isinstance(model.network, OnePassNetwork):
-        add_student(model.network, lesson)
-    return model, held_back
+        add_student(model.network, learner)
+    return model, test_result
 
 
-def _held_back(run: Run, start: Model, answers: list[Row]) -> list[Row]:
-    """The part that comes nearest to its share of the corrections, if it has some and not most."""
-    total = run.is_wrong(start, answers).sum()
-    parts = split_by_note(answers, _PARTS, run.seed)
-    shares = [run.is_wrong(start, part).sum() / total for part in parts]
-    best = min(range(len(parts)), key=lambda index: abs((shares[index] or 1) - 1 / _PARTS))
-    return parts[best] if 0 < shares[best] <= 0.5 else []
+def _shuffled_examples(workspace: Workspace) -> NoteSample:
+    rows = written_examples(workspace.lexicon.language.code).training
+    return NoteSample(random.Random(workspace.seed).sample(rows, len(rows)), workspace.lexicon)
 
 
-def _count(rows: Sequence[Row]) -> int:
-    return sum(len(row["spans"]) for row in rows)
+def _learn_and_widen_pool(
+    learner: QuickLearner, answers: Sequence[Row], examples: NoteSample
+) -> None:
+    """Give the quick learner the answers, and then more mentions that the answers bear on."""
+    learner.learn(mentions_of(answers, learner.notes.lexicon))
+    learner.read_more(_MORE_FROM_NOTES)
+    learner.read_more(_MORE_FROM_EXAMPLES, examples)
+    learner.pool.add(with_corrected_wordings(learner, random.Random(learner.seed)))
+    learner.pool.add(with_nearest_words(learner, random.Random(learner.seed)))
 
 
-def _shuffled(rows: Sequence[Row], seed: int) -> list[Row]:
-    return random.Random(seed).sample(rows, len(rows))
+def _choose_held_back(workspace: Workspace, source: GatedNetwork, answers: list[Row]) -> list[Row]:
+    """Choose the part of the answers whose share of the corrections is nearest to an even one.
+
+    Nothing is held back if every part has either none of the corrections or most of them.
+    """
+    total = workspace.is_wrong(source, answers).sum()
+    best_part: list[Row] = []
+    best_distance = float("inf")
+    for part in split_by_note(answers, _PARTS, workspace.seed):
+        share = workspace.is_wrong(source, part).sum() / total
+        distance = abs(share - 1 / _PARTS)
+        if 0 < share <= _MOST_HELD_BACK and distance < best_distance:
+            best_part = part
+            best_distance = distance
+    return best_part
+
+
+def _test(
+    workspace: Workspace,
+    source: GatedNetwork,
+    trained: GatedNetwork,
+    answers: list[Row],
+    held_back: list[Row],
+) -> dict[str, int]:
+    """Count the held-back `mentions`, and those that are wrong `before` and `after` training."""
+    # Only the attributes with corrections count. Training holds the others to the source's labels.
+    is_corrected_attribute = workspace.is_wrong(source, answers).any(axis=0)
+
+    def count_wrong(model: GatedNetwork) -> int:
+        is_wrong = workspace.is_wrong(model, held_back)[:, is_corrected_attribute]
+        return int(is_wrong.any(axis=1).sum())
+
+    return {
+        "mentions": count_spans(held_back),
+        "before": count_wrong(source),
+        "after": count_wrong(trained),
+    }

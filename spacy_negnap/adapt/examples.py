@@ -1,6 +1,7 @@
-"""The project's written examples, which training rehearses so that less is forgotten."""
+"""The project's written examples, which are mixed into training so that less is forgotten."""
 
 from functools import cache
+from typing import NamedTuple
 
 from ..lang import DEFAULT_LANGUAGE
 from ..project import project_template
@@ -8,17 +9,38 @@ from ..training.written import read_written
 from ..types import Row
 
 
+class WrittenExamples(NamedTuple):
+    """The labelled examples of one language. Both lists are empty if it has none.
+
+    training: The examples that may be trained on.
+    check: The check set, which is held out to show what a model has forgotten.
+    """
+
+    training: list[Row]
+    check: list[Row]
+
+
 @cache
-def written_rows(language: str) -> tuple[list[Row], list[Row]]:
-    """The examples to rehearse, and the check set. A language may have neither."""
-    names = ["written", "assertion"]
-    if language != DEFAULT_LANGUAGE:
-        names = [f"languages/{language}/{name}.txt" for name in ("negation", "assertion")]
-    paths = [project_template() / "assets" / name for name in names]
-    splits = [read_written(path) for path in paths if path.exists()]
-    return [row for kept, _ in splits for row in kept], [row for _, held in splits for row in held]
+def written_examples(language: str) -> WrittenExamples:
+    """Read a language's examples of all five attributes. Callers share the result.
+
+    language: The language's code.
+    """
+    if language == DEFAULT_LANGUAGE:
+        names = ["written", "assertion"]
+    else:
+        names = [f"languages/{language}/negation.txt", f"languages/{language}/assertion.txt"]
+    examples = WrittenExamples([], [])
+    for name in names:
+        path = project_template() / "assets" / name
+        if path.exists():
+            training, check = read_written(path)
+            examples.training.extend(training)
+            examples.check.extend(check)
+    return examples
 
 
 def check_rows() -> list[Row]:
-    """The held-out examples of negation alone."""
-    return read_written(project_template() / "assets" / "written")[1]
+    """Read the part of the English check set that labels negation alone."""
+    _, check = read_written(project_template() / "assets" / "written")
+    return check

@@ -1,57 +1,78 @@
-"""Whether to install the adapted model, and why."""
+"""Whether to install the adapted model, and why. The report opens with this."""
 
 from typing import NamedTuple
 
-from .unlabelled.stage_choice import GOLD_CHOOSING, SOURCE
-from .workspace import Summary
+from .unlabelled.stage_choice import GOLD_CHOOSING, SOURCE, Stage
+from .workspace import StepSummary
 
+#: The name of the stage that has learned the answers.
 TAUGHT = "taught"
 
 
-class Verdict(NamedTuple):
+class InstallVerdict(NamedTuple):
+    """Advice to the user, in whole sentences.
+
+    advice: What to do. It starts with "Install" only if the taught model has passed its tests.
+    reason: The evidence for the advice.
+    """
+
     advice: str
     reason: str
 
 
-def verdict_of(chosen: str, stages: Summary, taught: Summary, unlearned: int) -> Verdict:
-    """The report's opening words.
+def install_verdict(
+    chosen: str, stages: dict[str, Stage], teaching: StepSummary, unlearned: int
+) -> InstallVerdict:
+    """Advise the user on the model that is packaged.
 
-    chosen: the stage that is packaged.
-    stages: each stage's scores and changes.
-    taught: the summary of learning from the answers.
-    unlearned: how many answers the model contradicts that no other answer does.
+    chosen: The name of the stage that is packaged.
+    stages: Each stage's scores and changes, by name. It is empty if no stage was scored.
+    teaching: The summary of `learn_from_answers`.
+    unlearned: How many answers the model contradicts, apart from those that another answer
+        contradicts too.
     """
     if chosen == TAUGHT:
-        return _of_taught(stages, taught["held_back"], unlearned)
+        return _verdict_on_taught(stages, teaching["held_back"], unlearned)
     if chosen == SOURCE:
-        why = "The notes gave it nothing that it can defend"
-        if taught["counts"]:
-            why = "It gives all of your answers already"
-        return Verdict(
-            "Keep the model that you have.", f"{why}, so the SOURCE is packaged unchanged."
-        )
+        has_answers = bool(teaching["counts"])
+        if has_answers:
+            cause = "It gives all of your answers already"
+        else:
+            cause = "The notes gave it nothing that it can defend"
+        reason = f"{cause}, so the SOURCE is packaged unchanged."
+        return InstallVerdict("Keep the model that you have.", reason)
     stage = stages[chosen]
-    agreed = f"A rule for scopes agrees with {stage['defended']} of its {stage['changed']} changes."
-    advice = "Use the adapted model if its changes look right to you."
-    return Verdict(advice, f"The {chosen} stage is packaged. {agreed}")
+    reason = (
+        f"The {chosen} stage is packaged. A rule for scopes agrees with {stage['defended']} of its "
+        f"{stage['changed']} changes."
+    )
+    return InstallVerdict("Use the adapted model if its changes look right to you.", reason)
 
 
-def _of_taught(stages: Summary, held_back: dict[str, int] | None, unlearned: int) -> Verdict:
+def _verdict_on_taught(
+    stages: dict[str, Stage], held_back: dict[str, int] | None, unlearned: int
+) -> InstallVerdict:
     if unlearned:
         reason = f"It still contradicts {unlearned:,} of your answers. Check those, and add more."
-        return Verdict("The model has not learned all of your corrections.", reason)
+        return InstallVerdict("The model has not learned all of your corrections.", reason)
     if not held_back:
         reason = "It gives your answers. Correct mentions in more notes, so that some can test it."
-        return Verdict("The taught model is untested.", reason)
+        return InstallVerdict("The taught model is untested.", reason)
     reason = (
         f"It gives your answers. Of {held_back['mentions']:,} answered mentions that were held "
         f"back at first, the source had {held_back['before']:,} wrong, and the model that had "
         f"learned the others had {held_back['after']:,}."
     )
     if held_back["after"] > held_back["before"]:
-        return Verdict("The taught model is not yet better. Answer more questions.", reason)
-    if stages and GOLD_CHOOSING in stages[TAUGHT]["scores"]:
-        before, after = (stages[name]["scores"][GOLD_CHOOSING] for name in (SOURCE, TAUGHT))
-        if after["accuracy"] < before["accuracy"]:
-            return Verdict("The taught model does worse on your gold labels.", reason)
-    return Verdict("Install the taught model.", reason)
+        return InstallVerdict("The taught model is not yet better. Answer more questions.", reason)
+    if _is_worse_on_gold(stages):
+        return InstallVerdict("The taught model does worse on your gold labels.", reason)
+    return InstallVerdict("Install the taught model.", reason)
+
+
+def _is_worse_on_gold(stages: dict[str, Stage]) -> bool:
+    if not stages or GOLD_CHOOSING not in stages[TAUGHT]["scores"]:
+        return False
+    before = stages[SOURCE]["scores"][GOLD_CHOOSING]
+    after = stages[TAUGHT]["scores"][GOLD_CHOOSING]
+    return after["accuracy"] < before["accuracy"]

@@ -1,245 +1,286 @@
-"""The loop of questions and answers. Nothing here trains a network or needs PyTorch."""
+"""The quick learner: what the answers so far imply for other mentions, and what to ask next.
+
+It trains no network and needs no PyTorch. It holds words and hidden states of the notes, so it is
+never packaged.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from ..formats.rows import gold_labels
-from ..ml.mention.network import MentionNetwork
-from ..types import NEGATED, OTHER_SENSE
-from .changes import Change, group_changes
-from .gaussian_process import NEAR, SUREST, Belief, QuickLearner
-from .mentions import Mention
-from .note_sample import Notes
+from ..types import NEGATED
+from .belief import MOST_TRUSTED_LOG_ODDS, Belief
+from .changes import ChangeGroup, group_changes
+from .corrected_wordings import find_corrected_wordings, wording_features
+from .gated_network import GatedNetwork
+from .gaussian_process import GaussianProcess
+from .mentions import Labels, MentionInContext
+from .note_sample import NoteSample
 from .pool import Pool
 from .questions import choose_questions
-from .wordings import Wording, shared_wordings
+from .wordings import MentionWording
 
 # The source reads this much of the notes before the first question, in about ten seconds.
 _CHARACTERS_READ = 250_000
-# The log-odds of an attribute that the source lacks, and the most for a mention that is gated.
-_UNTAUGHT, _GATED = -2.0, -1.0
-# The quick learner's time grows with the cube of this. The network learns from every answer.
-_MOST_ANSWERS = 600
-_FOUND_PER_WORDING = 75
-# What a wording that corrections share adds to the likeness of two mentions that have it, and
-# what it adds again if both have it near.
-_BY_WORDING, _BY_NEAR_WORDING = 20.0, 50.0
-_RIVAL_WORDINGS = 2
-_STEM_LENGTH = 6
-# An attribute that the source lacks gets questions as if it had been corrected this often.
-_NEW_ATTRIBUTE_SHARE = 10
-# With this many corrections that share no wording, and this share of all, a policy is a loose one.
-_LOOSE_CORRECTIONS, _LOOSE_SHARE = 5, 0.2
+# The prior log-odds of an attribute that the source lacks.
+_NEW_ATTRIBUTE_LOG_ODDS = -2.0
+# The highest prior log-odds of negation for a mention that the gate calls not negated.
+_GATED_LOG_ODDS = -1.0
+# The time to fit grows with the cube of the answers. The network still learns from them all.
+_MOST_FITTED_ANSWERS = 600
+_MOST_READ_PER_WORDING = 75
+# An attribute that the source lacks gets questions as if it had been corrected this many times.
+_NEW_ATTRIBUTE_WEIGHT = 10
+# Corrections count as varied if this many of them, and this share of them, share no wording.
+_VARIED_COUNT = 5
+_VARIED_SHARE = 0.2
 
 
-class Model(NamedTuple):
-    """A network, and whether it calls a mention negated only where a cue could negate it."""
+class QuickLearner:
+    """Corrects the source's labels for the mentions that are similar to the user's corrections.
 
-    network: MentionNetwork
-    gate: bool = True
-
-
-class Lesson:
-    """What the answers so far imply for the notes, and what to ask next.
-
-    source: the model to be taught.
-    notes: the notes to ask about.
-    attributes: those to ask about. The source may lack some.
-    seed: for the choice among equally good questions.
-    cache: a file in which `Pool` keeps its readings.
+    source: The model to be taught.
+    notes: The notes to ask about. The source reads the first of them now.
+    attributes: The attributes to ask about. The source may lack some.
+    seed: For the choice among equally good questions.
+    cache: A file in which the pool keeps the source's output between commands.
     """
 
     def __init__(
         self,
-        source: Model,
-        notes: Notes,
+        source: GatedNetwork,
+        notes: NoteSample,
         attributes: Sequence[str],
         *,
         seed: int = 0,
         cache: Path | None = None,
     ) -> None:
-        self.source, self.notes, self.attributes, self.seed = source, notes, list(attributes), seed
+        self.source = source
+        self.notes = notes
+        self.attributes = list(attributes)
+        self.seed = seed
         self.pool = Pool(source.network, notes.first(_CHARACTERS_READ), cache)
-        self._sample_size = len(self.pool)
-        #: The labels that were given, by place in the pool.
-        self.answers: dict[int, dict[str, bool]] = {}
+        #: The labels that the user gave, by the mention's index in the pool.
+        self.answers: dict[int, Labels] = {}
         #: For each attribute, the wordings that its corrections share.
-        self.wordings: dict[str, list[Wording]] = {}
+        self.wordings: dict[str, list[MentionWording]] = {}
         self._beliefs: dict[str, Belief] = {}
-        self._searched: set[tuple[Notes, Wording]] = set()
+        self._searched: set[tuple[NoteSample, MentionWording]] = set()
 
-    def learn(self, answers: Sequence[Mention]) -> None:
-        """Take these in place of any earlier answers. Their labels are on their spans.
+    # What the source says
 
-        Of two answers about the same words in the same sentence, the later one counts.
+    @property
+    def new_attributes(self) -> list[str]:
+        """The attributes that the source lacks."""
+        return [name for name in self.attributes if name not in self.source.network.attributes]
+
+    def prior(self, attribute: str) -> np.ndarray:
+        """The source's log-odds for each mention of the pool, clipped to how far they are trusted.
+
+        attribute: Any attribute. One that the source lacks starts as false everywhere.
+        """
+        source_attributes = self.source.network.attributes
+        if attribute not in source_attributes:
+            return np.full(len(self.pool), _NEW_ATTRIBUTE_LOG_ODDS)
+        log_odds = self.pool.log_odds[:, source_attributes.index(attribute)]
+        log_odds = log_odds.clip(-MOST_TRUSTED_LOG_ODDS, MOST_TRUSTED_LOG_ODDS)
+        if attribute == NEGATED and self.source.gate:
+            has_cue = [mention.has_negation_cue for mention in self.pool.mentions]
+            return np.where(has_cue, log_odds, log_odds.clip(max=_GATED_LOG_ODDS))
+        return log_odds
+
+    def source_labels(self, attribute: str) -> np.ndarray:
+        """The source's label for each mention of the pool.
+
+        attribute: Any attribute.
+        """
+        return self.prior(attribute) > 0
+
+    # What the user says
+
+    def learn(self, answers: Sequence[MentionInContext]) -> None:
+        """Take all the answers, in place of any that were given before.
+
+        answers: Mentions whose spans have the user's labels. Of two answers about the same words
+            in the same sentence, the later one counts.
         """
         self.answers = {}
         self.pool.add(answers)
         for answer in answers:
-            if labels := gold_labels(answer.span, self.attributes):
-                for place in self.pool.places_of(answer):
-                    self.answers.setdefault(place, {}).update(labels)
-        self.wordings = {name: self._corrected_wordings(name) for name in self.attributes}
+            labels = gold_labels(answer.span, self.attributes)
+            if labels:
+                for index in self.pool.indices_of(answer):
+                    self.answers.setdefault(index, {}).update(labels)
+        self.wordings = {
+            name: find_corrected_wordings(
+                self.pool, self.corrections(name), self.source_labels(name)
+            )
+            for name in self.attributes
+        }
         self._beliefs = {}
 
-    def _corrected_wordings(self, attribute: str) -> list[Wording]:
-        """Those that corrections share. They are how a few examples state a rule."""
-        contexts, said = [m.context for m in self.pool.mentions], self.prior(attribute) > 0
-        corrections = self.corrections(attribute)
-        # What was read later was read for its wording, which would then look common.
-        sample = sorted({*range(self._sample_size), *corrections})
-        everyone = [contexts[place] for place in sample]
-        found: list[Wording] = []
-        for label in (False, True):
-            if corrected := [contexts[place] for place in corrections if said[place] == label]:
-                alike = [contexts[place] for place in sample if said[place] == label]
-                # Is "as needed for pain" about "as needed" or "pain"? Later answers will tell.
-                for _ in range(_RIVAL_WORDINGS):
-                    shared = shared_wordings(corrected, alike, out_of=everyone, besides=found)
-                    found += [wording for wording, _ in shared]
-        return list(dict.fromkeys(found))
-
-    def prior(self, attribute: str) -> np.ndarray:
-        """The source's log-odds for each mention of the pool, as far as they are trusted."""
-        known = self.source.network.attributes
-        if attribute not in known:
-            return np.full(len(self.pool), _UNTAUGHT)
-        log_odds = self.pool.log_odds[:, known.index(attribute)].clip(-SUREST, SUREST)
-        if attribute == NEGATED and self.source.gate:
-            is_gated = [not mention.context.candidates[0] for mention in self.pool.mentions]
-            return np.where(is_gated, log_odds.clip(max=_GATED), log_odds)
-        return log_odds
-
     def corrections(self, attribute: str) -> list[int]:
-        """The places of the answers that contradict the source."""
-        said = self.prior(attribute) > 0
-        given = self.answers.items()
-        return [p for p, labels in given if labels.get(attribute, said[p]) != said[p]]
+        """The indices in the pool of the answers that contradict the source.
 
-    def is_loose(self, attribute: str) -> bool:
-        """Whether its corrections come in so many wordings that there must be more to find."""
+        attribute: The attribute in which they contradict it.
+        """
+        source_labels = self.source_labels(attribute)
+        return [
+            index
+            for index, labels in self.answers.items()
+            if attribute in labels and labels[attribute] != source_labels[index]
+        ]
+
+    def has_varied_corrections(self, attribute: str) -> bool:
+        """Whether so many corrections share no wording that there must be more wordings to find.
+
+        attribute: The attribute whose corrections are counted.
+        """
         corrections = self.corrections(attribute)
-        unworded = int((~self.beliefs[attribute].wordings[corrections].any(axis=1)).sum())
-        return unworded >= max(_LOOSE_CORRECTIONS, _LOOSE_SHARE * len(corrections))
+        has_wording = self.beliefs[attribute].has_corrected_wording[corrections]
+        isolated = int(np.count_nonzero(~has_wording))
+        return isolated >= max(_VARIED_COUNT, _VARIED_SHARE * len(corrections))
+
+    def read_more(self, most: int, notes: NoteSample | None = None) -> None:
+        """Add mentions to the pool whose sentences have a wording that corrections share.
+
+        most: The most mentions to add.
+        notes: Where to search. None means the notes that are being asked about.
+        """
+        if notes is None:
+            notes = self.notes
+        found: list[MentionInContext] = []
+        for wording in chain.from_iterable(self.wordings.values()):
+            if len(found) >= most or (notes, wording) in self._searched:
+                continue
+            self._searched.add((notes, wording))
+            matches = notes.search(wording.phrase)
+            unread = (mention for mention in matches if mention not in self.pool)
+            found += islice(unread, min(_MOST_READ_PER_WORDING, most - len(found)))
+        self.pool.add(found)
+
+    # What the answers imply
 
     @property
     def beliefs(self) -> Mapping[str, Belief]:
-        """For each attribute, what the quick learner thinks of every mention of the pool."""
+        """Each attribute's belief. They are fitted again when the answers or the pool change."""
         if not self._beliefs or len(self._beliefs[self.attributes[0]].log_odds) < len(self.pool):
-            fitted = {name: self._fitted_answers(name) for name in self.attributes}
-            answered = sorted({place for places in fitted.values() for place in places})
-            likeness = self.pool.similarity.between(np.arange(len(self.pool)), answered)
-            self._beliefs = {
-                name: self._belief(name, places, likeness[:, np.searchsorted(answered, places)])
-                for name, places in fitted.items()
-            }
+            self._beliefs = self._fit_beliefs()
         return self._beliefs
 
-    def _fitted_answers(self, attribute: str) -> list[int]:
-        latest = [place for place in reversed(self.answers) if attribute in self.answers[place]]
-        return sorted([*dict.fromkeys([*self.corrections(attribute), *latest])][:_MOST_ANSWERS])
+    def _fit_beliefs(self) -> dict[str, Belief]:
+        fitted = {name: self._answers_to_fit(name) for name in self.attributes}
+        # Similarities are slow to compute, so they are computed once for all the attributes.
+        all_fitted = sorted(set(chain.from_iterable(fitted.values())))
+        similarity = self.pool.similarity.between(np.arange(len(self.pool)), all_fitted)
+        beliefs = {}
+        for name, answered in fitted.items():
+            columns = np.searchsorted(all_fitted, answered)
+            beliefs[name] = self._fit_belief(name, answered, similarity[:, columns])
+        return beliefs
 
-    def _belief(self, attribute: str, places: list[int], likeness: np.ndarray) -> Belief:
-        """`likeness` has a row for each mention of the pool, and a column for each of `places`."""
-        wordings = self._wording_features(attribute)
-        likeness = likeness + wordings @ wordings[places].T
+    def _answers_to_fit(self, attribute: str) -> list[int]:
+        """If there are too many answers, corrections are taken first, and then the latest."""
+        latest = [index for index in reversed(self.answers) if attribute in self.answers[index]]
+        by_priority = list(dict.fromkeys([*self.corrections(attribute), *latest]))
+        return sorted(by_priority[:_MOST_FITTED_ANSWERS])
+
+    def _fit_belief(self, attribute: str, answered: list[int], similarity: np.ndarray) -> Belief:
+        """`similarity` has a row for each mention, and a column for each of `answered`."""
+        wordings = self.wordings.get(attribute, [])
+        features = wording_features(self.pool, attribute, wordings, self.corrections(attribute))
+        similarity = similarity + features @ features[answered].T
         prior = self.prior(attribute)
-        labels = np.array([self.answers[place][attribute] for place in places], float)
-        learner = QuickLearner.fit(likeness[places], prior[places], labels)
-        # For each mention and answer: whether the answer corrects the label that the mention has.
-        corrects = ((prior[places] > 0) != labels) & ((prior[:, None] > 0) != labels)
-        is_unworded = ~wordings[places].any(axis=1)
-        nearness = (likeness * corrects).max(axis=1, initial=0)
-        to_unworded = (likeness * corrects * is_unworded).max(axis=1, initial=0)
-        return Belief(*learner.predict(likeness, prior), wordings, nearness, to_unworded)
+        labels = np.array([self.answers[index][attribute] for index in answered], bool)
+        process = GaussianProcess.fit(similarity[answered], prior[answered], labels.astype(float))
 
-    def _wording_features(self, attribute: str) -> np.ndarray:
-        """Two columns for each wording: who has it, and who has it as near as a correction does."""
-        corrections, columns = self.corrections(attribute), []
-        for wording in self.wordings.get(attribute, []):
-            distances = np.array([wording.distance(m.context) for m in self.pool.mentions])
-            if attribute == OTHER_SENSE:
-                holders = [place for place in corrections if np.isfinite(distances[place])]
-                distances[~self._have_term_of(holders)] = np.inf
-            has_it = np.isfinite(distances)
-            reach = np.max(distances[corrections], where=has_it[corrections], initial=0)
-            columns += [has_it * _BY_WORDING**0.5, (distances <= reach) * _BY_NEAR_WORDING**0.5]
-        return np.array(columns, np.float32).reshape(-1, len(self.pool)).T
+        # An answer can change a mention's label if it is a correction, and if the source gave the
+        # mention the label that was corrected.
+        source_labels = prior > 0
+        is_correction = source_labels[answered] != labels
+        can_change = is_correction & (source_labels[:, None] != labels)
+        to_corrections = np.where(can_change, similarity, 0)
+        is_isolated = ~features[answered].any(axis=1)
+        return Belief(
+            log_odds=process.log_odds(similarity, prior),
+            explained=process.explained(similarity),
+            wording_features=features,
+            correction_similarity=to_corrections.max(axis=1, initial=0),
+            isolated_correction_similarity=to_corrections[:, is_isolated].max(axis=1, initial=0),
+        )
 
-    def _have_term_of(self, places: Sequence[int]) -> np.ndarray:
-        """For each mention, whether it starts as one at these places does.
+    def expected_labels(self, attribute: str) -> np.ndarray:
+        """The label that is expected for each mention. Far from any correction, it is the source's.
 
-        A sense belongs to a term: "ST" gives "depression" another, and leaves "MI" as it is.
+        attribute: One of `attributes`.
         """
-        stems = [mention.parts[1].lower()[:_STEM_LENGTH] for mention in self.pool.mentions]
-        return np.isin(stems, [stems[place] for place in places])
-
-    def expected(self, attribute: str) -> np.ndarray:
-        """The quick learner's label for each mention. Only one near a correction can change."""
         belief = self.beliefs[attribute]
-        return np.where(belief.nearness >= NEAR, belief.log_odds, self.prior(attribute)) > 0
+        return np.where(belief.is_near_correction, belief.log_odds, self.prior(attribute)) > 0
 
-    def _source_labels(self) -> np.ndarray:
-        return np.stack([self.prior(name) > 0 for name in self.attributes], axis=1)
+    def _label_table(self) -> np.ndarray:
+        """The answer or else the expected label, by mention (rows) and attribute (columns)."""
+        table = np.stack([self.expected_labels(name) for name in self.attributes], axis=1)
+        for index, labels in self.answers.items():
+            for name, label in labels.items():
+                table[index, self.attributes.index(name)] = label
+        return table
 
-    def _labels(self) -> np.ndarray:
-        """A row for each mention of the pool: the answer, or else the quick learner's label."""
-        expected = [self.expected(name) for name in self.attributes]
-        labels = np.stack(expected, axis=1)
-        for place, given in self.answers.items():
-            labels[place, [self.attributes.index(name) for name in given]] = list(given.values())
-        return labels
+    def predict(self, mentions: Sequence[MentionInContext]) -> list[Labels]:
+        """Give each mention the user's answer, or else the labels that the answers lead to expect.
 
-    def guess(self, mentions: Sequence[Mention]) -> list[dict[str, bool]]:
-        """The labels that the answers so far lead it to expect."""
-        places = self.pool.add(mentions)
-        return [dict(zip(self.attributes, r, strict=True)) for r in self._labels()[places].tolist()]
+        mentions: Any mentions. They are added to the pool.
+        """
+        indices = self.pool.add(mentions)
+        rows = self._label_table()[indices].tolist()
+        return [dict(zip(self.attributes, row, strict=True)) for row in rows]
 
-    def changes(self, *, with_answers: bool = False) -> list[Change]:
-        """What the answers change in the mentions that have been read."""
-        before, after = self._source_labels(), self._labels()
+    def changes(self, *, with_answers: bool = False) -> list[ChangeGroup]:
+        """Group the mentions of the pool whose labels the answers change.
+
+        with_answers: Whether the corrections themselves are included.
+        """
+        before = np.stack([self.source_labels(name) for name in self.attributes], axis=1)
+        after = self._label_table()
         if not with_answers:
-            after[list(self.answers)] = before[list(self.answers)]
+            answered = list(self.answers)
+            after[answered] = before[answered]
         return group_changes(self.pool.mentions, self.attributes, before, after)
 
-    def read_more(self, most: int, others: Notes | None = None) -> None:
-        """Read up to `most` more mentions that have a wording which corrections share.
+    # What to ask next
 
-        They come from `others`, or else from the part of the notes that has not been read.
+    def ask(self, count: int, skipped: Iterable[MentionInContext] = ()) -> list[MentionInContext]:
+        """Choose mentions that have no answer yet, with the most useful first.
+
+        count: The most mentions to choose.
+        skipped: Mentions that the user has passed over, which are not to be asked about again.
         """
-        notes = others or self.notes
-        found: list[Mention] = []
-        for wording in chain.from_iterable(self.wordings.values()):
-            if len(found) < most and (notes, wording) not in self._searched:
-                self._searched.add((notes, wording))
-                unread = (m for m in notes.search(wording.phrase) if m not in self.pool)
-                found += islice(unread, min(_FOUND_PER_WORDING, most - len(found)))
-        self.pool.add(found)
+        closed = self.pool.add(list(skipped))
+        # A mention is asked about again if its answer says nothing of a new attribute.
+        new_attributes = set(self.new_attributes)
+        for index, labels in self.answers.items():
+            if new_attributes.issubset(labels):
+                closed.append(index)
+        may_ask = np.ones(len(self.pool), bool)
+        may_ask[closed] = False
 
-    def ask(self, count: int, passed: Iterable[Mention] = ()) -> list[Mention]:
-        """Up to `count` mentions that have no answer, the most useful first, and none `passed`."""
-        closed = self.pool.add(list(passed))
-        shares = self._shares()
-        # An earlier answer leaves a mention open if it says nothing of a new attribute.
-        new = {name for name in shares if name not in self.source.network.attributes}
-        closed += [place for place, labels in self.answers.items() if new <= labels.keys()]
-        is_open = np.ones(len(self.pool), bool)
-        is_open[closed] = False
         rng = np.random.default_rng([self.seed, len(self.answers)])
-        places = choose_questions(self.pool.similarity, self.beliefs, shares, is_open, count, rng)
-        return [self.pool.mentions[place] for place in places]
+        weights = self._question_weights()
+        indices = choose_questions(self.pool.similarity, self.beliefs, weights, may_ask, count, rng)
+        return [self.pool.mentions[index] for index in indices]
 
-    def _shares(self) -> dict[str, float]:
-        """Questions go where the corrections are, and not to what the answers pass over."""
+    def _question_weights(self) -> dict[str, float]:
+        """An attribute gets more questions the more corrections it has.
+
+        Once there are answers, one of the source's attributes that no answer has gets none.
+        """
         answered = {name for labels in self.answers.values() for name in labels}
-        shares: dict[str, float] = {}
+        weights: dict[str, float] = {}
         for name in self.attributes:
-            if name not in self.source.network.attributes:
-                shares[name] = _NEW_ATTRIBUTE_SHARE + len(self.corrections(name))
+            if name in self.new_attributes:
+                weights[name] = _NEW_ATTRIBUTE_WEIGHT + len(self.corrections(name))
             elif name in answered or not answered:
-                shares[name] = 1 + len(self.corrections(name))
-        return shares
+                weights[name] = 1 + len(self.corrections(name))
+        return weights

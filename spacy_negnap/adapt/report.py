@@ -8,146 +8,190 @@ import numpy as np
 import srsly
 
 from ..formats.jsonl import save_jsonl
-from ..formats.rows import gold_labels
 from ..formats.whole_files import write_whole
 from ..pipeline.export import save_for_sharing
 from ..pipeline.loader import ASSERTION_FACTORY, NEGATION_FACTORY
 from ..types import ATTRIBUTES, NEGATED, Row, span_field
-from . import corrections
-from .asking import QUESTIONS_FILE, mention_row
-from .changes import Change, describe, group_changes
-from .install_verdict import TAUGHT, verdict_of
-from .mentions import Mention, mentions_of, rows_of
-from .quick_learner import Model
+from . import work_files
+from .changes import ChangeGroup, group_changes
+from .contradictions import Contradiction, find_contradictions
+from .corrections import final_model, was_taught
+from .gated_network import GatedNetwork
+from .install_verdict import TAUGHT, InstallVerdict, install_verdict
+from .mentions import MentionInContext, mention_row, rows_of
 from .unlabelled.plots import training_plots
-from .unlabelled.stage_choice import SOURCE, score_sets
-from .workspace import Run, Summary
+from .unlabelled.stage_choice import SOURCE, Stage, score_sets
+from .workspace import StepSummary, Workspace
 
-REPORT_FILE = "report.html"
-_FOLDERS = ("notes", "pseudo", "pretrained", "search", "self-trained", corrections.FOLDER)
+_TEMPLATE = Path(__file__).with_name("report.html")
+# The report shows the counts and notices of the steps that have these folders.
+_REPORTED_FOLDERS = (
+    work_files.NOTES_FOLDER,
+    work_files.PSEUDO_FOLDER,
+    work_files.PRETRAINED_FOLDER,
+    work_files.SEARCH_FOLDER,
+    work_files.SELF_TRAINED_FOLDER,
+    work_files.CORRECTED_FOLDER,
+)
 # The changes are counted in this much of the notes.
 _CHARACTERS_COMPARED = 200_000
-_AROUND = 90
+# The most characters that the report quotes on each side of a mention.
+_EXCERPT_CHARACTERS = 90
 
 
-class Contradiction(NamedTuple):
-    """An answer that the model does not give. `is_disputed`: another answer says the opposite."""
+class _NoteChanges(NamedTuple):
+    """How many of the notes' mentions were `compared`, and the `groups` of those that changed."""
 
-    mention: Mention
-    answered: str
-    said: str
-    is_disputed: bool
+    compared: int
+    groups: list[ChangeGroup]
+
+    @property
+    def changed(self) -> int:
+        return sum(len(group.mentions) for group in self.groups)
 
 
-def write_results(run: Run) -> Summary:
-    run.new_folder("reported")
-    model, taught = corrections.final_model(run), run.summary(corrections.FOLDER)
-    compared, changes = _changes(run, model)
-    changed = sum(len(change.mentions) for change in changes)
-    contradictions = _contradictions(run, model)
+def write_results(workspace: Workspace) -> StepSummary:
+    """Write the final pipeline, report.html, changed.jsonl and scores.json.
 
-    choice = run.summary("chosen")
-    stages, chosen = choice.get("stages", {}), choice.get("chosen", SOURCE)
-    if "gate" in taught:
-        chosen = TAUGHT
-        if stages or run.gold:
-            stages.setdefault(SOURCE, {"scores": score_sets(run, run.source), "changed": 0})
-            stages[TAUGHT] = {"scores": score_sets(run, model), "changed": changed}
-    figures = {name: {k: s["f1"] for k, s in one["scores"].items()} for name, one in stages.items()}
-    write_whole(run.work / "scores.json", srsly.json_dumps({"chosen": chosen, "f1": figures}, 2))
-    unlearned = sum(not one.is_disputed for one in contradictions)
-    verdict = verdict_of(chosen, stages, taught, unlearned)
+    workspace: A working folder whose other steps are done.
+    """
+    workspace.new_folder(work_files.REPORTED_FOLDER)
+    model = final_model(workspace)
+    changes = _compare_with_source(workspace, model)
+    contradictions = find_contradictions(workspace, model)
+    chosen, stages = _scored_stages(workspace, model, changes.changed)
+    f1_by_stage = {name: _f1_by_set(stage) for name, stage in stages.items()}
+    scores = srsly.json_dumps({"chosen": chosen, "f1": f1_by_stage}, indent=2)
+    write_whole(workspace.folder / work_files.SCORES_FILE, scores)
 
-    summaries = {name: run.summary(name) for name in _FOLDERS}
-    template = Path(__file__).with_name(REPORT_FILE).read_text("utf8")
-    page = jinja2.Template(template, autoescape=True).render(
+    unlearned = [contradiction for contradiction in contradictions if not contradiction.is_disputed]
+    teaching = workspace.summary(work_files.CORRECTED_FOLDER)
+    verdict = install_verdict(chosen, stages, teaching, len(unlearned))
+    _write_report(workspace, model, verdict, chosen, stages, changes, contradictions)
+    _save_pipeline(workspace, model)
+
+    notices = []
+    for stage, f1_by_set in f1_by_stage.items():
+        if f1_by_set:
+            figures = "; ".join(f"{name} F1 {f1:.3f}" for name, f1 in f1_by_set.items())
+            notices.append(f"{stage}: {figures}")
+    notices.append(f"{verdict.advice} {verdict.reason}")
+    notices.append(
+        f"{changes.changed:,} of {changes.compared:,} mentions changed. "
+        f"See {workspace.folder / work_files.REPORT_FILE}, which quotes notes. To teach it more, "
+        f"run `negnap teach` or answer {workspace.folder / work_files.QUESTIONS_FILE}."
+    )
+    return {"notices": notices, "verdict": verdict}
+
+
+def _compare_with_source(workspace: Workspace, model: GatedNetwork) -> _NoteChanges:
+    """Label the first of the notes with both models, and save the mentions that differ."""
+    mentions = workspace.notes.first(_CHARACTERS_COMPARED)
+    rows = rows_of(mentions)
+    attributes = workspace.attributes
+    old_scores = workspace.scores(workspace.source, rows, attributes)
+    new_scores = workspace.scores(model, rows, attributes)
+    old_labels = workspace.to_labels(old_scores)
+    new_labels = workspace.to_labels(new_scores)
+
+    # The mention whose score moved the most comes first in the file.
+    changed = np.flatnonzero((old_labels != new_labels).any(axis=1)).tolist()
+    movement = np.abs(new_scores - old_scores).max(axis=1)
+    changed.sort(key=lambda index: -movement[index])
+    changed_rows = []
+    for number, index in enumerate(changed, 1):
+        fields: Row = {}
+        for column, attribute in enumerate(attributes):
+            score_field = span_field(attribute, "score")
+            fields[attribute] = bool(new_labels[index, column])
+            fields[score_field] = float(new_scores[index, column])
+            fields[f"source_{score_field}"] = float(old_scores[index, column])
+        changed_rows.append(mention_row(mentions[index], number, fields))
+    save_jsonl(workspace.folder / work_files.CHANGED_FILE, changed_rows)
+    return _NoteChanges(len(mentions), group_changes(mentions, attributes, old_labels, new_labels))
+
+
+def _scored_stages(
+    workspace: Workspace, model: GatedNetwork, changed: int
+) -> tuple[str, dict[str, Stage]]:
+    """Give the name of the stage that is packaged, and every stage that has been scored."""
+    choice = workspace.summary(work_files.CHOSEN_FOLDER)
+    stages = choice.get("stages", {})
+    if not was_taught(workspace):
+        return choice.get("chosen", SOURCE), stages
+    # A taught model is scored only beside other stages, or if the user gave a gold file.
+    if stages or workspace.gold:
+        if SOURCE not in stages:
+            stages[SOURCE] = {"scores": score_sets(workspace, workspace.source), "changed": 0}
+        stages[TAUGHT] = {"scores": score_sets(workspace, model), "changed": changed}
+    return TAUGHT, stages
+
+
+def _f1_by_set(stage: Stage) -> dict[str, float]:
+    return {name: score["f1"] for name, score in stage["scores"].items()}
+
+
+def _write_report(
+    workspace: Workspace,
+    model: GatedNetwork,
+    verdict: InstallVerdict,
+    chosen: str,
+    stages: dict[str, Stage],
+    changes: _NoteChanges,
+    contradictions: list[Contradiction],
+) -> None:
+    counts = {}
+    notices = []
+    for folder in _REPORTED_FOLDERS:
+        summary = workspace.summary(folder)
+        counts.update(summary["counts"])
+        notices += summary["notices"]
+    built_in = [name for name in workspace.attributes if name in ATTRIBUTES]
+    page = jinja2.Template(_TEMPLATE.read_text("utf8"), autoescape=True).render(
         verdict=verdict,
         chosen=chosen,
         stages=stages,
-        mention_count=compared,
-        change_count=changed,
-        changes=changes,
+        mention_count=changes.compared,
+        change_count=changes.changed,
+        changes=changes.groups,
         contradictions=contradictions,
-        has_answers=bool(run.answers),
-        excerpt=excerpt,
-        gate_is_off=run.source.gate and not model.gate,
-        work=run.work.as_posix(),
-        assertion=len(set(run.attributes) & set(ATTRIBUTES)) > 1,
-        counts={name: n for one in summaries.values() for name, n in one["counts"].items()},
-        notices=[notice for one in summaries.values() for notice in one["notices"]],
-        plots=training_plots(summaries),
+        has_answers=bool(workspace.answers),
+        excerpt=_excerpt,
+        gate_is_off=workspace.source.gate and not model.gate,
+        work=workspace.folder.as_posix(),
+        assertion=len(built_in) > 1,
+        counts=counts,
+        notices=notices,
+        plots=training_plots(workspace),
     )
-    write_whole(run.work / REPORT_FILE, page.encode(errors="replace"))
-    _save_pipeline(run, model)
-
-    lines = [
-        f"{stage}: " + "; ".join(f"{name} F1 {f1:.3f}" for name, f1 in found.items())
-        for stage, found in figures.items()
-        if found
-    ]
-    where = (
-        f"{changed:,} of {compared:,} mentions changed. See {run.work / REPORT_FILE}, which quotes "
-        f"notes. To teach it more, run `negnap teach` or answer {run.work / QUESTIONS_FILE}."
-    )
-    return {"notices": [*lines, " ".join(verdict), where], "verdict": verdict}
+    write_whole(workspace.folder / work_files.REPORT_FILE, page.encode(errors="replace"))
 
 
-def _changes(run: Run, model: Model) -> tuple[int, list[Change]]:
-    """How many mentions were compared, and those that changed, which are saved too."""
-    mentions = run.notes.first(_CHARACTERS_COMPARED)
-    rows = rows_of(mentions)
-    before, after = (run.scores(one, rows, run.attributes) for one in (run.source, model))
-    flipped = np.flatnonzero((run.holds(before) != run.holds(after)).any(axis=1))
-    changed = []
-    for number, index in enumerate(sorted(flipped, key=lambda i: -abs(after - before)[i].max()), 1):
-        fields: Row = {}
-        for attribute, old, new in zip(run.attributes, before[index], after[index], strict=True):
-            score = span_field(attribute, "score")
-            fields[attribute] = bool(run.holds(new))
-            fields |= {score: float(new), f"source_{score}": float(old)}
-        changed.append(mention_row(mentions[index], number, fields))
-    save_jsonl(run.work / "changed.jsonl", changed)
-    groups = group_changes(mentions, run.attributes, run.holds(before), run.holds(after))
-    return len(mentions), groups
+def _excerpt(mention: MentionInContext) -> tuple[str, str, str]:
+    """The three parts of a mention's sentence. A long side is cut short between two words."""
+    before, words, after = mention.parts
+    if len(before) > _EXCERPT_CHARACTERS:
+        _, _, whole_words = before[-_EXCERPT_CHARACTERS:].partition(" ")
+        before = f"… {whole_words}"
+    if len(after) > _EXCERPT_CHARACTERS:
+        whole_words, _, _ = after[:_EXCERPT_CHARACTERS].rpartition(" ")
+        after = f"{whole_words} …"
+    return before, words, after
 
 
-def _contradictions(run: Run, model: Model) -> list[Contradiction]:
-    answers = mentions_of(run.apart_from_gold(run.answers), run.lexicon)
-    attributes = [name for name in run.attributes if name in model.network.attributes]
-    labels = [gold_labels(answer.span, attributes) for answer in answers]
-    given = {
-        (answer.context, *label)
-        for answer, its_labels in zip(answers, labels, strict=True)
-        for label in its_labels.items()
-    }
-    found = []
-    holds = run.holds(run.scores(model, rows_of(answers), attributes)).tolist()
-    for answer, its_labels, row in zip(answers, labels, holds, strict=True):
-        said = dict(zip(attributes, row, strict=True))
-        if wrong := [name for name in its_labels if its_labels[name] != said[name]]:
-            answered = said | its_labels
-            is_disputed = all((answer.context, name, said[name]) in given for name in wrong)
-            words = describe(answered, said), describe(said, answered)
-            found.append(Contradiction(answer, *words, is_disputed))
-    return found
-
-
-def excerpt(mention: Mention) -> tuple[str, str, str]:
-    """The text before a mention, its own, and the text after it, cut short at words."""
-    left, words, right = mention.parts
-    left = left if len(left) <= _AROUND else "… " + left[-_AROUND:].partition(" ")[2]
-    right = right if len(right) <= _AROUND else right[:_AROUND].rpartition(" ")[0] + " …"
-    return left, words, right
-
-
-def _save_pipeline(run: Run, model: Model) -> None:
-    """This pipeline has made no Doc of a note, so its strings are the source's own."""
-    classifier = run.install(model, type(run.classifier).fixed_attributes)
-    config = run.nlp.get_pipe_config(classifier.name)
-    config.update(gate=model.gate, default_cues=run.lexicon.default_cues)
-    if model.network.kind != run.source.network.kind:
+def _save_pipeline(workspace: Workspace, model: GatedNetwork) -> None:
+    """Save the source's pipeline with the final model in its classifier."""
+    nlp = workspace.nlp
+    # Scoring has changed the classifier's attributes, so they are set back to those of its class.
+    attributes = type(workspace.classifier).fixed_attributes
+    classifier = workspace.classifier_with(model, attributes)
+    config = nlp.get_pipe_config(classifier.name)
+    config.update(gate=model.gate, default_cues=workspace.lexicon.default_cues)
+    if model.network.kind != workspace.source.network.kind:
         config["model"] = {"@architectures": "spacy_negnap.MarkerClassifier.v1", "encoder": "saved"}
-    name = NEGATION_FACTORY if classifier.fixed_attributes == (NEGATED,) else ASSERTION_FACTORY
-    if name not in run.nlp.component_names:
-        run.nlp.rename_pipe(classifier.name, name)
-    save_for_sharing(run.nlp, run.new_folder("model"), strings=run.nlp.vocab.strings)
+    usual_name = NEGATION_FACTORY if attributes == (NEGATED,) else ASSERTION_FACTORY
+    if usual_name not in nlp.component_names:
+        nlp.rename_pipe(classifier.name, usual_name)
+    # This pipeline has made no Doc of a note, so its strings are the source's own and may be kept.
+    folder = workspace.new_folder(work_files.MODEL_FOLDER)
+    save_for_sharing(nlp, folder, strings=nlp.vocab.strings)

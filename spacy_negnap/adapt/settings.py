@@ -1,86 +1,111 @@
-"""The settings in configs/adapt.cfg, checked before anything is trained."""
+"""The settings in configs/adapt.cfg, which explains each one. They are checked before training."""
 
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
-from pydantic import NonNegativeFloat as Weight
-from pydantic import NonNegativeInt as Count
-from pydantic import PositiveFloat as Rate
-from pydantic import PositiveInt as Size
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    model_validator,
+)
 from thinc.api import Config, ConfigValidationError
 
 from ..errors import InputError
 from ..formats.sources import read_text
 
-Probability = Annotated[float, Field(ge=0.5, le=1)]
-# What a config that was stored with 0.1.0 may have in [corrections], and nothing reads now.
-_RETIRED = (
+#: The probability that a model must give to a class for its label to be trained on.
+Confidence = Annotated[float, Field(ge=0.5, le=1)]
+# A config that a user saved with 0.1.0 may have these in [corrections]. They are ignored.
+_RETIRED_CORRECTION_SETTINGS = (
     "learn_cues folds train_encoder encoder_learn_rate dropout plain_adam train_embeddings"
 ).split()
 
 
-class _Section(BaseModel):
+class _ConfigSection(BaseModel):
+    """An unknown setting is refused, so that a typing mistake does not go unnoticed."""
+
     model_config = ConfigDict(extra="forbid")
 
 
-class DataSettings(_Section):
+class DataSettings(_ConfigSection):
+    """`[data]`: how sentences are sampled from the notes and labelled by rule."""
+
     architecture: Literal["source", "marker"]
     rule: Literal["paper", "scope"]
-    sentences: Size
+    sentences: PositiveInt
     source_may_veto: bool
     tags: bool = True
-    plain_sentences: Weight = 0.25
+    plain_sentences: NonNegativeFloat = 0.25
     splitter: Literal["own", "nltk"] = "own"
 
 
-class TrainingSettings(_Section):
-    epochs: Size
-    batch_size: Size
-    learn_rate: Rate
-    replay: Count = 0
+class TrainingSettings(_ConfigSection):
+    """The settings that `[pretraining]`, `[search]` and `[self_training]` all have."""
+
+    epochs: PositiveInt
+    batch_size: PositiveInt
+    learn_rate: PositiveFloat
+    replay: NonNegativeInt = 0
     plain_adam: bool = False
     dropout: bool = True
     train_embeddings: bool = False
 
 
 class PretrainingSettings(TrainingSettings):
-    language_weight: Weight
-    cue_weight: Weight
-    negation_weight: Weight
+    """`[pretraining]`, which also weighs the three losses."""
+
+    language_weight: NonNegativeFloat
+    cue_weight: NonNegativeFloat
+    negation_weight: NonNegativeFloat
 
 
 class SearchSettings(TrainingSettings):
-    sentences: Size
+    """`[search]`: which thresholds are tried for the source's labels."""
+
+    sentences: PositiveInt
     affirmed_share: Annotated[float, Field(gt=0, le=1)] = 0.8
-    affirmed_threshold: Probability | None
-    negated_thresholds: Annotated[list[Probability], Field(min_length=1)] | None
+    affirmed_threshold: Confidence | None
+    negated_thresholds: Annotated[list[Confidence], Field(min_length=1)] | None
 
 
 class SelfTrainingSettings(TrainingSettings):
-    frozen_epochs: Count
-    agreement: Probability | None
+    """`[self_training]`: training on the source's labels."""
+
+    frozen_epochs: NonNegativeInt
+    agreement: Confidence | None
     blends: list[Annotated[float, Field(gt=0, lt=1)]]
 
 
-class CorrectionSettings(_Section):
-    """All have defaults, since a stored config may lack the section."""
+class CorrectionSettings(_ConfigSection):
+    """`[corrections]`: asking questions and training on the answers. A config may leave it out."""
 
-    questions: Size = 200
-    epochs: Size = 4
-    batch_size: Size = 16
-    learn_rate: Rate = 1.5e-4
-    replay: Count = 400
+    questions: PositiveInt = 200
+    epochs: PositiveInt = 4
+    batch_size: PositiveInt = 16
+    learn_rate: PositiveFloat = 1.5e-4
+    replay: NonNegativeInt = 400
 
     @model_validator(mode="before")
     @classmethod
     def _without_retired(cls, section: Any) -> Any:
         if not isinstance(section, dict):
             return section
-        return {name: value for name, value in section.items() if name not in _RETIRED}
+        return {
+            name: value
+            for name, value in section.items()
+            if name not in _RETIRED_CORRECTION_SETTINGS
+        }
 
 
-class Settings(_Section):
+class AdaptSettings(_ConfigSection):
+    """A whole config, with a field for each section."""
+
     data: DataSettings
     pretraining: PretrainingSettings
     search: SearchSettings
@@ -88,12 +113,17 @@ class Settings(_Section):
     corrections: CorrectionSettings = CorrectionSettings()
 
 
-def read_settings(path: Path) -> Settings:
+def read_settings(path: Path) -> AdaptSettings:
+    """Read a config, and refuse it with the name of the first setting that is wrong.
+
+    path: A file such as configs/adapt.cfg.
+    """
     fix = "Compare it with configs/adapt.cfg."
     try:
-        return Settings.model_validate(Config().from_str(read_text(path)))
+        return AdaptSettings.model_validate(Config().from_str(read_text(path)))
     except ValidationError as error:
         first = error.errors()[0]
-        raise InputError(path, ".".join(map(str, first["loc"])), first["msg"], fix) from None
+        setting = ".".join(str(part) for part in first["loc"])
+        raise InputError(path, setting, first["msg"], fix) from None
     except ConfigValidationError as error:
         raise InputError(path, None, str(error).strip(), fix) from None

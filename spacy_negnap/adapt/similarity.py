@@ -1,136 +1,190 @@
-"""How far an answer about one mention bears on another: the quick learner's kernel.
+"""How far an answer about one mention bears on another: the kernel of the Gaussian process.
 
-It is the sum of four likenesses: of what the network made of the two mentions, of their own
-words, of the words around them, and of what those words mean. A policy can turn on any of these.
+A site's labelling rule can turn on several things, so the similarity of two mentions is a sum of
+four. It compares the network's summaries of them, their own words, the words around them, and the
+meaning of the words around them.
 """
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from ..ml.encoder.backbone import Encoder
 from ..text.contexts import Context
 
-# Each is the variance, in log-odds, that a site's policy may add by that likeness.
-_BY_SUMMARY, _BY_OWN_WORDS, _BY_WORDS_AROUND, _BY_MEANING = 25.0, 15.0, 25.0, 20.0
-#: The likeness of a mention to itself.
-MOST_ALIKE = _BY_SUMMARY + _BY_OWN_WORDS + _BY_WORDS_AROUND + _BY_MEANING
+# The weight of each of the four. It is the variance, in log-odds, that a site's rules may add.
+_BY_SUMMARY = 25.0
+_BY_OWN_WORDS = 15.0
+_BY_WORDS_AROUND = 25.0
+_BY_MEANING = 20.0
+#: The similarity of a mention to itself.
+SELF_SIMILARITY = _BY_SUMMARY + _BY_OWN_WORDS + _BY_WORDS_AROUND + _BY_MEANING
 
-_BEFORE, _INSIDE, _AFTER = _SIDES = range(3)
-_PIECES_BEFORE, _PIECES_INSIDE, _PIECES_AFTER = 24, 8, 16
+# Words are compared as bags of features. A feature is a wordpiece on one of these sides.
+_BEFORE = 0
+_INSIDE = 1
+_AFTER = 2
+_SIDE_COUNT = 3
+_PIECES_BEFORE = 24
+_PIECES_INSIDE = 8
+_PIECES_AFTER = 16
 _BAG_SIZE = _PIECES_BEFORE + _PIECES_INSIDE + _PIECES_AFTER
+# How many pieces on each side make up the meaning.
 _PIECES_OF_MEANING = 8
+# A piece's weight is divided by its distance from the mention, to this power.
 _FADING = 0.75
 
-Places = Sequence[int] | np.ndarray
+PoolIndices = Sequence[int] | np.ndarray
+
+
+class _MentionPieces(NamedTuple):
+    """The wordpiece ids before, inside and after a mention. On each side the nearest is first."""
+
+    before: list[int]
+    inside: list[int]
+    after: list[int]
 
 
 class Similarity:
-    """The first mentions set the average summary and the rarity of each word.
+    """Compares the mentions of the pool. The first ones decide what is average and what is rare.
 
-    encoder: the source's, for its tokenizer and its word embeddings.
-    contexts: one mention each.
-    summaries: what the source's heads read of each.
+    encoder: The source's encoder, for its tokenizer and its word embeddings.
+    contexts: The contexts of the first mentions, with one mention each.
+    summaries: For each, the vector that the source's heads read.
     """
 
     def __init__(
         self, encoder: Encoder, contexts: Sequence[Context], summaries: np.ndarray
     ) -> None:
         self._wordpieces = encoder.wordpieces
-        self._centre = summaries.mean(axis=0, dtype=np.float32)
-        words = self._words(contexts)
-        uses = Counter(piece for sides in words for piece in {*sides[0], *sides[1], *sides[2]})
-        counts = np.zeros(len(encoder.wordpieces))
-        counts[list(uses)] = list(uses.values())
-        self._rarity = np.sqrt(np.log((len(contexts) + 2) / (counts + 1))).tolist()
-        self._summaries = _directions(summaries - self._centre)
+        pieces = self._pieces_of(contexts)
+        self._rarity = _rarity_of_pieces(pieces, len(encoder.wordpieces))
         embeddings = encoder.word_embeddings
-        self._embeddings = _directions(embeddings - embeddings.mean(axis=0))
-        meanings = self._meanings_of(words)
-        self._usual_meaning = meanings.mean(axis=0)
-        self._meanings = _directions(meanings - self._usual_meaning)
-        self._features, self._weights = self._bags(words)
+        self._embeddings = _unit_length(embeddings - embeddings.mean(axis=0))
+
+        # The arrays that follow have a row for each mention.
+        self._mean_summary = summaries.mean(axis=0, dtype=np.float32)
+        self._summaries = _unit_length(summaries - self._mean_summary)
+        meanings = self._meanings_of(pieces)
+        self._mean_meaning = meanings.mean(axis=0)
+        self._meanings = _unit_length(meanings - self._mean_meaning)
+        self._features, self._weights = self._bags_of(pieces)
 
     def add(self, contexts: Sequence[Context], summaries: np.ndarray) -> None:
-        """Give more mentions the next places."""
-        words = self._words(contexts)
-        features, weights = self._bags(words)
-        meanings = _directions(self._meanings_of(words) - self._usual_meaning)
-        self._summaries = np.concatenate([self._summaries, _directions(summaries - self._centre)])
+        """Give more mentions the next indices.
+
+        contexts: Contexts with one mention each.
+        summaries: For each, the vector that the source's heads read.
+        """
+        pieces = self._pieces_of(contexts)
+        features, weights = self._bags_of(pieces)
+        summaries = _unit_length(summaries - self._mean_summary)
+        meanings = _unit_length(self._meanings_of(pieces) - self._mean_meaning)
+        self._summaries = np.concatenate([self._summaries, summaries])
         self._meanings = np.concatenate([self._meanings, meanings])
         self._features = np.concatenate([self._features, features])
         self._weights = np.concatenate([self._weights, weights])
 
-    def between(self, rows: Places, columns: Places) -> np.ndarray:
-        """The likeness of each mention of `rows` to each of `columns`."""
-        cosines = self._summaries[rows] @ self._summaries[columns].T
-        likeness = _BY_SUMMARY * np.exp(2 * (cosines - 1))
-        likeness += _BY_MEANING * (self._meanings[rows] @ self._meanings[columns].T)
-        # The columns' bags as a table, with a last row of zeros for the words that they lack.
-        known, slots = np.unique(self._features[columns], return_inverse=True)
-        table = np.zeros((len(known) + 1, len(columns)), np.float32)
-        owners = np.arange(len(columns)).repeat(_BAG_SIZE)
-        np.add.at(table, (slots.ravel(), owners), self._weights[columns].ravel())
-        row_of = np.full(len(self._rarity) * len(_SIDES), -1)
-        row_of[known] = np.arange(len(known))
-        for features, weights in zip(self._features[rows].T, self._weights[rows].T, strict=True):
-            used = np.flatnonzero((weights > 0) & (row_of[features] >= 0))
-            likeness[used] += weights[used, None] * table[row_of[features[used]]]
-        return likeness
+    def between(self, rows: PoolIndices, columns: PoolIndices) -> np.ndarray:
+        """Compute the similarity of each of some mentions to each of some others.
 
-    def _meanings_of(self, words: Sequence[list[list[int]]]) -> np.ndarray:
-        """The sum of the embeddings on both sides, where near and rare words count most.
-
-        By this "stopped warfarin" is like "aspirin was discontinued".
+        rows: The mentions of the result's rows. There may be many.
+        columns: The mentions of the result's columns.
         """
-        meanings = np.zeros((len(words), self._embeddings.shape[1]), np.float32)
-        for row, sides in enumerate(words):
-            near = [
-                (piece, self._rarity[piece] ** 2 / distance**_FADING)
-                for side in (_BEFORE, _AFTER)
-                for distance, piece in enumerate(sides[side][:_PIECES_OF_MEANING], 1)
-            ]
-            if near:
-                pieces, weights = map(list, zip(*near, strict=True))
+        cosines = self._summaries[rows] @ self._summaries[columns].T
+        similarity = _BY_SUMMARY * np.exp(2 * (cosines - 1))
+        similarity += _BY_MEANING * (self._meanings[rows] @ self._meanings[columns].T)
+        self._add_bag_products(similarity, rows, columns)
+        return similarity
+
+    def _add_bag_products(
+        self, similarity: np.ndarray, rows: PoolIndices, columns: PoolIndices
+    ) -> None:
+        """Add the dot products of the mentions' bags, which are sparse vectors, to `similarity`."""
+        # The columns' bags become a table, with a row for each feature that any of them has.
+        used_features, table_rows = np.unique(self._features[columns], return_inverse=True)
+        table = np.zeros((len(used_features), len(columns)), np.float32)
+        table_columns = np.arange(len(columns)).repeat(_BAG_SIZE)
+        np.add.at(table, (table_rows.ravel(), table_columns), self._weights[columns].ravel())
+        table_row_of = np.full(len(self._rarity) * _SIDE_COUNT, -1)
+        table_row_of[used_features] = np.arange(len(used_features))
+
+        # Each pass takes one slot of all the rows' bags.
+        for features, weights in zip(self._features[rows].T, self._weights[rows].T, strict=True):
+            matching = np.flatnonzero((weights > 0) & (table_row_of[features] >= 0))
+            in_columns = table[table_row_of[features[matching]]]
+            similarity[matching] += weights[matching, None] * in_columns
+
+    def _pieces_of(self, contexts: Sequence[Context]) -> list[_MentionPieces]:
+        # The texts are cut into pieces as one text, with one character between each two.
+        joined = self._wordpieces.of_texts([context.text for context in contexts])
+        ids = joined.ids.tolist()
+        pieces = []
+        offset = 0
+        for context in contexts:
+            start, end = context.mentions[0]
+            mention_start, mention_end = joined.covering(offset + start, offset + end)
+            text_start, text_end = joined.covering(offset, offset + len(context.text))
+            before = ids[max(text_start, mention_start - _PIECES_BEFORE) : mention_start]
+            inside = ids[mention_start:mention_end][-_PIECES_INSIDE:]
+            after = ids[mention_end : min(text_end, mention_end + _PIECES_AFTER)]
+            pieces.append(_MentionPieces(before[::-1], inside, after))
+            offset += len(context.text) + 1
+        return pieces
+
+    def _meanings_of(self, mentions: Sequence[_MentionPieces]) -> np.ndarray:
+        """Sum the embeddings on both sides of each mention. Near and rare pieces count most.
+
+        This is what makes "stopped warfarin" similar to "aspirin was discontinued".
+        """
+        meanings = np.zeros((len(mentions), self._embeddings.shape[1]), np.float32)
+        for row, mention in enumerate(mentions):
+            pieces = []
+            weights = []
+            for side in (mention.before, mention.after):
+                for distance, piece in enumerate(side[:_PIECES_OF_MEANING], 1):
+                    pieces.append(piece)
+                    weights.append(self._rarity[piece] ** 2 / distance**_FADING)
+            if pieces:
                 meanings[row] = np.array(weights, np.float32) @ self._embeddings[pieces]
         return meanings
 
-    def _words(self, contexts: Sequence[Context]) -> list[list[list[int]]]:
-        """For each mention, the pieces before, inside and after it, the nearest first."""
-        pieces = self._wordpieces.of_texts([context.text for context in contexts])
-        ids, words, shift = pieces.ids.tolist(), [], 0
-        for context in contexts:
-            start, end = context.mentions[0]
-            first, last = pieces.covering(shift + start, shift + end)
-            own_first, own_last = pieces.covering(shift, shift + len(context.text))
-            before = ids[max(own_first, first - _PIECES_BEFORE) : first]
-            after = ids[last : min(own_last, last + _PIECES_AFTER)]
-            words.append([before[::-1], ids[first:last][-_PIECES_INSIDE:], after])
-            shift += len(context.text) + 1
-        return words
-
-    def _bags(self, words: Sequence[list[list[int]]]) -> tuple[np.ndarray, np.ndarray]:
-        """Each mention's features, which are a piece on one side of it, and their weights."""
-        features = np.zeros((len(words), _BAG_SIZE), np.int64)
-        weights = np.zeros((len(words), _BAG_SIZE), np.float32)
-        for row, sides in enumerate(words):
-            bag = self._bag(sides, [_INSIDE], _BY_OWN_WORDS, fading=0)
-            bag |= self._bag(sides, [_BEFORE, _AFTER], _BY_WORDS_AROUND, fading=_FADING)
-            features[row, : len(bag)], weights[row, : len(bag)] = list(bag), list(bag.values())
+    def _bags_of(self, mentions: Sequence[_MentionPieces]) -> tuple[np.ndarray, np.ndarray]:
+        """Give each mention a row of features and a row of their weights, padded with zeros."""
+        features = np.zeros((len(mentions), _BAG_SIZE), np.int64)
+        weights = np.zeros((len(mentions), _BAG_SIZE), np.float32)
+        for row, mention in enumerate(mentions):
+            around = {_BEFORE: mention.before, _AFTER: mention.after}
+            bag = self._bag({_INSIDE: mention.inside}, _BY_OWN_WORDS, fading=0)
+            bag |= self._bag(around, _BY_WORDS_AROUND, fading=_FADING)
+            features[row, : len(bag)] = list(bag)
+            weights[row, : len(bag)] = list(bag.values())
         return features, weights
 
     def _bag(
-        self, sides: list[list[int]], chosen: list[int], variance: float, *, fading: float
+        self, pieces_by_side: dict[int, list[int]], variance: float, *, fading: float
     ) -> dict[int, float]:
+        """Weigh each feature, so that the dot product of the bag with itself is `variance`."""
         bag: dict[int, float] = {}
-        for side in chosen:
-            for distance, piece in enumerate(sides[side], 1):
-                feature = piece * len(_SIDES) + side
+        for side, pieces in pieces_by_side.items():
+            for distance, piece in enumerate(pieces, 1):
+                feature = piece * _SIDE_COUNT + side
                 bag[feature] = bag.get(feature, 0) + self._rarity[piece] / distance**fading
         length = sum(weight * weight for weight in bag.values()) ** 0.5
         return {feature: weight * variance**0.5 / length for feature, weight in bag.items()}
 
 
-def _directions(vectors: np.ndarray) -> np.ndarray:
+def _rarity_of_pieces(mentions: Sequence[_MentionPieces], vocabulary_size: int) -> list[float]:
+    """For each wordpiece id, the square root of its inverse document frequency."""
+    frequencies: Counter[int] = Counter()
+    for mention in mentions:
+        frequencies.update({*mention.before, *mention.inside, *mention.after})
+    counts = np.zeros(vocabulary_size)
+    counts[list(frequencies)] = list(frequencies.values())
+    return np.sqrt(np.log((len(mentions) + 2) / (counts + 1))).tolist()
+
+
+def _unit_length(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-6)

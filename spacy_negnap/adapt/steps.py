@@ -1,82 +1,154 @@
 """The steps in order. Each reads the working folder, and adds a folder with its summary."""
 
-from collections.abc import Iterator
-from importlib import import_module
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
-from .inputs import CORRECTIONS_FILE, INPUTS_FILE, checksum
-from .workspace import Run, Summary
+from . import work_files
+from .asking import sample_mentions, write_questions
+from .inputs import checksum
+from .workspace import StepSummary, Workspace
+
+# The later steps import PyTorch, which is slow and may not be installed. So each is imported only
+# when it runs.
+
+
+def _make_pseudo_data(workspace: Workspace) -> StepSummary:
+    from .unlabelled.pseudo_data import make_pseudo_data
+
+    return make_pseudo_data(workspace)
+
+
+def _pretrain_source(workspace: Workspace) -> StepSummary:
+    from .unlabelled.pretraining import pretrain_source
+
+    return pretrain_source(workspace)
+
+
+def _find_thresholds(workspace: Workspace) -> StepSummary:
+    from .unlabelled.threshold_search import find_thresholds
+
+    return find_thresholds(workspace)
+
+
+def _self_train_source(workspace: Workspace) -> StepSummary:
+    from .unlabelled.self_training import self_train_source
+
+    return self_train_source(workspace)
+
+
+def _choose_stage(workspace: Workspace) -> StepSummary:
+    from .unlabelled.stage_choice import choose_stage
+
+    return choose_stage(workspace)
+
+
+def _learn_from_answers(workspace: Workspace) -> StepSummary:
+    from .corrections import learn_from_answers
+
+    return learn_from_answers(workspace)
+
+
+def _write_results(workspace: Workspace) -> StepSummary:
+    from .report import write_results
+
+    return write_results(workspace)
 
 
 class _Step(NamedTuple):
-    """`function` is imported only when it runs, as the first two steps need no PyTorch."""
+    """If a step `reads_answers`, it runs again whenever the answers change."""
 
     folder: str
-    function: str
+    function: Callable[[Workspace], StepSummary]
     reads_answers: bool = False
 
-    @property
-    def is_unlabelled(self) -> bool:
-        return self.function.startswith("unlabelled.")
 
-    def do(self, run: Run) -> Summary:
-        module, _, name = self.function.rpartition(".")
-        return getattr(import_module(f".{module}", __package__), name)(run)
-
-
-STEPS = {
-    "notes": _Step("notes", "asking.sample_mentions"),
-    "questions": _Step("asked", "asking.write_questions", reads_answers=True),
-    "pseudo-data": _Step("pseudo", "unlabelled.pseudo_data.make_pseudo_data"),
-    "pretrain": _Step("pretrained", "unlabelled.pretraining.pretrain_source"),
-    "search": _Step("search", "unlabelled.threshold_search.find_thresholds"),
-    "self-train": _Step("self-trained", "unlabelled.self_training.self_train_source"),
-    "choose": _Step("chosen", "unlabelled.stage_choice.choose_stage"),
-    "correct": _Step("corrected", "corrections.learn_from_answers", reads_answers=True),
-    "report": _Step("reported", "report.write_results", reads_answers=True),
+_STEPS = {
+    "notes": _Step(work_files.NOTES_FOLDER, sample_mentions),
+    "questions": _Step(work_files.ASKED_FOLDER, write_questions, reads_answers=True),
+    "pseudo-data": _Step(work_files.PSEUDO_FOLDER, _make_pseudo_data),
+    "pretrain": _Step(work_files.PRETRAINED_FOLDER, _pretrain_source),
+    "search": _Step(work_files.SEARCH_FOLDER, _find_thresholds),
+    "self-train": _Step(work_files.SELF_TRAINED_FOLDER, _self_train_source),
+    "choose": _Step(work_files.CHOSEN_FOLDER, _choose_stage),
+    "correct": _Step(work_files.CORRECTED_FOLDER, _learn_from_answers, reads_answers=True),
+    "report": _Step(work_files.REPORTED_FOLDER, _write_results, reads_answers=True),
 }
+# The steps that adapt the source with no labels. They may be skipped when there are answers.
+_UNLABELLED_STEPS = ("pseudo-data", "pretrain", "search", "self-train", "choose")
 
 
-def sample_if_needed(run: Run) -> None:
-    """Bring the sample of the notes up to date, for a caller that asks its own questions."""
-    if run.summary("notes").get("read") != _what_it_reads(STEPS["notes"], run):
-        list(run_through(run, "notes"))
+def run_through(workspace: Workspace, last: str) -> Iterator[str]:
+    """Run a step, after any earlier step that is out of date.
 
-
-def run_through(run: Run, last: str) -> Iterator[str]:
-    """Do a step, after any earlier one whose inputs have changed. Yields what to tell the user."""
-    for name, step in STEPS.items():
-        read = _what_it_reads(step, run)
-        earlier = run.summary(step.folder)
-        # Only answers are a reason to skip a step.
-        is_stale = earlier.get("read") != read or earlier.get("skipped") and not run.answers
-        if is_stale or name == last:
-            if step.is_unlabelled and _skips_unlabelled(run, name):
-                run.new_folder(step.folder)
-                found: Summary = {"skipped": True}
-            else:
-                found = step.do(run)
-            summary: Summary = {"counts": {}, "notices": [], **found, "read": read}
-            run.save_summary(step.folder, summary)
-            yield from (f"{what}: {count:,}" for what, count in summary["counts"].items())
-            yield from summary["notices"]
-            if name == last and summary.get("skipped"):
-                yield "This step is passed over: the model learns from your answers alone."
+    workspace: The working folder.
+    last: The name of the step, such as "questions" or "report". It runs even if it is up to date.
+    YIELDS: The lines to show to the user, as each step finishes.
+    """
+    for name in _STEPS:
         if name == last:
-            return
+            break
+        if _is_out_of_date(workspace, name):
+            yield from _messages(_run_step(workspace, name))
+    summary = _run_step(workspace, last)
+    yield from _messages(summary)
+    if summary.get("skipped"):
+        yield "This step is passed over: the model learns from your answers alone."
 
 
-def _what_it_reads(step: _Step, run: Run) -> list[Any]:
-    read: list[Any] = [checksum(run.work / INPUTS_FILE)]
-    if step.reads_answers:
-        read.append(checksum(run.work / CORRECTIONS_FILE))
-    if step.folder == "asked":
-        read.append(run.settings.corrections.questions)
-    return read
+def sample_if_needed(workspace: Workspace) -> None:
+    """Bring the sample of the notes up to date, for a caller that asks its own questions.
+
+    workspace: The working folder.
+    """
+    if _is_out_of_date(workspace, "notes"):
+        _run_step(workspace, "notes")
 
 
-def _skips_unlabelled(run: Run, name: str) -> bool:
-    """With answers to learn from, the bundled model gains too little to wait for these steps."""
-    is_bundled = run.inputs.source == "bundled" and run.settings.data.architecture == "source"
-    has_no_data = name != "pseudo-data" and run.summary("pseudo").get("skipped", False)
-    return bool(run.answers) and is_bundled or has_no_data
+def _run_step(workspace: Workspace, name: str) -> StepSummary:
+    step = _STEPS[name]
+    fingerprint = _fingerprint(workspace, name)
+    if _should_skip(workspace, name):
+        workspace.new_folder(step.folder)
+        result: StepSummary = {"skipped": True}
+    else:
+        result = step.function(workspace)
+    summary = {"counts": {}, "notices": [], **result, "read": fingerprint}
+    workspace.save_summary(step.folder, summary)
+    return summary
+
+
+def _messages(summary: StepSummary) -> list[str]:
+    counts = [f"{what}: {count:,}" for what, count in summary["counts"].items()]
+    return counts + summary["notices"]
+
+
+def _is_out_of_date(workspace: Workspace, name: str) -> bool:
+    summary = workspace.summary(_STEPS[name].folder)
+    if summary.get("skipped") and not workspace.answers:
+        # A step is skipped only because there are answers, and these have since been deleted.
+        return True
+    return summary.get("read") != _fingerprint(workspace, name)
+
+
+def _fingerprint(workspace: Workspace, name: str) -> list[str | int | None]:
+    """What a step's result depends on. It is saved in the step's summary as `read`."""
+    fingerprint: list[str | int | None] = [checksum(workspace.folder / work_files.INPUTS_FILE)]
+    if _STEPS[name].reads_answers:
+        fingerprint.append(checksum(workspace.folder / work_files.CORRECTIONS_FILE))
+    if name == "questions":
+        # `--count` changes this setting without changing the files.
+        fingerprint.append(workspace.settings.corrections.questions)
+    return fingerprint
+
+
+def _should_skip(workspace: Workspace, name: str) -> bool:
+    if name not in _UNLABELLED_STEPS:
+        return False
+    # With answers to learn from, the bundled model gains too little to wait for these steps.
+    keeps_architecture = workspace.settings.data.architecture == "source"
+    if workspace.answers and workspace.inputs.source == "bundled" and keeps_architecture:
+        return True
+    if name == "pseudo-data":
+        return False
+    # The other steps have nothing to train on without the pseudo data.
+    return workspace.summary(work_files.PSEUDO_FOLDER).get("skipped", False)

@@ -1,4 +1,8 @@
-"""What a network in training should say of each mention of the pool."""
+"""What the network in training should give for each mention of the pool.
+
+A mention may have a label to learn, log-odds to be held at, both, or neither. Holding keeps the
+network from drifting where the user has corrected nothing.
+"""
 
 from collections.abc import Sequence
 from itertools import compress
@@ -8,106 +12,151 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from .gaussian_process import NEAR, SUREST
-from .quick_learner import Lesson
+from .belief import MOST_TRUSTED_LOG_ODDS
+from .quick_learner import QuickLearner
 
-# The log-odds from which the quick learner's label is taught.
-_SURE_TO_CHANGE, _SURE_TO_STAY = 0.5, 2.0
-#: Within these log-odds a label is the first to flip as the network drifts, and is held harder.
-DOUBTFUL = 3.0
-_HOLDING_WEIGHT, _DOUBT_HOLDING_WEIGHT = 0.2, 0.6
-# Log-odds beyond this are all the same to a label.
-_FARTHEST = 8.0
+# The quick learner's label is taught only if its log-odds are this far from zero: the first value
+# if the label differs from the source's, and the second if it is the same.
+_SURE_TO_CHANGE = 0.5
+_SURE_TO_STAY = 2.0
+#: Labels with log-odds nearer to zero than this are the first to flip as the network drifts, so
+#: they are held harder.
+DOUBTFUL_LOG_ODDS = 3.0
+_HOLDING_WEIGHT = 0.2
+_DOUBTFUL_HOLDING_WEIGHT = 0.6
+# Beyond this, the size of the log-odds makes no difference to a label, and is not held.
+_LARGEST_HELD_LOG_ODDS = 8.0
 
 
 class Targets(NamedTuple):
-    """A row for each mention and a column for each attribute. NaN asks for nothing."""
+    """Each array has a row for each mention and a column for each attribute. NaN asks for nothing.
 
-    #: Labels to learn, as 0 or 1.
+    labels: The labels to learn, as 0 or 1.
+    held_log_odds: The log-odds, before calibration, that the network should keep giving.
+    """
+
     labels: np.ndarray
-    #: Log-odds, before calibration, to hold in place.
-    held: np.ndarray
+    held_log_odds: np.ndarray
 
-    @classmethod
-    def of(
-        cls, lesson: Lesson, attributes: Sequence[str], opinions: np.ndarray | None
-    ) -> "Targets":
-        """The answers, what they imply, and the source's log-odds for what nobody corrected.
+    def contradicted(self, log_odds: np.ndarray, indices: Sequence[int]) -> list[int]:
+        """Find the mentions for which a network contradicts any label.
 
-        attributes: the source's, and then any new ones.
-        opinions: a network's log-odds for the pool, once it has learned the answers. Until then,
-            only the answers teach an attribute whose policy is loose.
+        log_odds: The network's log-odds, with a row for each of `indices`.
+        indices: The mentions to check, by their indices in the pool.
         """
-        source = lesson.source.network
-        labels, held = np.full((2, len(lesson.pool), len(attributes)), np.nan, np.float32)
-        temperatures = [source.temperature(name) for name in source.attributes]
-        held[:, : len(temperatures)] = lesson.pool.log_odds * temperatures
-        for name in lesson.attributes:
-            column = attributes.index(name)
-            if lesson.is_loose(name):
-                held[:, column] = np.nan
-                if opinions is not None:
-                    labels[:, column] = _agreed(lesson, name, opinions[:, column])
-            elif lesson.corrections(name):
-                labels[:, column], is_held = _implied(lesson, name)
-                held[~is_held, column] = np.nan
-            for place, given in lesson.answers.items():
-                labels[place, column] = given.get(name, labels[place, column])
-        held[labels == (held <= 0)] = np.nan
-        return cls(labels, held)
-
-    def are_missed(self, log_odds: np.ndarray, places: Sequence[int]) -> list[int]:
-        """Those of `places` whose row of `log_odds` contradicts a label."""
-        is_wrong = (self.labels[list(places)] == (log_odds <= 0)).any(axis=1)
-        return list(compress(places, is_wrong))
+        is_wrong = np.any(contradicts(log_odds, self.labels[list(indices)]), axis=1)
+        return list(compress(indices, is_wrong))
 
     def holding_the_rest(self, log_odds: np.ndarray) -> "Targets":
-        """These targets, and where they ask for nothing, the `log_odds` that a network has now."""
-        is_open = np.isnan(self.labels) & np.isnan(self.held)
-        return self._replace(held=np.where(is_open, log_odds, self.held))
+        """Make a copy that also holds a network in place wherever these targets ask for nothing.
 
-    def loss(self, log_odds: torch.Tensor, places: Sequence[int]) -> torch.Tensor:
-        """The mean over some mentions, whose rows `log_odds` has."""
-        labels, held = (log_odds.new_tensor(array[list(places)]) for array in self)
+        log_odds: The network's present log-odds, for the whole pool.
+        """
+        has_no_target = np.isnan(self.labels) & np.isnan(self.held_log_odds)
+        return self._replace(held_log_odds=np.where(has_no_target, log_odds, self.held_log_odds))
+
+    def loss(self, log_odds: torch.Tensor, indices: Sequence[int]) -> torch.Tensor:
+        """Compute a batch's loss, summed over attributes and averaged over mentions.
+
+        log_odds: The network's log-odds before calibration, with a row for each of `indices`.
+        indices: The batch's mentions, by their indices in the pool.
+        """
+        labels = log_odds.new_tensor(self.labels[list(indices)])
         learning = functional.binary_cross_entropy_with_logits(
             log_odds, labels.nan_to_num(), reduction="none"
         )
+        learning = learning.masked_fill(labels.isnan(), 0)
+
+        held = log_odds.new_tensor(self.held_log_odds[list(indices)])
         wanted = held.nan_to_num()
-        is_far = (wanted.abs() > _FARTHEST) & (log_odds * wanted.sign() > _FARTHEST)
-        holding = functional.smooth_l1_loss(
-            log_odds, wanted.clamp(-_FARTHEST, _FARTHEST), reduction="none"
-        )
-        weight = torch.where(wanted.abs() < DOUBTFUL, _DOUBT_HOLDING_WEIGHT, _HOLDING_WEIGHT)
-        total = learning * ~labels.isnan() + weight * holding * ~(held.isnan() | is_far)
-        return total.sum() / len(places)
+        limit = _LARGEST_HELD_LOG_ODDS
+        holding = functional.smooth_l1_loss(log_odds, wanted.clamp(-limit, limit), reduction="none")
+        is_doubtful = wanted.abs() < DOUBTFUL_LOG_ODDS
+        holding = torch.where(is_doubtful, _DOUBTFUL_HOLDING_WEIGHT, _HOLDING_WEIGHT) * holding
+        both_beyond_limit = (wanted.abs() > limit) & (log_odds * wanted.sign() > limit)
+        holding = holding.masked_fill(held.isnan() | both_beyond_limit, 0)
+        return (learning + holding).sum() / len(indices)
 
 
-def _agreed(lesson: Lesson, attribute: str, opinion: np.ndarray) -> np.ndarray:
-    """The labels of which the quick learner and the network, taken together, are sure.
+def contradicts(log_odds: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """For each value, whether the log-odds are on the wrong side of zero for the label.
 
-    The first is better where a policy turns on a mention's own words, and the second where it
-    turns on a verb in many forms.
+    log_odds: A model's log-odds.
+    labels: 0, 1 or NaN, in the same shape. Nothing contradicts NaN.
     """
-    both = np.stack([lesson.beliefs[attribute].log_odds, opinion]).clip(-SUREST, SUREST)
-    log_odds = both.mean(axis=0)
+    return ((labels == 1) & (log_odds <= 0)) | ((labels == 0) & (log_odds > 0))
+
+
+def make_targets(
+    learner: QuickLearner, attributes: Sequence[str], trained_log_odds: np.ndarray | None
+) -> Targets:
+    """Teach the answers and what they imply, and hold the rest at the source's log-odds.
+
+    learner: A quick learner that has learned the answers.
+    attributes: The attributes of the network in training: the source's, and then any new ones.
+    trained_log_odds: The log-odds of the pool from a network that has been trained on the answers.
+        While this is None, an attribute with varied corrections is taught by its answers alone.
+    """
+    source = learner.source.network
+    shape = (len(learner.pool), len(attributes))
+    labels = np.full(shape, np.nan, np.float32)
+    held_log_odds = np.full(shape, np.nan, np.float32)
+    # Training sees log-odds before calibration, so the pool's are multiplied back.
+    temperatures = [source.temperature(name) for name in source.attributes]
+    held_log_odds[:, : len(source.attributes)] = learner.pool.log_odds * temperatures
+
+    for name in learner.attributes:
+        column = attributes.index(name)
+        if learner.has_varied_corrections(name):
+            # Any mention's label may have to change, so none is held.
+            held_log_odds[:, column] = np.nan
+            if trained_log_odds is not None:
+                labels[:, column] = _agreed_labels(learner, name, trained_log_odds[:, column])
+        elif learner.corrections(name):
+            labels[:, column], is_held = _implied_labels(learner, name)
+            held_log_odds[~is_held, column] = np.nan
+        for index, answer in learner.answers.items():
+            if name in answer:
+                labels[index, column] = answer[name]
+    held_log_odds[contradicts(held_log_odds, labels)] = np.nan
+    return Targets(labels, held_log_odds)
+
+
+def _agreed_labels(
+    learner: QuickLearner, attribute: str, trained_log_odds: np.ndarray
+) -> np.ndarray:
+    """Label by the mean log-odds of the quick learner and the network. A doubtful mean gives NaN.
+
+    The quick learner is better where a rule turns on a mention's own words, and the network where
+    it turns on a verb in many forms.
+    """
+    both = np.stack([learner.beliefs[attribute].log_odds, trained_log_odds])
+    log_odds = both.clip(-MOST_TRUSTED_LOG_ODDS, MOST_TRUSTED_LOG_ODDS).mean(axis=0)
     return np.where(np.abs(log_odds) >= _SURE_TO_CHANGE, log_odds > 0, np.nan)
 
 
-def _implied(lesson: Lesson, attribute: str) -> tuple[np.ndarray, np.ndarray]:
-    """A corrected attribute's labels, and where it is held to the source's log-odds.
+def _implied_labels(learner: QuickLearner, attribute: str) -> tuple[np.ndarray, np.ndarray]:
+    """Label by the quick learner where it is sure enough, and elsewhere give NaN.
 
-    Corrections that share a wording state a rule about that wording alone. Near any other, a
-    doubtful mention is left open, so that the network can find what they have in common.
+    Corrections that share a wording state a rule about that wording alone. Near an isolated
+    correction, a doubtful mention gets no label, so that the network can find the rule itself.
+
+    RETURNS: The labels, and for each mention whether it is held at the source's log-odds.
     """
-    belief, prior = lesson.beliefs[attribute], lesson.prior(attribute)
-    expected = lesson.expected(attribute)
+    belief = learner.beliefs[attribute]
+    prior = learner.prior(attribute)
+    expected = learner.expected_labels(attribute)
     sureness = np.where(expected, belief.log_odds, -belief.log_odds)
+
+    # Each mention is of exactly one of these three kinds.
     is_changing = expected != (prior > 0)
-    may_change = (belief.nearness_to_unworded >= NEAR) | belief.wordings.any(axis=1)
-    is_open = np.where(
-        is_changing, sureness < _SURE_TO_CHANGE, may_change & (sureness < _SURE_TO_STAY)
+    might_change = ~is_changing & (
+        belief.is_near_isolated_correction | belief.has_corrected_wording
     )
-    is_held = ~may_change & ~is_changing
-    # The source's own doubts stay doubts.
-    is_open |= is_held & (np.abs(prior) < _SURE_TO_STAY)
-    return np.where(is_open, np.nan, expected), is_held
+    is_held = ~is_changing & ~might_change
+
+    is_unsure = is_changing & (sureness < _SURE_TO_CHANGE)
+    is_unsure |= might_change & (sureness < _SURE_TO_STAY)
+    # Where the source itself is in doubt, a label would make the network surer than it should be.
+    is_unsure |= is_held & (np.abs(prior) < _SURE_TO_STAY)
+    return np.where(is_unsure, np.nan, expected), is_held

@@ -10,144 +10,219 @@ import torch
 from ..ml.mention.marker import MarkerNetwork
 from ..ml.mention.network import MentionNetwork
 from ..types import NEGATED
+from .gated_network import GatedNetwork, as_packaged
 from .pool import read_mentions
-from .quick_learner import Lesson, Model
+from .quick_learner import QuickLearner
 from .settings import CorrectionSettings
-from .training_samples import Rehearsal
+from .targets import make_targets
+from .training_samples import TrainingSampler
 from .tuning import HeadTuning, Tuning
 
-_ANSWER_COPIES, _MISSED_COPIES = 2, 4
-# A later training has these shares of the first one's epochs and learning rate.
-_LATER_EPOCHS, _LATER_RATE = 0.5, 0.7
-# For each mention of `replay`, this many look-alikes of the corrections are watched for changes
-# that have spread, and the heads are settled on this many.
-_WATCHED_PER_REPLAYED, _SETTLED_PER_REPLAYED = 3, 6
-_SETTLING = {"epochs": 3, "batch_size": 32, "learn_rate": 3e-4, "title": "Settling"}
-_SETTLING_ROUNDS, _SETTLED_AGAIN = 5, 600
-# The share of the implied labels that the settled heads may miss.
-_STRAY_SHARE = 0.002
-_LAST_ROUNDS, _OTHERS_IN_LAST_ROUNDS = 4, 100
-# How far on the right side an answer's log-odds must be, before and after they are in int8.
-_LEARNED, _LEARNED_IN_INT8 = 0.5, 0.05
+# How many times an epoch has each answer, and each mention that the network has got wrong.
+_ANSWER_COPIES = 2
+_MISSED_COPIES = 4
+
+# A later call of `fit` has these shares of the first call's epochs and learning rate.
+_LATER_EPOCHS_SHARE = 0.5
+_LATER_RATE_SHARE = 0.7
+# It checks this many times `replay` of the mentions most like a correction, for unwanted changes.
+_CHECKED_PER_REPLAYED = 3
+
+# Settling trains the heads alone, on about this many times `replay` mentions.
+_SETTLED_PER_REPLAYED = 6
+_MOST_SETTLING_ROUNDS = 5
+_SETTLING_EPOCHS = 3
+_SETTLING_BATCH_SIZE = 32
+_SETTLING_RATE = 3e-4
+# How many of those sentences a round after the first has, beside the ones that were wrong.
+_OTHERS_IN_LATER_SETTLING = 600
+# Settling may end with this share of the unanswered mentions still contradicting their targets.
+_ALLOWED_STRAY_SHARE = 0.002
+
+# The last rounds train the whole network on the answers that are still wrong, and on some others.
+_MOST_LAST_ROUNDS = 4
+_LAST_ROUND_EPOCHS = 2
+_OTHERS_IN_LAST_ROUNDS = 100
+
+# How far on the right side of zero an answer's log-odds must be to count as learned.
+_SETTLING_MARGIN = 0.5
+_INT8_MARGIN = 0.05
 
 
-class Learner:
+class Trainer:
     """Holds the network in training. Call `fit`, again if more answers come, and then `finish`.
 
-    lesson: the pool, the answers and the quick learner.
-    settings: the config's `[corrections]`.
+    learner: The quick learner, which has the source, the pool and the answers.
+    settings: The config's `[corrections]`.
     """
 
-    def __init__(self, lesson: Lesson, settings: CorrectionSettings) -> None:
-        self._lesson, self._settings = lesson, settings
-        self._known = lesson.source.network.attributes
-        self._rng = random.Random(lesson.seed)
-        torch.manual_seed(lesson.seed)
-        self._network = lesson.source.network.clone()
-        self._network.add_attributes(lesson.attributes)
+    def __init__(self, learner: QuickLearner, settings: CorrectionSettings) -> None:
+        self._learner = learner
+        self._settings = settings
+        self._source_attributes = learner.source.network.attributes
+        self._rng = random.Random(learner.seed)
+        torch.manual_seed(learner.seed)
+        self._network = learner.source.network.clone()
+        self._network.add_attributes(learner.attributes)
+        # A copy of the network after the first `fit`, and its log-odds for the pool so far.
         self._first_trained: MentionNetwork | None = None
-        self._opinions = np.zeros((0, len(self._network.attributes)), np.float32)
+        self._first_log_odds = np.zeros((0, len(self._network.attributes)), np.float32)
 
     def fit(self) -> None:
-        """Train on the lesson's answers, and on a sample of its other mentions.
+        """Train on the quick learner's answers, and on a sample of the pool's other mentions.
 
-        A later call also goes over changes that have spread too far, or not far enough.
+        A later call is shorter, and also trains on mentions that have changed and should not have,
+        or should have changed and have not.
         """
-        settings, rehearsal = self._settings, self._rehearsal()
-        epochs, rate, title = settings.epochs, settings.learn_rate, "Learning your answers"
-        always = rehearsal.answers * _ANSWER_COPIES
-        if self._first_trained:
-            watched = rehearsal.staying[: _WATCHED_PER_REPLAYED * settings.replay]
-            watched += rehearsal.sample(rehearsal.changing, settings.replay)
-            missed = rehearsal.targets.are_missed(self._log_odds(self._network, watched), watched)
-            always += rehearsal.sample(missed, settings.replay // 4) * _ANSWER_COPIES
-            epochs, rate = max(1, round(epochs * _LATER_EPOCHS)), rate * _LATER_RATE
+        settings = self._settings
+        sampler = self._new_sampler()
+        in_every_epoch = sampler.answered * _ANSWER_COPIES
+        if self._first_trained is None:
+            epochs = settings.epochs
+            learn_rate = settings.learn_rate
+            title = "Learning your answers"
+        else:
+            in_every_epoch += self._sample_strays(sampler) * _ANSWER_COPIES
+            epochs = max(1, round(settings.epochs * _LATER_EPOCHS_SHARE))
+            learn_rate = settings.learn_rate * _LATER_RATE_SHARE
             title = "Going over them again"
-        # Each epoch has other mentions beside the answers, which costs nothing and shows it more.
-        places = [p for _ in range(epochs) for p in always + rehearsal.mixture(settings.replay)]
-        self._tune(rehearsal, places, 1, rate, title)
-        self._first_trained = self._first_trained or self._network.clone()
 
-    def trial(self) -> Model:
-        """The model that finishing now would give. The network in training is left as it is."""
-        self._second_opinions()
-        finisher = copy.copy(self)
-        finisher._network, finisher._rng = self._network.clone(), copy.copy(self._rng)
-        return finisher.finish()
+        # Each epoch draws its own unanswered mentions, so the network sees more at no extra cost.
+        # The epochs are therefore joined into one.
+        indices = []
+        for _ in range(epochs):
+            indices += in_every_epoch + sampler.mixture(settings.replay)
+        self._tune(sampler, indices, epochs=1, learn_rate=learn_rate, title=title)
+        if self._first_trained is None:
+            self._first_trained = self._network.clone()
 
-    def finish(self) -> Model:
-        """Go on until every answer is learned, and put other mentions back in place."""
-        rehearsal = self._rehearsal()
-        if not isinstance(self._network, MarkerNetwork):  # Its head is part of its encoder.
+    def _sample_strays(self, sampler: TrainingSampler) -> list[int]:
+        """Find some unanswered mentions whose labels now contradict their targets."""
+        replay = self._settings.replay
+        checked = sampler.staying[: _CHECKED_PER_REPLAYED * replay]
+        checked += sampler.sample(sampler.changing, replay)
+        strays = sampler.targets.contradicted(self._log_odds(self._network, checked), checked)
+        return sampler.sample(strays, replay // 4)
+
+    def trial_model(self) -> GatedNetwork:
+        """Make the model that `finish` would give now. The network in training is not changed."""
+        # This is done before copying, so that the pool is read once for both trainers.
+        self._first_trained_log_odds()
+        trial = copy.copy(self)
+        trial._network = self._network.clone()
+        trial._rng = copy.copy(self._rng)
+        return trial.finish()
+
+    def finish(self) -> GatedNetwork:
+        """Train until every answer is learned, and undo unwanted changes to other mentions.
+
+        RETURNS: The model as it will be packaged. The rounds are limited, so a few answers may
+            still be wrong.
+        """
+        sampler = self._new_sampler()
+        # A marker model's head is part of its encoder, so it cannot be trained alone.
+        if not isinstance(self._network, MarkerNetwork):
             self._network = as_packaged(self._network)
-            self._settle_heads(rehearsal)
-        for number in range(_LAST_ROUNDS):
-            log_odds = self._log_odds(self._model().network, rehearsal.answers)
-            if not (missed := rehearsal.unlearned(log_odds, margin=_LEARNED_IN_INT8)):
-                break
-            copies = _MISSED_COPIES * 2**number
-            places = missed * copies + rehearsal.mixture(_OTHERS_IN_LAST_ROUNDS)
-            places += rehearsal.sample(rehearsal.answers, _OTHERS_IN_LAST_ROUNDS)
-            rate = self._settings.learn_rate * _LATER_RATE
-            self._tune(rehearsal, places, 2, rate, "Learning the hardest answers")
-        return self._model()
+            self._settle_heads(sampler)
 
-    def _settle_heads(self, rehearsal: Rehearsal) -> None:
-        """Train the heads alone on most of the pool, and then again on what they miss."""
-        answered = rehearsal.sentences(rehearsal.answers)
-        others = rehearsal.wide_sample(_SETTLED_PER_REPLAYED * self._settings.replay)
-        places = [place for sentence in others for place in sentence.places]
-        tuning = HeadTuning(self._network, self._known, answered + others)
-        log_odds = tuning.log_odds(len(self._lesson.pool))
-        targets = rehearsal.targets.holding_the_rest(log_odds)
-        for number in range(_SETTLING_ROUNDS):
-            missed = rehearsal.unlearned(log_odds[rehearsal.answers], margin=_LEARNED)
-            strayed = targets.are_missed(log_odds[places], places)
-            if number and not missed and len(strayed) <= _STRAY_SHARE * len(places):
+        for round_number in range(_MOST_LAST_ROUNDS):
+            log_odds = self._log_odds(as_packaged(self._network), sampler.answered)
+            unlearned = sampler.unlearned_answers(log_odds, margin=_INT8_MARGIN)
+            if not unlearned:
                 break
-            hardest = rehearsal.sentences(missed * (number + 1) + strayed) * _MISSED_COPIES
-            rest = rehearsal.sample(others, _SETTLED_AGAIN) if number else others
-            tuning(answered + hardest + rest, targets, seed=self._seed(), **_SETTLING)
-            log_odds = tuning.log_odds(len(self._lesson.pool))
+            copies = _MISSED_COPIES * 2**round_number
+            indices = unlearned * copies + sampler.mixture(_OTHERS_IN_LAST_ROUNDS)
+            indices += sampler.sample(sampler.answered, _OTHERS_IN_LAST_ROUNDS)
+            self._tune(
+                sampler,
+                indices,
+                epochs=_LAST_ROUND_EPOCHS,
+                learn_rate=self._settings.learn_rate * _LATER_RATE_SHARE,
+                title="Learning the hardest answers",
+            )
+        return GatedNetwork(as_packaged(self._network), self._can_keep_gate())
+
+    def _settle_heads(self, sampler: TrainingSampler) -> None:
+        """Train the heads alone on most of the pool, and then again on what they get wrong."""
+        pool_size = len(self._learner.pool)
+        answered = sampler.sentences(sampler.answered)
+        others = sampler.wide_sample(_SETTLED_PER_REPLAYED * self._settings.replay)
+        other_indices = [index for sentence in others for index in sentence.indices]
+        tuning = HeadTuning(self._network, self._source_attributes, answered + others)
+        log_odds = tuning.log_odds(pool_size)
+        targets = sampler.targets.holding_the_rest(log_odds)
+
+        for round_number in range(_MOST_SETTLING_ROUNDS):
+            is_first = round_number == 0
+            unlearned = sampler.unlearned_answers(
+                log_odds[sampler.answered], margin=_SETTLING_MARGIN
+            )
+            strays = targets.contradicted(log_odds[other_indices], other_indices)
+            is_settled = not unlearned and len(strays) <= _ALLOWED_STRAY_SHARE * len(other_indices)
+            if is_settled and not is_first:
+                break
+            hardest = sampler.sentences(unlearned * (round_number + 1) + strays)
+            rest = others if is_first else sampler.sample(others, _OTHERS_IN_LATER_SETTLING)
+            tuning.fit(
+                answered + hardest * _MISSED_COPIES + rest,
+                targets,
+                epochs=_SETTLING_EPOCHS,
+                batch_size=_SETTLING_BATCH_SIZE,
+                learn_rate=_SETTLING_RATE,
+                seed=self._next_seed(),
+                title="Settling",
+            )
+            log_odds = tuning.log_odds(pool_size)
 
     def _tune(
-        self, rehearsal: Rehearsal, places: list[int], epochs: int, rate: float, title: str
+        self,
+        sampler: TrainingSampler,
+        indices: list[int],
+        *,
+        epochs: int,
+        learn_rate: float,
+        title: str,
     ) -> None:
-        loop = {"epochs": epochs, "batch_size": self._settings.batch_size, "learn_rate": rate}
-        sentences, tuning = rehearsal.sentences(places), Tuning(self._network, self._known)
-        tuning(sentences, rehearsal.targets, seed=self._seed(), title=title, **loop)
-
-    def _rehearsal(self) -> Rehearsal:
-        attributes = self._network.attributes
-        return Rehearsal(self._lesson, attributes, self._rng, self._second_opinions())
-
-    def _second_opinions(self) -> np.ndarray | None:
-        """What the first training made of each mention of the pool, if a policy needs that."""
-        lesson = self._lesson
-        if not self._first_trained or not any(map(lesson.is_loose, lesson.attributes)):
-            return None
-        unread = range(len(self._opinions), len(lesson.pool))
-        self._opinions = np.concatenate(
-            [self._opinions, self._log_odds(self._first_trained, unread)]
+        """Train the heads and the encoder on the sentences of some mentions of the pool."""
+        Tuning(self._network, self._source_attributes).fit(
+            sampler.sentences(indices),
+            sampler.targets,
+            epochs=epochs,
+            batch_size=self._settings.batch_size,
+            learn_rate=learn_rate,
+            seed=self._next_seed(),
+            title=title,
         )
-        return self._opinions
 
-    def _seed(self) -> int:
+    def _new_sampler(self) -> TrainingSampler:
+        """The pool and the answers may have grown, so the targets are worked out again."""
+        attributes = self._network.attributes
+        targets = make_targets(self._learner, attributes, self._first_trained_log_odds())
+        return TrainingSampler(self._learner, attributes, targets, self._rng)
+
+    def _first_trained_log_odds(self) -> np.ndarray | None:
+        """The log-odds of the pool after the first `fit`, or None if the targets need none yet."""
+        if self._first_trained is None:
+            return None
+        learner = self._learner
+        if not any(learner.has_varied_corrections(name) for name in learner.attributes):
+            return None
+        unread = range(len(self._first_log_odds), len(learner.pool))
+        more = self._log_odds(self._first_trained, unread)
+        self._first_log_odds = np.concatenate([self._first_log_odds, more])
+        return self._first_log_odds
+
+    def _next_seed(self) -> int:
         return self._rng.randrange(2**31)
 
-    def _log_odds(self, network: MentionNetwork, places: Sequence[int]) -> np.ndarray:
-        contexts = [self._lesson.pool.mentions[place].context for place in places]
+    def _log_odds(self, network: MentionNetwork, indices: Sequence[int]) -> np.ndarray:
+        contexts = [self._learner.pool.mentions[index].context for index in indices]
         return read_mentions(network, contexts).log_odds
 
-    def _model(self) -> Model:
-        lesson = self._lesson
-        needs_no_cue = any(
-            labels.get(NEGATED) and not lesson.pool.mentions[place].context.candidates[0]
-            for place, labels in lesson.answers.items()
-        )
-        return Model(as_packaged(self._network), lesson.source.gate and not needs_no_cue)
-
-
-def as_packaged(network: MentionNetwork) -> MentionNetwork:
-    """A model that can run in int8 is stored so, and must be scored so."""
-    return network.clone(compress=True) if network.encoder.fits_int8 else network
+    def _can_keep_gate(self) -> bool:
+        """The gate would overrule an answer that calls a mention with no cue negated."""
+        learner = self._learner
+        for index, labels in learner.answers.items():
+            if labels.get(NEGATED) and not learner.pool.mentions[index].has_negation_cue:
+                return False
+        return learner.source.gate

@@ -1,91 +1,123 @@
-"""Which mentions of the pool a round of training is given."""
+"""Draw the mentions of the pool that a round of training is given."""
 
 import random
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import TypeVar
 
 import numpy as np
 
-from ..text.contexts import Context
-from .mentions import by_sentence
-from .quick_learner import Lesson
-from .targets import DOUBTFUL, Targets
+from .mentions import SharedSentence, group_by_sentence
+from .quick_learner import QuickLearner
+from .targets import DOUBTFUL_LOG_ODDS, Targets, contradicts
 
-# The most that changing mentions take of a mixture, and those that the source is unsure of.
-_CHANGING_SHARE, _DOUBTFUL_SHARE = 0.45, 0.2
+_SampledT = TypeVar("_SampledT")
 
-
-class Sentence(NamedTuple):
-    """A context, and the places in the pool of its mentions."""
-
-    context: Context
-    places: list[int]
+# The most of a mixture that goes to changing mentions, and to those that the source is unsure of.
+_CHANGING_SHARE = 0.45
+_DOUBTFUL_SHARE = 0.2
 
 
-class Rehearsal:
-    """The pool as it is now, with its targets.
+class TrainingSampler:
+    """Sorts the pool into answered, changing and staying mentions, and draws from them.
 
-    lesson: the pool and the answers.
-    attributes: those of the network in training.
-    rng: for the samples.
-    opinions: as for `Targets.of`.
+    learner: The quick learner, which has the pool and the answers.
+    attributes: The attributes of the network in training.
+    targets: What the network should give for each mention of the pool.
+    rng: Draws the samples.
     """
 
     def __init__(
-        self,
-        lesson: Lesson,
-        attributes: Sequence[str],
-        rng: random.Random,
-        opinions: np.ndarray | None,
+        self, learner: QuickLearner, attributes: Sequence[str], targets: Targets, rng: random.Random
     ) -> None:
-        self.targets, self._rng = Targets.of(lesson, attributes, opinions), rng
-        self._attributes, self._labels = attributes, lesson.answers
-        contexts = [mention.context for mention in lesson.pool.mentions]
-        sentences = [Sentence(*pair) for pair in by_sentence(contexts)]
-        self._sentence_of = {place: one for one in sentences for place in one.places}
+        self.targets = targets
+        self._attributes = attributes
+        self._answers = learner.answers
+        self._rng = rng
+        sentences = group_by_sentence([mention.context for mention in learner.pool.mentions])
+        self._sentence_by_index = {
+            index: sentence for sentence in sentences for index in sentence.indices
+        }
 
-        is_changing, nearness = np.zeros(len(lesson.pool), bool), np.zeros(len(lesson.pool))
-        for name in lesson.attributes:
-            labels = self.targets.labels[:, attributes.index(name)]
-            is_changing |= labels == (lesson.prior(name) <= 0)
-            nearness = np.maximum(nearness, lesson.beliefs[name].nearness * ~np.isnan(labels))
-        others = [p for p in np.argsort(-nearness).tolist() if p not in lesson.answers]
-        #: The places of the answers, of the mentions that they change, and of those that are to
-        #: stay. Of the last, the likest to a correction come first.
-        self.answers = list(lesson.answers)
-        self.changing = [place for place in others if is_changing[place]]
-        self.staying = [place for place in others if not is_changing[place]]
-        is_doubtful = (np.abs(self.targets.held) < DOUBTFUL).any(axis=1)
-        self._doubtful = [place for place in self.staying if is_doubtful[place]]
+        is_changing = np.zeros(len(learner.pool), bool)
+        correction_similarity = np.zeros(len(learner.pool))
+        for name in learner.attributes:
+            labels = targets.labels[:, attributes.index(name)]
+            is_changing |= contradicts(learner.prior(name), labels)
+            # A mention's similarity counts only for the attributes in which it has a label.
+            similarity = np.where(np.isnan(labels), 0, learner.beliefs[name].correction_similarity)
+            correction_similarity = np.maximum(correction_similarity, similarity)
+        by_similarity = np.argsort(-correction_similarity).tolist()
+        unanswered = [index for index in by_similarity if index not in learner.answers]
+
+        #: The indices of the answers.
+        self.answered = list(learner.answers)
+        #: The indices of the other mentions that are to get another label than the source gave.
+        self.changing = [index for index in unanswered if is_changing[index]]
+        #: The indices of the rest. Those most similar to a correction come first.
+        self.staying = [index for index in unanswered if not is_changing[index]]
+        is_doubtful = (np.abs(targets.held_log_odds) < DOUBTFUL_LOG_ODDS).any(axis=1)
+        self._doubtful = [index for index in self.staying if is_doubtful[index]]
 
     def mixture(self, count: int) -> list[int]:
-        """Mentions with no answer: some that change, look-alikes that stay, doubts and others."""
-        places = self.sample(self.changing, int(count * _CHANGING_SHARE))
-        places += self.sample(self._doubtful, int(count * _DOUBTFUL_SHARE))
-        half = (count - len(places)) // 2
-        places += self.sample(self.staying[: 2 * half], half)
-        return places + self.sample(self.staying[2 * half :], half)
+        """Draw the unanswered mentions for one epoch.
 
-    def wide_sample(self, count: int) -> list[Sentence]:
-        """Distinct sentences: of changing mentions, of close look-alikes, of doubts and others."""
+        Changing and doubtful mentions get their shares. Half of the rest are staying mentions that
+        are similar to a correction, and half are any other staying mentions.
+
+        count: The most mentions to draw.
+        RETURNS: Indices in the pool.
+        """
+        indices = self.sample(self.changing, int(count * _CHANGING_SHARE))
+        indices += self.sample(self._doubtful, int(count * _DOUBTFUL_SHARE))
+        remaining = count - len(indices)
+        half = remaining // 2
+        indices += self.sample(self.staying[: 2 * half], half)
+        indices += self.sample(self.staying[2 * half :], half)
+        return indices
+
+    def wide_sample(self, count: int) -> list[SharedSentence]:
+        """Draw many sentences, with no repeats, for training the heads alone.
+
+        count: The size of the sample. Half as many staying mentions are taken, those most similar
+            to a correction, and a quarter as many each of changing, doubtful and other mentions.
+        """
         half = count // 2
-        places = self.sample(self.changing, half // 2) + self.staying[:half]
-        places += self.sample(self._doubtful, half // 2)
-        places += self.sample(self.staying[half:], half // 2)
-        return list({sentence.context: sentence for sentence in self.sentences(places)}.values())
+        quarter = count // 4
+        indices = self.sample(self.changing, quarter)
+        indices += self.staying[:half]
+        indices += self.sample(self._doubtful, quarter)
+        indices += self.sample(self.staying[half:], quarter)
+        distinct = {sentence.context: sentence for sentence in self.sentences(indices)}
+        return list(distinct.values())
 
-    def sample(self, items: Sequence[Any], most: int) -> list[Any]:
-        return self._rng.sample(items, min(most, len(items)))
+    def sample(self, population: Sequence[_SampledT], most: int) -> list[_SampledT]:
+        """Draw without replacement.
 
-    def sentences(self, places: Sequence[int]) -> list[Sentence]:
-        """One for each place. The sentence's other mentions are trained too, at no cost."""
-        return [self._sentence_of[place] for place in places]
+        population: What to draw from.
+        most: How many to draw, unless the population is smaller.
+        """
+        return self._rng.sample(population, min(most, len(population)))
 
-    def unlearned(self, log_odds: np.ndarray, *, margin: float) -> list[int]:
-        """The answers that are not `margin` on the right side. `log_odds` has a row for each."""
-        missed = []
-        for (place, labels), row in zip(self._labels.items(), log_odds, strict=True):
-            said = dict(zip(self._attributes, row, strict=True))
-            if any((said[a] if label else -said[a]) < margin for a, label in labels.items()):
-                missed.append(place)
-        return missed
+    def sentences(self, indices: Sequence[int]) -> list[SharedSentence]:
+        """Give each mention's sentence. Its other mentions are trained on too, at no extra cost.
+
+        indices: Indices in the pool. A repeated index gives a repeated sentence.
+        """
+        return [self._sentence_by_index[index] for index in indices]
+
+    def unlearned_answers(self, log_odds: np.ndarray, *, margin: float) -> list[int]:
+        """Find the answers that a network does not give surely enough.
+
+        log_odds: The network's log-odds, with a row for each of `answered`.
+        margin: How far on the right side of zero the log-odds of each label must be.
+        RETURNS: Indices in the pool.
+        """
+        unlearned = []
+        for (index, labels), row in zip(self._answers.items(), log_odds, strict=True):
+            for name, label in labels.items():
+                value = row[self._attributes.index(name)]
+                towards_answer = value if label else -value
+                if towards_answer < margin:
+                    unlearned.append(index)
+                    break
+        return unlearned

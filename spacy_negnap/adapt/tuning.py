@@ -1,114 +1,185 @@
 """One round of training on sentences of the pool: of most of a network, or of its heads alone."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
 from spacy.util import minibatch
 
 from ..ml.mention.network import MentionNetwork, stored_name
+from ..ml.network import Network
 from ..text.contexts import Context
-from ..training.loop import fit
+from ..training import loop
 from ..types import NEGATED
+from .mentions import SharedSentence
 from .targets import Targets
-from .training_samples import Sentence
 
+# The head of a new attribute starts from nothing, so it learns this many times as fast.
 _NEW_HEAD_BOOST = 10
-# The lowest layers are left as they are, which saves a third of the time.
+# This share of the encoder's layers, the lowest, is not trained, which saves as much of the time.
 _FROZEN_SHARE = 1 / 3
 _SENTENCES_AT_ONCE = 512
 
 
 class Tuning:
-    """Trains a network's heads and upper layers. To the training loop it stands for the network.
+    """Trains a network's heads and the upper layers of its encoder.
 
-    known: the attributes whose heads are trained already. Any other head learns faster.
+    The training loop is given this object in place of the network, so that it decides which
+    parameters learn and how fast. The loop calls `parameter_groups`, `train` and `mark_updated`.
+
+    network: The network, which is changed.
+    source_attributes: The attributes whose heads have been trained before.
     """
 
-    def __init__(self, network: MentionNetwork, known: Sequence[str]) -> None:
+    def __init__(self, network: MentionNetwork, source_attributes: Sequence[str]) -> None:
         self._network = network
-        new = [attribute for attribute in network.attributes if attribute not in known]
-        self._new_heads = tuple(f"{stored_name(attribute, 'head')}." for attribute in new)
+        new_attributes = [name for name in network.attributes if name not in source_attributes]
+        self._new_head_prefixes = tuple(f"{stored_name(name, 'head')}." for name in new_attributes)
 
-    def __call__(self, sentences: list[Sentence], targets: Targets, **loop: Any) -> None:
-        """`loop` has the settings of `fit`."""
+    def fit(
+        self,
+        sentences: list[SharedSentence],
+        targets: Targets,
+        *,
+        epochs: int,
+        batch_size: int,
+        learn_rate: float,
+        seed: int,
+        title: str,
+    ) -> None:
+        """Train the network.
 
-        def losses(batch: list[Sentence]) -> dict[str, torch.Tensor]:
-            tables = self._logits([sentence.context for sentence in batch]).values()
-            log_odds = torch.stack([table.logsumexp(dim=1) for table in tables], dim=1)
-            places = [place for sentence in batch for place in sentence.places]
-            return {"labels": targets.loss(log_odds, places)}
+        sentences: Sentences of the pool. A sentence that is repeated counts for more.
+        targets: What the network should give for each mention of the pool.
+        epochs: The number of passes over the sentences.
+        batch_size: The number of sentences in a batch.
+        learn_rate: The highest learning rate of all but the new heads.
+        seed: Decides the batches.
+        title: Heads the progress bar.
+        """
 
-        trained: Any = self
-        fit(trained, sentences, losses, length=lambda sentence: len(sentence.context.text), **loop)
+        def losses(batch: list[SharedSentence]) -> dict[str, torch.Tensor]:
+            logits = self._logits([sentence.context for sentence in batch])
+            # A head gives a logit for each cue that could be the reason. Together they are the
+            # attribute's log-odds.
+            columns = [by_cue.logsumexp(dim=1) for by_cue in logits.values()]
+            indices = [index for sentence in batch for index in sentence.indices]
+            return {"labels": targets.loss(torch.stack(columns, dim=1), indices)}
+
+        loop.fit(
+            cast(Network, self),
+            sentences,
+            losses,
+            length=lambda sentence: len(sentence.context.text),
+            epochs=epochs,
+            batch_size=batch_size,
+            learn_rate=learn_rate,
+            seed=seed,
+            title=title,
+        )
 
     def _logits(self, contexts: list[Context]) -> dict[str, torch.Tensor]:
         logits, _ = self._network.forward(self._network.encode(contexts))
         return logits
 
-    def _parameters(self) -> dict[str, Any]:
-        encoder, parameters = self._network.encoder, self._network.parameters()
+    def _prepare_parameters(self) -> dict[str, torch.nn.Parameter]:
+        """Switch off dropout, freeze the lowest layers, and give the parameters by name."""
+        encoder = self._network.encoder
+        parameters = self._network.parameters()
         encoder.module.switch_off_dropout()
-        count = int(_FROZEN_SHARE * encoder.settings["config"].get("num_hidden_layers", 0))
-        frozen = [".embeddings.", ".features.", *(f".layer.{number}." for number in range(count))]
-        for name, parameter in parameters.items():
-            if count and any(part in name for part in frozen):
-                parameter.requires_grad_(False)
+        frozen_layers = int(_FROZEN_SHARE * encoder.settings["config"].get("num_hidden_layers", 0))
+        if frozen_layers:
+            frozen_parts = [".embeddings.", ".features."]
+            frozen_parts += [f".layer.{number}." for number in range(frozen_layers)]
+            for name, parameter in parameters.items():
+                if any(part in name for part in frozen_parts):
+                    parameter.requires_grad_(False)
         return parameters
 
     def parameter_groups(self, learn_rate: float) -> list[dict[str, Any]]:
-        groups: dict[float, list[Any]] = {}
-        for name, parameter in self._parameters().items():
+        """Group the parameters that are to learn, for a PyTorch optimizer.
+
+        learn_rate: The rate of all but the new heads.
+        """
+        by_rate: dict[float, list[torch.nn.Parameter]] = {}
+        for name, parameter in self._prepare_parameters().items():
             if parameter.requires_grad:
-                factor = _NEW_HEAD_BOOST if name.startswith(self._new_heads) else 1
-                groups.setdefault(factor * learn_rate, []).append(parameter)
-        return [{"params": group, "lr": rate} for rate, group in groups.items()]
+                factor = _NEW_HEAD_BOOST if name.startswith(self._new_head_prefixes) else 1
+                by_rate.setdefault(factor * learn_rate, []).append(parameter)
+        return [{"params": parameters, "lr": rate} for rate, parameters in by_rate.items()]
 
     def train(self, mode: bool = True) -> None:
+        """Switch training mode on or off, as a PyTorch module's `train` does.
+
+        mode: Whether the network is to train.
+        """
         self._network.train(mode)
 
     def mark_updated(self) -> None:
+        """Tell the network that training has changed its weights."""
         self._network.mark_updated()
 
 
 class HeadTuning(Tuning):
-    """Trains the heads alone. That is quick, since each of `sentences` is encoded just once."""
+    """Trains a network's heads alone. This is quick, since the encoder reads each sentence once.
+
+    network: The network, whose heads are changed.
+    source_attributes: The attributes whose heads have been trained before.
+    sentences: Every sentence that `fit` will be given. The encoder reads them now.
+    """
 
     def __init__(
-        self, network: MentionNetwork, known: Sequence[str], sentences: Sequence[Sentence]
+        self,
+        network: MentionNetwork,
+        source_attributes: Sequence[str],
+        sentences: Sequence[SharedSentence],
     ) -> None:
-        super().__init__(network, known)
+        super().__init__(network, source_attributes)
         self._sentences = sentences
-        self._states: dict[Context, np.ndarray] = {}
+        self._states_by_context: dict[Context, np.ndarray] = {}
         contexts = dict.fromkeys(sentence.context for sentence in sentences)
-        for batch in minibatch(sorted(contexts, key=lambda c: len(c.text)), _SENTENCES_AT_ONCE):
-            # A long context is read in several windows, whose states lie end to end.
-            inputs = [network.encode([context], [NEGATED]).inputs for context in batch]
-            states = network.encoder.predict([window for windows in inputs for window in windows])
-            ends = np.cumsum([sum(len(window.ids) for window in windows) for windows in inputs])
-            self._states.update(zip(batch, np.split(states, ends[:-1]), strict=True))
+        by_length = sorted(contexts, key=lambda context: len(context.text))
+        for batch in minibatch(by_length, _SENTENCES_AT_ONCE):
+            self._encode(batch)
+
+    def _encode(self, contexts: list[Context]) -> None:
+        """Run the encoder, and keep each context's hidden states."""
+        # A long context is read in several windows, whose states lie end to end.
+        all_windows = []
+        piece_counts = []
+        for context in contexts:
+            windows = self._network.encode([context], [NEGATED]).inputs
+            all_windows += windows
+            piece_counts.append(sum(len(window.ids) for window in windows))
+        states = self._network.encoder.predict(all_windows)
+        boundaries = np.cumsum(piece_counts)[:-1]
+        self._states_by_context.update(zip(contexts, np.split(states, boundaries), strict=True))
 
     def log_odds(self, pool_size: int) -> np.ndarray:
-        """What the heads now say of each place in the pool, or NaN if its sentence is not here."""
+        """Run the heads as they are now, with no calibration.
+
+        pool_size: The number of mentions in the pool.
+        RETURNS: A row for each mention of the pool, which is NaN if its sentence was not given.
+        """
         network = self._network
         log_odds = np.full((pool_size, len(network.attributes)), np.nan, np.float32)
         for batch in minibatch(self._sentences, _SENTENCES_AT_ONCE):
             contexts = [sentence.context for sentence in batch]
-            states, encoded = self._joined(contexts), network.encode(contexts)
-            places = [place for sentence in batch for place in sentence.places]
-            log_odds[places] = network.apply_heads(states, encoded).log_odds
+            indices = [index for sentence in batch for index in sentence.indices]
+            predictions = network.apply_heads(self._states(contexts), network.encode(contexts))
+            log_odds[indices] = predictions.log_odds
         return log_odds
 
-    def _joined(self, contexts: Sequence[Context]) -> np.ndarray:
-        return np.concatenate([self._states[context] for context in contexts])
+    def _states(self, contexts: Sequence[Context]) -> np.ndarray:
+        return np.concatenate([self._states_by_context[context] for context in contexts])
 
     def _logits(self, contexts: list[Context]) -> dict[str, torch.Tensor]:
         network = self._network
-        states = torch.as_tensor(self._joined(contexts), device=network.device)
+        states = torch.as_tensor(self._states(contexts), device=network.device)
         return network.logits(states, network.encode(contexts))
 
-    def _parameters(self) -> dict[str, Any]:
+    def _prepare_parameters(self) -> dict[str, torch.nn.Parameter]:
         return dict(self._network.module.named_parameters())
 
     def train(self, mode: bool = True) -> None:

@@ -1,107 +1,171 @@
-"""The wordings that some mentions share far more often than the others do."""
+"""Find the wordings that a group of mentions has far more often than other mentions do."""
 
 import math
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from ..text.contexts import Context
 
-BEFORE, ITSELF, AFTER = "before", "itself", "after"
+BEFORE = "before"
+ITSELF = "itself"
+AFTER = "after"
+#: Where a wording can be: before the mention, in its own words, or after it.
+SIDES = (BEFORE, ITSELF, AFTER)
+
+# A word such as "resolved", "r/o" or "p.r.n", or a question mark.
 _WORD = re.compile(r"[^\W_]+(?:['’/.][^\W_]+)*|\?")
-_WORDS_BEFORE, _WORDS_AFTER, _LONGEST_PHRASE = 10, 6, 3
-_MOST_WORDINGS, _MOST_CANDIDATES = 25, 600
-# The log of the odds against a wording's being shared by chance, from which it counts.
-_LEAST_EVIDENCE = 4.5
-# How many times as often the few must have it as the others with their label.
+# How many words on each side of a mention are searched, and how many make the longest phrase.
+_WORDS_BEFORE = 10
+_WORDS_AFTER = 6
+_LONGEST_PHRASE = 3
+_MOST_CANDIDATES = 600
+_MOST_WORDINGS = 25
+
+# A wording's *lift* is how many times as often the group has it as some other mentions do.
+# This is the least lift against the mentions that have the same label as the group.
 _LEAST_LIFT = 1.5
-# The log of the same against all mentions. Many corrections have "the", which tells nothing.
-_LEAST_SURPRISE = 1.6
+# This is the least logarithm of the lift against all mentions. It rules out words such as "the".
+_LEAST_LOG_LIFT = 1.6
+# A wording counts from these log-odds against the group's sharing it by chance.
+_LEAST_EVIDENCE = 4.5
 
 
-class Wording(NamedTuple):
-    """A phrase before or after a mention, or the mention itself."""
+class MentionWording(NamedTuple):
+    """A phrase before or after a mention, or the mention's own words.
+
+    phrase: The words in lower case, with single spaces.
+    side: One of `SIDES`.
+    """
 
     phrase: str
     side: str
 
     def __str__(self) -> str:
-        return {BEFORE: "{} …", AFTER: "… {}"}.get(self.side, "{}").format(self.phrase)
+        if self.side == BEFORE:
+            return f"{self.phrase} …"
+        if self.side == AFTER:
+            return f"… {self.phrase}"
+        return self.phrase
 
     @property
-    def _needle(self) -> str:
+    def delimited(self) -> str:
+        """The phrase between its delimiters, so that a substring search matches it only whole."""
         return f"[{self.phrase}]" if self.side == ITSELF else f" {self.phrase} "
 
     def is_in(self, context: Context) -> bool:
-        return self._needle in _sides(context)[self.side]
+        """Whether a mention has this wording.
 
-    def overlaps(self, other: "Wording") -> bool:
-        return self.side == other.side and bool({*self.phrase.split()} & {*other.phrase.split()})
+        context: A context with one mention.
+        """
+        return self.delimited in _delimited_sides(context)[self.side]
+
+    def overlaps(self, other: "MentionWording") -> bool:
+        """Whether two wordings are on the same side and have a word in common.
+
+        other: The other wording.
+        """
+        if self.side != other.side:
+            return False
+        return not set(self.phrase.split()).isdisjoint(other.phrase.split())
 
     def distance(self, context: Context) -> float:
-        """How many words stand between it and the mention. Infinite if it is not there."""
-        words = _sides(context)[self.side]
-        if self._needle not in words:
+        """Count the words between this wording and a mention, or give infinity if it is absent.
+
+        context: A context with one mention.
+        """
+        words = _delimited_sides(context)[self.side]
+        delimited = self.delimited
+        if delimited not in words:
             return math.inf
         if self.side == BEFORE:
-            return len(words.rpartition(self._needle)[2].split())
-        return len(words.partition(self._needle)[0].split())
+            _, _, between = words.rpartition(delimited)
+        else:
+            between, _, _ = words.partition(delimited)
+        return len(between.split())
 
 
 def shared_wordings(
-    some: Sequence[Context],
-    among: Sequence[Context],
+    group: Sequence[Context],
+    same_label: Sequence[Context],
     *,
-    out_of: Sequence[Context] = (),
-    besides: Sequence[Wording] = (),
-) -> Iterator[tuple[Wording, list[int]]]:
-    """The most telling wording first, each with those of `some` that no earlier one took.
+    everything: Sequence[Context] = (),
+    avoid: Sequence[MentionWording] = (),
+) -> dict[MentionWording, list[int]]:
+    """Explain a group of mentions by as few wordings as possible. Each context has one mention.
 
-    some: contexts of one mention each.
-    among: the contexts that have the same label, those of `some` included.
-    out_of: the contexts of every label. With them, a wording can count though it is a
-        common reason for a rare label, as "as needed" is for `hypothetical`.
-    besides: wordings to pass over, with any that has a word of theirs.
+    group: The contexts to explain, such as those of the corrections.
+    same_label: The contexts that had the same label as the group, the group's own included.
+    everything: The contexts of every label. If they are given, evidence is measured against them.
+        A wording can then count though it is a common reason for a rare label, as "as needed" is
+        for `hypothetical`.
+    avoid: Wordings to leave out, together with any wording that overlaps one of them.
+    RETURNS: The wordings, with the strongest evidence first. Each has the indices in `group` of the
+        contexts that have it and have no earlier wording.
     """
-    holders: dict[Wording, list[int]] = {}
-    for index, context in enumerate(some):
-        for wording in _wordings(context):
-            holders.setdefault(wording, []).append(index)
-    counts = Counter({wording: len(indices) for wording, indices in holders.items()})
-    texts, all_texts = _joined_sides(among), _joined_sides(out_of or among)
-    surprise = {}
-    for wording, count in counts.most_common(_MOST_CANDIDATES):
-        if count > 1 and not any(map(wording.overlaps, besides)):
-            share = count / len(some)
-            lift = share * len(among) / max(count, texts[wording.side].count(wording._needle))
-            if lift >= _LEAST_LIFT:
-                uses = max(count, all_texts[wording.side].count(wording._needle))
-                surprise[wording] = math.log(share * len(out_of or among) / uses)
-    if out_of:
-        surprise = {w: value for w, value in surprise.items() if value >= _LEAST_SURPRISE}
-    left = set(range(len(some)))
+    members: dict[MentionWording, list[int]] = {}
+    for index, context in enumerate(group):
+        for wording in _all_wordings(context):
+            members.setdefault(wording, []).append(index)
 
-    def evidence(wording: Wording) -> float:
-        # Any mention has some wording, so only the second and later ones are evidence.
-        return max(0, len(left.intersection(holders[wording])) - 1) * surprise[wording]
+    in_same_label = _WordingCounts(same_label)
+    in_everything = _WordingCounts(everything) if everything else in_same_label
+    commonest = sorted(members, key=lambda wording: -len(members[wording]))[:_MOST_CANDIDATES]
+    log_lifts = {}
+    for wording in commonest:
+        count = len(members[wording])
+        if count < 2 or any(wording.overlaps(avoided) for avoided in avoid):
+            continue
+        if in_same_label.lift(wording, count, len(group)) < _LEAST_LIFT:
+            continue
+        log_lift = math.log(in_everything.lift(wording, count, len(group)))
+        if everything and log_lift < _LEAST_LOG_LIFT:
+            continue
+        log_lifts[wording] = log_lift
+    return _choose_by_evidence(log_lifts, members, len(group))
 
-    for _ in range(_MOST_WORDINGS if surprise else 0):
-        best = max(surprise, key=evidence)
+
+def _choose_by_evidence(
+    log_lifts: dict[MentionWording, float], members: dict[MentionWording, list[int]], size: int
+) -> dict[MentionWording, list[int]]:
+    """Take the wording with the most evidence, set its members aside, and repeat."""
+    unexplained = set(range(size))
+
+    def evidence(wording: MentionWording) -> float:
+        # Every mention has some wording, so only the second and later members are evidence.
+        repeats = max(0, len(unexplained.intersection(members[wording])) - 1)
+        return repeats * log_lifts[wording]
+
+    chosen: dict[MentionWording, list[int]] = {}
+    while log_lifts and len(chosen) < _MOST_WORDINGS:
+        best = max(log_lifts, key=evidence)
         if evidence(best) < _LEAST_EVIDENCE:
-            return
-        yield best, sorted(left.intersection(holders[best]))
-        left.difference_update(holders[best])
+            break
+        chosen[best] = sorted(unexplained.intersection(members[best]))
+        unexplained.difference_update(members[best])
+    return chosen
 
 
-def _joined_sides(contexts: Sequence[Context]) -> dict[str, str]:
-    return {side: "\n".join(_sides(c)[side] for c in contexts) for side in (BEFORE, ITSELF, AFTER)}
+class _WordingCounts:
+    """Counts wordings in many contexts, by a substring search in their joined sides."""
+
+    def __init__(self, contexts: Sequence[Context]) -> None:
+        self._size = len(contexts)
+        self._text_by_side = {
+            side: "\n".join(_delimited_sides(context)[side] for context in contexts)
+            for side in SIDES
+        }
+
+    def lift(self, wording: MentionWording, count_in_group: int, group_size: int) -> float:
+        """How many times as often a group has a wording as these contexts do."""
+        count = max(count_in_group, self._text_by_side[wording.side].count(wording.delimited))
+        return count_in_group / group_size * self._size / count
 
 
 @lru_cache(maxsize=20_000)
-def _sides(context: Context) -> dict[str, str]:
-    """The words on each side of a mention, so that a phrase is found as a substring."""
+def _delimited_sides(context: Context) -> dict[str, str]:
+    """The words on each side of a mention, with the delimiters of `MentionWording.delimited`."""
     ((start, end),) = context.mentions
     before = _WORD.findall(context.text[:start].lower())[-_WORDS_BEFORE:]
     after = _WORD.findall(context.text[end:].lower())[:_WORDS_AFTER]
@@ -109,15 +173,18 @@ def _sides(context: Context) -> dict[str, str]:
     return {BEFORE: f" {' '.join(before)} ", ITSELF: f"[{itself}]", AFTER: f" {' '.join(after)} "}
 
 
-def _wordings(context: Context) -> list[Wording]:
-    """Of wordings that serve equally well the first is taken: so the nearest, and the longest."""
-    sides = _sides(context)
-    before, after = sides[BEFORE].split(), sides[AFTER].split()
-    found = [Wording(sides[ITSELF][1:-1], ITSELF)]
+def _all_wordings(context: Context) -> list[MentionWording]:
+    """List a mention's wordings, the nearest and longest first, since a tie goes to the first."""
+    sides = _delimited_sides(context)
+    before = sides[BEFORE].split()
+    after = sides[AFTER].split()
+    own_words = sides[ITSELF].removeprefix("[").removesuffix("]")
+    found = [MentionWording(own_words, ITSELF)]
     for distance in range(_WORDS_BEFORE):
         for length in range(_LONGEST_PHRASE, 0, -1):
-            if (last := len(before) - distance) >= length:
-                found.append(Wording(" ".join(before[last - length : last]), BEFORE))
+            end = len(before) - distance
+            if end >= length:
+                found.append(MentionWording(" ".join(before[end - length : end]), BEFORE))
             if distance + length <= len(after):
-                found.append(Wording(" ".join(after[distance : distance + length]), AFTER))
+                found.append(MentionWording(" ".join(after[distance : distance + length]), AFTER))
     return list(dict.fromkeys(found))

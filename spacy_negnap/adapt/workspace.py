@@ -1,4 +1,4 @@
-"""What the steps share: the recorded inputs, the source, and the working folder."""
+"""What every step is given: the working folder, with its inputs, source and answers loaded."""
 
 import shutil
 from collections.abc import Sequence
@@ -9,53 +9,68 @@ from typing import Any
 import numpy as np
 import srsly
 
+from ..batch.mentions import MentionFinder
 from ..errors import InputError
 from ..formats.rows import ranges_of
 from ..formats.whole_files import write_whole
-from ..lexicon import Lexicon
 from ..ml.mention.network import MentionNetwork
+from ..pipeline.classifier import MentionClassifier
 from ..pipeline.loader import classifier_of, load_pipeline
 from ..training.repeats import OverlapIndex
 from ..types import ATTRIBUTES, NEGATED, Row
-from .answers import answered_attributes, read_answers, read_labelled
-from .inputs import CORRECTIONS_FILE, INPUTS_FILE, Inputs
+from .answers import answered_values, read_answers, read_labelled
+from .gated_network import GatedNetwork
+from .inputs import Inputs
 from .mentions import mentions_of
-from .note_sample import Notes
-from .quick_learner import Lesson, Model
-from .settings import Settings
+from .note_sample import NoteSample
+from .quick_learner import QuickLearner
+from .settings import AdaptSettings
+from .work_files import CORRECTIONS_FILE, INPUTS_FILE, NOTES_FILE, READINGS_FILE, SUMMARY_FILE
 
-SUMMARY_FILE = "summary.json"
-NOTES_FOLDER, NOTES_FILE, _READINGS_FILE = "notes", "notes.jsonl", "readings.safetensors"
-Summary = dict[str, Any]
-"""What a step found. Its `counts` and `notices` are told to the user."""
+#: What a step found, as JSON. Its `counts` (by title) and its `notices` are shown to the user.
+StepSummary = dict[str, Any]
 
 
-class Run:
-    """One command's view of a working folder in which `record_inputs` has been called."""
+class Workspace:
+    """A working folder, as one command has opened it.
 
-    def __init__(self, work: Path) -> None:
-        if not (work / INPUTS_FILE).is_file():
-            raise InputError(work, None, "no run starts here", "Run `negnap adapt inputs` first.")
-        record: Any = srsly.read_json(work / INPUTS_FILE)
-        corrections: Any = srsly.read_json(work / CORRECTIONS_FILE)
-        self.work, self.inputs = work, Inputs(**record["inputs"])
-        self.settings = Settings(**record["settings"], corrections=corrections["settings"])
-        self.seed, language = self.inputs.seed, self.inputs.language or None
-        self.nlp = load_pipeline(
-            self.inputs.source, assertion=self.inputs.assertion, language=language
+    folder: A folder in which `record_inputs` has been called.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        if not (folder / INPUTS_FILE).is_file():
+            raise InputError(folder, None, "no run starts here", "Run `negnap adapt inputs` first.")
+        inputs_record: Any = srsly.read_json(folder / INPUTS_FILE)
+        corrections_record: Any = srsly.read_json(folder / CORRECTIONS_FILE)
+        self.folder = folder
+        self.inputs = Inputs(**inputs_record["inputs"])
+        self.seed = self.inputs.seed
+        self.settings = AdaptSettings(
+            **inputs_record["settings"], corrections=corrections_record["settings"]
         )
-        self.classifier = classifier_of(self.nlp)
-        self.source = Model(self.classifier.network, gate=self.classifier.gate)
-        self._check_source(self.source.network)
+
+        #: The source's pipeline. `classifier_with` puts other models into it.
+        self.nlp = load_pipeline(
+            self.inputs.source,
+            assertion=self.inputs.assertion,
+            language=self.inputs.language or None,
+        )
+        self.classifier: MentionClassifier = classifier_of(self.nlp)
+        self.source = GatedNetwork(self.classifier.network, self.classifier.gate)
+        self._check_source()
         if self.inputs.lexicon:
             self.classifier.user_lexicon.extend(self.inputs.lexicon)
-        self.lexicon: Lexicon = self.classifier.lexicon
-        self.answers = read_answers(work)
-        #: Those that the user cares for. The source may lack the user's own.
-        self.attributes = self._attributes(corrections.get("attributes", ()))
+        self.lexicon = self.classifier.lexicon
+
+        self.answers = read_answers(folder)
+        #: The attributes that the user cares about. The source may lack the user's own.
+        self.attributes = self._wanted_attributes(corrections_record.get("attributes", ()))
+        self._check_attributes()
+        #: The labelled mentions that models are scored on, and never trained on.
         self.gold = read_labelled(self.inputs.gold, self.attributes)
 
-    def _check_source(self, network: MentionNetwork) -> None:
+    def _check_source(self) -> None:
+        network = self.source.network
         if network.encoder is None:
             problem = "its classifier listens to a shared transformer, which adapting would change"
             raise InputError(self.inputs.source, None, problem, "Give one with its own encoder.")
@@ -63,94 +78,182 @@ class Run:
             fix = "Give a trained pipeline, or a checkpoint with a sequence-classification head."
             raise InputError(self.inputs.source, None, "this model is untrained", fix)
 
-    def _attributes(self, named: Sequence[str]) -> list[str]:
-        wanted = [*self.classifier.attributes, *named]
-        # The review page records `other_sense` as false whether or not anyone is teaching it.
-        for name, values in answered_attributes(self.answers).items():
+    def _wanted_attributes(self, own_attributes: Sequence[str]) -> list[str]:
+        """The attributes that the classifier decides, the user named, or the answers have."""
+        wanted = [*self.classifier.attributes, *own_attributes]
+        for name, values in answered_values(self.answers).items():
+            # The review page records `other_sense` as false whether or not anyone is teaching it.
             if name in ATTRIBUTES or True in values:
                 wanted.append(name)
         built_in = [name for name in ATTRIBUTES if name in wanted]
-        if lacking := [name for name in built_in if name not in self.source.network.attributes]:
+        return list(dict.fromkeys([*built_in, *wanted]))
+
+    def _check_attributes(self) -> None:
+        network = self.source.network
+        built_in = [name for name in self.attributes if name in ATTRIBUTES]
+        lacking = [name for name in built_in if name not in network.attributes]
+        if lacking:
             problem = f"this model does not decide {', '.join(lacking)}"
             fix = "Adapt one that does, such as the bundled model, or give labels of negation only."
             raise InputError(self.inputs.source, None, problem, fix)
-        if set(wanted) != {NEGATED} and self.settings.data.architecture == "marker":
+        if self.attributes == [NEGATED]:
+            return
+        if self.settings.data.architecture == "marker":
             problem = "its marker architecture decides negation alone"
             raise InputError(self.inputs.config, "data", problem, 'Set architecture = "source".')
-        if set(wanted) != {NEGATED} and self.source.network.kind == "marker":
+        if network.kind == "marker":
             fix = "Adapt another, such as the bundled model."
             raise InputError(self.inputs.source, None, "this model decides negation alone", fix)
-        return list(dict.fromkeys([*built_in, *wanted]))
+
+    # The notes
+
+    def mention_finder(self) -> MentionFinder:
+        """Load the user's term list and NER pipeline, either of which may be missing."""
+        terms = self.inputs.terms or None
+        ner = self.inputs.ner or None
+        return MentionFinder(terms, ner, lexicon=self.lexicon)
 
     @cached_property
-    def notes(self) -> Notes:
-        """The sample of the notes, once its step is done."""
-        return Notes(list(srsly.read_jsonl(self.work / NOTES_FOLDER / NOTES_FILE)), self.lexicon)
+    def notes(self) -> NoteSample:
+        """The sample of the notes, which the first step must have saved."""
+        return NoteSample(list(srsly.read_jsonl(self.folder / NOTES_FILE)), self.lexicon)
 
-    def new_lesson(self, model: Model, attributes: Sequence[str]) -> Lesson:
-        """A lesson on the sampled notes, which has no answers yet."""
-        is_source = model.network is self.source.network
-        cache = self.work / NOTES_FOLDER / _READINGS_FILE if is_source else None
-        return Lesson(model, self.notes, attributes, seed=self.seed, cache=cache)
+    def new_learner(self, source: GatedNetwork, attributes: Sequence[str]) -> QuickLearner:
+        """Make a quick learner for the sample of the notes. It has no answers yet.
 
-    def apart_from_gold(self, rows: Sequence[Row]) -> list[Row]:
-        """The rows, less the mentions whose sentence is in the gold file, or nearly."""
+        source: The model to be taught: the user's source, or what the unlabelled steps made of it.
+        attributes: The attributes to teach.
+        """
+        cache = self.folder / READINGS_FILE if source.network is self.source.network else None
+        return QuickLearner(source, self.notes, attributes, seed=self.seed, cache=cache)
+
+    def without_gold(self, rows: Sequence[Row]) -> list[Row]:
+        """Leave out the mentions whose sentence is in the gold file, or nearly the same as one.
+
+        rows: Rows with `spans`. A row that loses all its spans is left out too.
+        """
         if not self.gold:
             return list(rows)
-        gold = OverlapIndex(row["text"] for row in self.gold)
+        gold_sentences = OverlapIndex(row["text"] for row in self.gold)
         kept = []
         for row in rows:
-            mentions = mentions_of([row], self.lexicon)
-            if spans := [m.span for m in mentions if m.context.text not in gold]:
+            spans = [
+                mention.span
+                for mention in mentions_of([row], self.lexicon)
+                if mention.context.text not in gold_sentences
+            ]
+            if spans:
                 kept.append({**row, "spans": spans})
         return kept
 
-    def install(self, model: Model, attributes: Sequence[str]) -> Any:
-        """The pipeline's classifier, made to be this model and to decide these attributes."""
-        classifier = self.classifier
-        classifier.network, classifier.gate = model
-        classifier.fixed_attributes = tuple(name for name in attributes if name in ATTRIBUTES)
-        return classifier
+    # Running a model as a user would
 
-    def scores(self, model: Model, rows: Sequence[Row], attributes: Sequence[str]) -> np.ndarray:
-        """A row for each span, and a column for each attribute. One that the model lacks is 0."""
-        found = self.install(model, attributes).decide((r["text"], ranges_of(r)) for r in rows)
-        scores = [
-            [one.decisions[name].score if name in one.decisions else 0 for name in attributes]
-            for note in found
-            for one in note
-        ]
+    def classifier_with(self, model: GatedNetwork, attributes: Sequence[str]) -> MentionClassifier:
+        """Put a model into the pipeline's one classifier, where it stays until the next call.
+
+        model: The model.
+        attributes: The attributes to decide. A model always decides the user's own, if it has them.
+        RETURNS: The classifier.
+        """
+        self.classifier.network = model.network
+        self.classifier.gate = model.gate
+        self.classifier.fixed_attributes = tuple(name for name in attributes if name in ATTRIBUTES)
+        return self.classifier
+
+    def scores(
+        self, model: GatedNetwork, rows: Sequence[Row], attributes: Sequence[str]
+    ) -> np.ndarray:
+        """Score every span of some rows.
+
+        model: The model to run.
+        rows: Rows with `spans`.
+        attributes: The attributes to score. One that the model lacks gets the score 0.
+        RETURNS: A row for each span, and a column for each attribute.
+        """
+        classifier = self.classifier_with(model, attributes)
+        scores = []
+        for assertions in classifier.decide((row["text"], ranges_of(row)) for row in rows):
+            for assertion in assertions:
+                decisions = assertion.decisions
+                scores.append(
+                    [decisions[name].score if name in decisions else 0 for name in attributes]
+                )
         return np.reshape(scores, (-1, len(attributes)))
 
-    def holds(self, scores: np.ndarray) -> np.ndarray:
+    def to_labels(self, scores: np.ndarray) -> np.ndarray:
+        """Apply the classifier's threshold. A score of 0 is false even if the threshold is 0.
+
+        scores: What `scores` gave.
+        """
         return (scores >= self.classifier.threshold) & (scores > 0)
 
-    def labels_and_predictions(
-        self, model: Model, rows: Sequence[Row], attributes: Sequence[str]
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Both in the shape that `scores` gives. A label that a span lacks is NaN."""
-        spans = [span for row in rows for span in row["spans"]]
-        labels = np.array([[span.get(name) for name in attributes] for span in spans], float)
-        said = self.holds(self.scores(model, rows, attributes))
-        return labels.reshape(said.shape), said
+    def predict(
+        self, model: GatedNetwork, rows: Sequence[Row], attributes: Sequence[str]
+    ) -> np.ndarray:
+        """Label every span of some rows.
 
-    def is_wrong(self, model: Model, rows: Sequence[Row]) -> np.ndarray:
-        """For each span and each of `attributes`, whether the model contradicts its label."""
-        labels, said = self.labels_and_predictions(model, rows, self.attributes)
-        return labels == ~said
+        model: The model to run.
+        rows: Rows with `spans`.
+        attributes: The attributes to decide. One that the model lacks is false.
+        RETURNS: Booleans, with a row for each span and a column for each attribute.
+        """
+        return self.to_labels(self.scores(model, rows, attributes))
 
-    def network(self, name: str) -> MentionNetwork:
-        return MentionNetwork.from_disk(self.work / name).to(self.source.network.device)
+    def is_wrong(self, model: GatedNetwork, rows: Sequence[Row]) -> np.ndarray:
+        """Find where a model contradicts the labels of some rows.
+
+        model: The model to run.
+        rows: Rows with labelled `spans`.
+        RETURNS: Booleans, with a row for each span and a column for each of `attributes`.
+        """
+        labels = label_table(rows, self.attributes)
+        return ~np.isnan(labels) & (labels != self.predict(model, rows, self.attributes))
+
+    # The steps' folders
 
     def new_folder(self, name: str) -> Path:
-        shutil.rmtree(self.work / name, ignore_errors=True)
-        (self.work / name).mkdir()
-        return self.work / name
+        """Make an empty folder in the working folder, in place of any that is there.
 
-    def summary(self, name: str) -> Any:
-        """Empty if the step has not finished."""
-        path = self.work / name / SUMMARY_FILE
-        return srsly.read_json(path) if path.is_file() else {}
+        name: The folder's name, from `work_files`.
+        RETURNS: Its path.
+        """
+        path = self.folder / name
+        shutil.rmtree(path, ignore_errors=True)
+        path.mkdir()
+        return path
 
-    def save_summary(self, name: str, summary: Summary) -> None:
-        write_whole(self.work / name / SUMMARY_FILE, srsly.json_dumps(summary, 2))
+    def load_network(self, name: str) -> MentionNetwork:
+        """Load the network that a step saved, onto the source's device.
+
+        name: The name of the step's folder.
+        """
+        return MentionNetwork.from_disk(self.folder / name).to(self.source.network.device)
+
+    def summary(self, name: str) -> StepSummary:
+        """Read a step's summary, which is empty if the step has not finished.
+
+        name: The name of the step's folder.
+        """
+        path = self.folder / name / SUMMARY_FILE
+        summary: Any = srsly.read_json(path) if path.is_file() else {}
+        return summary
+
+    def save_summary(self, name: str, summary: StepSummary) -> None:
+        """Save a step's summary, which marks the step as finished.
+
+        name: The name of the step's folder.
+        summary: What the step found.
+        """
+        write_whole(self.folder / name / SUMMARY_FILE, srsly.json_dumps(summary, indent=2))
+
+
+def label_table(rows: Sequence[Row], attributes: Sequence[str]) -> np.ndarray:
+    """Collect the labels that some rows' spans have, in the shape that `Workspace.predict` gives.
+
+    rows: Rows with `spans`.
+    attributes: The attribute of each column.
+    RETURNS: A row for each span, with 1 for true, 0 for false, and NaN where it has no label.
+    """
+    spans = [span for row in rows for span in row["spans"]]
+    labels = [[span.get(name) for name in attributes] for span in spans]
+    return np.array(labels, float).reshape(len(spans), len(attributes))

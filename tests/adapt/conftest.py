@@ -28,12 +28,14 @@ def weak_source(root, tmp_path_factory, tiny_bert):
 
 @pytest.fixture
 def run_project(monkeypatch, capsys):
-    """Does as `spacy project run`, skipping included, and gives what that printed."""
+    """Runs a workflow as `spacy project run` does, skipping included. Gives what was printed."""
 
     def run_here(command, capture):
-        assert command[1:3] == ["-m", "spacy_negnap"]
-        if code := main(command[3:]):
-            raise SystemExit(code)
+        _python, option, module, *arguments = command
+        assert (option, module) == ("-m", "spacy_negnap")
+        status = main(arguments)
+        if status != 0:
+            raise SystemExit(status)
 
     def run(project, name="adapt", **variables):
         flags = [f"--vars.{key}={value}" for key, value in variables.items()]

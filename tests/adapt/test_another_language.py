@@ -9,12 +9,13 @@ from spacy_negnap.formats.rows import ranges_of
 from spacy_negnap.pipeline.loader import load_classifier
 
 FINDINGS = "neumonía gastritis celulitis artrosis pancreatitis cirrosis sinusitis colitis".split()
-STUDIES = "La radiografía|La ecografía|El cuadro|La imagen|El TAC".split("|")
+STUDIES = ["La radiografía", "La ecografía", "El cuadro", "La imagen", "El TAC"]
 
 
 def note(number, finding):
     """At this site "compatible con" is a doubt."""
-    study, other = STUDIES[number % len(STUDIES)], FINDINGS[number - 3]
+    study = STUDIES[number % len(STUDIES)]
+    other = FINDINGS[number - 3]
     markup = f"{study} es compatible con {{U|{finding}}}. Tiene {{P|{other}}}. Sin {{N|fiebre}}."
     return parse_markup(markup) | {"id": f"note-{number}"}
 
@@ -32,7 +33,8 @@ def test_spanish_answers_change_a_wording_and_nothing_else(root, tmp_path):
 
     def words(classifier):
         unseen = note(2, "apendicitis")
-        return [one.word for one in classifier.decide([(unseen["text"], ranges_of(unseen))])[0]]
+        (assertions,) = classifier.decide([(unseen["text"], ranges_of(unseen))])
+        return [assertion.word for assertion in assertions]
 
     assert words(load_classifier(assertion=True, language="es")) == ["present", "present", "absent"]
     assert words(load_classifier(tmp_path / "model")) == ["possible", "present", "absent"]

@@ -1,3 +1,5 @@
+"""`negnap adapt source` and `negnap adapt compare`, on tiny corpora and models."""
+
 import csv
 
 import pytest
@@ -8,7 +10,7 @@ from spacy_negnap.formats import read_rows
 
 @pytest.fixture
 def data(root, tmp_path, toy_rows):
-    """Corpora of the public ones' shapes."""
+    """A folder of small corpora, in the formats of the public ones."""
     for name in ("mtsamples", "negex", "maccrobat"):
         (tmp_path / name).mkdir()
     with (tmp_path / "mtsamples/mtsamples.csv").open("w", newline="", encoding="utf8") as file:
@@ -22,7 +24,8 @@ def data(root, tmp_path, toy_rows):
             label = "Negated" if span["negated"] else "Affirmed"
             kit.append(f"{number}\t{word}\t{row['text'].replace(word, word.upper())}\t{label}")
             marks.append(f"T{index}\tSign_symptom {span['start']} {span['end']}\t{word}")
-            marks += [f"A{index}\tPOLARITY T{index} NEG"] * span["negated"]
+            if span["negated"]:
+                marks.append(f"A{index}\tPOLARITY T{index} NEG")
         (tmp_path / f"maccrobat/{number}.txt").write_text(row["text"])
         (tmp_path / f"maccrobat/{number}.ann").write_text("\n".join(marks))
     (tmp_path / "negex/Annotations-1-120.txt").write_text("\n".join(kit))
@@ -38,9 +41,12 @@ def test_the_comparison_scores_every_stage_and_resumes(root, data, tiny_bert, se
     command += ["--configs", str(root / "configs"), "--sentences", "40"]
     assert main([*command, "--output", str(data / "table.md")]) == 0
     table = (data / "table.md").read_text("utf8")
+    # The checkpoint was trained on these very sentences, and no stage may make it forget them.
     for row in ("Source", "MLM", "NAP", "NAP, then the source's labels", "Default pre-training"):
-        assert table.count(f"| {row} |") == 2
-    assert "| 0.999 | " in table and "Searched: " in table
+        assert table.count(f"| {row} | 1.000 | 1.000 | 1.000 | 0% |") == 2
+    assert "| 0.5 | 60 of 60 | 60 of 60 |" in table
+    assert "| 0.999 | " in table
+    assert "Searched: " in table
     finished = (data / "work/paper-0.json").stat().st_mtime_ns
     assert main([*command, "--output", str(data / "again.md")]) == 0
     assert (data / "again.md").read_text("utf8") == table

@@ -1,3 +1,5 @@
+"""A wheel keeps the data of the components that stand beside the classifier."""
+
 import pytest
 import spacy
 from spacy.lookups import Lookups
@@ -37,7 +39,6 @@ def test_other_components_keep_their_data_in_the_wheel(make, python, tmp_path):
     wheel = tmp_path / "en_negnap-1.10-py3-none-any.whl"
     python("-m", "pip", "install", "--no-deps", "--no-index", "--target", tmp_path / "site", wheel)
     tokens = [(token.lemma_, token.pos_, token.dep_) for token in nlp(TEXT)]
-    assert tokens[2][0] == "headache"
-    assert (
-        python("-c", PROGRAM, cwd=tmp_path / "site").stdout == f"{tokens} [('headaches', True)]\n"
-    )
+    assert nlp(TEXT)[2].lemma_ == "headache"
+    printed = python("-c", PROGRAM, cwd=tmp_path / "site").stdout
+    assert printed == f"{tokens} [('headaches', True)]\n"

@@ -11,7 +11,7 @@ import srsly
 from thinc.api import Config
 from weasel.util import working_dir
 
-from spacy_negnap.adapt.install_verdict import TAUGHT, verdict_of
+from spacy_negnap.adapt.install_verdict import TAUGHT, install_verdict
 from spacy_negnap.cli import main
 from spacy_negnap.formats import read_rows
 from spacy_negnap.formats.markup import parse_markup
@@ -26,32 +26,31 @@ FRAMES = [f"Mr {SURNAME} has", "Reports", "There is", "She has", "Seen for", "Wo
 def own_answers():
     """A finding is `severe` if the note says so, and a drug that is suspended is negated."""
     for number, sign in enumerate(SIGNS):
-        one, other = FRAMES[number], FRAMES[number - 1]
-        row = parse_markup(f"{one} severe {{+{sign}}}. {other} mild {{+{SIGNS[number - 2]}}}.")
-        for span, is_severe in zip(row["spans"], (True, False), strict=True):
-            span["severe"] = is_severe
+        severe = f"{FRAMES[number]} severe {{+{sign}}}."
+        mild = f"{FRAMES[number - 1]} mild {{+{SIGNS[number - 2]}}}."
+        row = parse_markup(f"{severe} {mild}")
+        severe_span, mild_span = row["spans"]
+        severe_span["severe"] = True
+        mild_span["severe"] = False
         yield {**row, "id": f"own-{number}"}
     yield {**parse_markup("Her {-warfarin} was suspended."), "id": "own-drug"}
 
 
 @pytest.fixture(scope="module")
-def guide(root):
-    blocks = re.findall(r"```(\w+)\n(.*?)```", (root / "docs/adapt.md").read_text("utf8"), re.S)
-    return dict(blocks)
-
-
-@pytest.fixture(scope="module")
-def project(guide, tmp_path_factory):
-    init, _, run = (shlex.split(line)[1:] for line in guide["sh"].splitlines())
-    with working_dir(folder := tmp_path_factory.mktemp("teaching")):
+def project(blocks_of, tmp_path_factory):
+    """The folder in which the guide's commands have run."""
+    commands, _ = blocks_of("docs/adapt.md", __file__)
+    init, (project_name,), run = (shlex.split(line)[1:] for line in commands.lines)
+    parent = tmp_path_factory.mktemp("teaching")
+    with working_dir(parent):
         assert main(init) == 0
-    with working_dir(folder / init[-1]):
+    with working_dir(parent / project_name):
         small = {"corrections.replay": 100}
         Config().from_disk("configs/adapt.cfg", overrides=small).to_disk("small.cfg")
         srsly.write_jsonl("own.jsonl", own_answers())
         more = ["--config", "small.cfg", "--attribute", "severe", "--labelled", "own.jsonl"]
         assert main([*run, *more]) == 0
-    return folder / init[-1]
+    return parent / project_name
 
 
 @pytest.fixture(scope="module")
@@ -60,17 +59,22 @@ def taught(project):
 
 
 def labels(classifier, rows):
-    found = classifier.decide((row["text"], ranges_of(row)) for row in rows)
-    return [{a: d.holds for a, d in one.decisions.items()} for note in found for one in note]
+    """For each span of the rows, whether each attribute holds."""
+    found = []
+    for assertions in classifier.decide((row["text"], ranges_of(row)) for row in rows):
+        for assertion in assertions:
+            found.append({name: decision.holds for name, decision in assertion.decisions.items()})
+    return found
 
 
-def test_the_guides_program_follows_the_policy_from_the_wheel(project, guide, python, tmp_path):
+def test_the_guides_program_follows_the_policy_from_the_wheel(project, blocks_of, python, tmp_path):
+    _, program = blocks_of("docs/adapt.md", __file__)
     (wheel,) = (project / "packages").iterdir()
     with zipfile.ZipFile(wheel) as archive:
         archive.extractall(tmp_path)
         content = b"".join(map(archive.read, archive.namelist())).lower()
     assert SURNAME.lower().encode() not in content
-    assert python("-c", guide["python"], cwd=tmp_path).stdout == guide["text"]
+    assert python("-c", program.text, cwd=tmp_path).stdout == program.output
 
 
 def test_it_gives_every_answer_even_where_there_is_no_cue(project, taught):
@@ -78,7 +82,8 @@ def test_it_gives_every_answer_even_where_there_is_no_cue(project, taught):
     given = [gold_labels(span, taught.attributes) for row in answers for span in row["spans"]]
     for said, answer in zip(labels(taught, answers), given, strict=True):
         assert answer.items() <= said.items()
-    assert not taught.gate and taught.network.student is not None
+    assert not taught.gate
+    assert taught.network.student is not None
 
 
 def test_what_nobody_corrected_keeps_its_labels(project, taught):
@@ -89,7 +94,8 @@ def test_what_nobody_corrected_keeps_its_labels(project, taught):
 
 
 def test_the_users_attribute_reaches_spans_and_tables(project, tmp_path):
-    text, model = "She has severe fatigue. She has mild fever.", project / "work/adapt/model"
+    text = "She has severe fatigue. She has mild fever."
+    model = project / "work/adapt/model"
     nlp = spacy.load(model)
     nlp.add_pipe("clinical_terms", first=True, config={"terms": ["fatigue", "fever"]})
     assert [ent._.severe for ent in nlp(text).ents] == [True, False]
@@ -105,13 +111,14 @@ def test_the_report_opens_with_the_changes_and_counts_mentions(project):
     page = (project / "work/adapt/report.html").read_text("utf8")
     first_change = re.search(r"<tr><td>(.*?) to <b>(.*?)</b></td><td>(.*?)</td>", page)
     assert first_change.groups() == ("absent", "historical", "… resolved")
-    assert "It gives your answers." in page and 'id="contradictions"' not in page
+    assert "It gives your answers." in page
+    assert 'id="contradictions"' not in page
     # So few are held back here that they can go either way, and the advice must follow them.
     held_back = srsly.read_json(project / "work/adapt/corrected/summary.json")["held_back"]
     assert f"Of {held_back['mentions']} answered mentions that were held back" in page
     assert ("Install the taught model." in page) == (held_back["after"] <= held_back["before"])
     answers = sum(len(row["spans"]) for row in read_rows(project / "work/adapt/answers.jsonl"))
-    assert f'Mentions answered</td><td class="number">{answers}<' in page
+    assert re.search(rf'Mentions answered</td>\s*<td class="number">{answers}<', page)
 
 
 @pytest.mark.parametrize(
@@ -124,5 +131,5 @@ def test_the_report_opens_with_the_changes_and_counts_mentions(project):
     ],
 )
 def test_install_needs_learned_corrections_and_no_loss(held_back, unlearned, says_install):
-    verdict = verdict_of(TAUGHT, {}, {"held_back": held_back}, unlearned)
-    assert ("Install" in " ".join(verdict)) == says_install
+    verdict = install_verdict(TAUGHT, {}, {"held_back": held_back}, unlearned)
+    assert verdict.advice.startswith("Install") == says_install

@@ -36,4 +36,5 @@ def test_a_weak_source_gains_from_notes_with_no_labels(blocks_of, tiny_bert, tmp
     assert not texts("held-out.jsonl") & (texts("notes.jsonl") | texts("few.jsonl"))
     assert not any("spans" in row for row in srsly.read_jsonl("notes.jsonl"))
     before, after = (score["fp"] + score["fn"] for score in scores)
-    assert before >= 20 and after <= 0.75 * before, scores
+    assert before >= 20, scores
+    assert after <= 0.75 * before, scores

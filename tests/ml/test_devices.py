@@ -11,7 +11,7 @@ from thinc.api import Adam, Config, CupyOps, MPSOps, NumpyOps, get_current_ops, 
 from thinc.compat import has_gpu
 
 from spacy_negnap import NegnapError, NegnapWarning
-from spacy_negnap.adapt.trainer import as_packaged
+from spacy_negnap.adapt.gated_network import as_packaged
 from spacy_negnap.cli import main
 from spacy_negnap.ml import devices
 from spacy_negnap.ml.encoder.onnx_graph import WORDS
@@ -26,14 +26,18 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*untrained")
 TWO_CUES = [("No rash, denies pain but has fever.", [(3, 7), (16, 20), (29, 34)])]
 
 
+def last_pipe(nlp):
+    return nlp.get_pipe(nlp.pipe_names[-1])
+
+
 def trains(nlp, examples, gpu):
     """Takes two steps, and checks that they moved the weights and ran on the device."""
-    pipe = nlp.pipeline[-1][1]
+    pipe = last_pipe(nlp)
     nlp.initialize(lambda: examples)
-    before = pipe.network.describe()[1]
+    _, before = pipe.network.describe()
     for _ in range(2):
         nlp.update(examples, sgd=Adam(0.001, grad_clip=1.0))
-    after = pipe.network.describe()[1]
+    _, after = pipe.network.describe()
     assert any(not np.array_equal(before[name], after[name]) for name in before)
     assert {p.device.type for p in pipe.network.parameters().values()} == {"mps"}
     gpu.calls = 0
@@ -49,8 +53,9 @@ def classifier(root, config, encoder):
 def test_a_classifier_trains_and_predicts(config, root, tiny_bert, toy_rows, gpu):
     nlp = classifier(root, config, tiny_bert)
     trains(nlp, [row_to_example(nlp, row) for row in toy_rows[:4]], gpu)
-    (found,) = nlp.pipeline[-1][1].assess(TWO_CUES)
-    assert gpu.calls and 0 < found[0].score < 1
+    (found,) = last_pipe(nlp).assess(TWO_CUES)
+    assert gpu.calls
+    assert 0 < found[0].score < 1
 
 
 def test_the_bundled_models_predict_as_on_the_cpu(request):
@@ -62,7 +67,8 @@ def test_the_bundled_models_predict_as_on_the_cpu(request):
 
     on_cpu = results()
     gpu = request.getfixturevalue("gpu")
-    assert results() == on_cpu and gpu.calls
+    assert results() == on_cpu
+    assert gpu.calls
 
 
 def scope_pipeline(model):
@@ -87,7 +93,9 @@ def test_a_scope_transformer_trains_and_predicts(kind, decoder, tiny_bert, gpu):
     trains(nlp, examples, gpu)
     nlp("No tea.")
     nlp.get_pipe("negation_scope").cues = "given"
-    assert nlp(examples[0].predicted)._.negations and gpu.calls
+    (negation,) = nlp(examples[0].predicted)._.negations
+    assert [span.text for span in negation.cue] == ["No"]
+    assert gpu.calls
 
 
 def test_the_bilstm_trains_and_predicts_with_no_autocast(gpu, monkeypatch):
@@ -95,7 +103,9 @@ def test_the_bilstm_trains_and_predicts_with_no_autocast(gpu, monkeypatch):
     nlp, examples = scope_pipeline(model)
     monkeypatch.setattr(torch, "autocast", lambda *_, **__: pytest.fail("float16 in the LSTM"))
     trains(nlp, examples, gpu)
-    assert nlp(examples[0].predicted)._.negations and gpu.calls
+    (negation,) = nlp(examples[0].predicted)._.negations
+    assert [span.text for span in negation.cue] == ["No"]
+    assert gpu.calls
 
 
 @pytest.fixture
@@ -123,9 +133,16 @@ def on_gpu(gpu, tmp_path, monkeypatch):
 
 def test_the_gpu_reaches_every_step_of_adapting(root, tiny_bert, toy_rows, gpu, on_gpu):
     srsly.write_jsonl("rows.jsonl", toy_rows)
-    small = {"data.sentences": 20, "search.sentences": 10, "corrections.epochs": 1}
-    small |= {"self_training.agreement": None, "self_training.blends": []}
-    small |= {f"{step}.replay": 8 for step in ("pretraining", "self_training", "corrections")}
+    small = {
+        "data.sentences": 20,
+        "pretraining.replay": 8,
+        "search.sentences": 10,
+        "self_training.replay": 8,
+        "self_training.agreement": None,
+        "self_training.blends": [],
+        "corrections.replay": 8,
+        "corrections.epochs": 1,
+    }
     Config().from_disk(root / "configs/adapt.cfg", overrides=small).to_disk("small.cfg")
     # Labels that differ from the source's, so that there is something to correct.
     fixes = [
@@ -140,7 +157,8 @@ def test_the_gpu_reaches_every_step_of_adapting(root, tiny_bert, toy_rows, gpu, 
         "adapt inputs --notes rows.jsonl --source b --config small.cfg --labelled fixes.jsonl",
     ):
         assert main(command.split()) == 0
-    assert on_gpu("adapt questions") == set() and gpu.calls
+    assert on_gpu("adapt questions") == set()
+    assert gpu.calls
     for step in ("pretrain", "search", "self-train", "report"):
         assert on_gpu(f"adapt {step}") == {"mps"}, step
     adapted = load_classifier("work/adapt/model").network
@@ -243,7 +261,8 @@ def test_gpu_id_is_refused_if_only_cupy_has_the_gpu(cupy_alone, monkeypatch, cap
     monkeypatch.setattr(devices, "require_gpu", cupy_alone)
     assert main(["adapt", "pretrain", "--gpu-id", "0"]) == 1
     assert "Install a build of PyTorch for your driver's CUDA" in capsys.readouterr().err
-    assert devices.default_device() == "cpu" and not isinstance(get_current_ops(), CupyOps)
+    assert devices.default_device() == "cpu"
+    assert not isinstance(get_current_ops(), CupyOps)
 
 
 def test_models_run_on_the_cpu_if_only_cupy_has_the_gpu(root, tiny_bert, toy_rows, cupy_alone):
@@ -256,7 +275,7 @@ def test_models_run_on_the_cpu_if_only_cupy_has_the_gpu(root, tiny_bert, toy_row
     cupy_alone()
     with pytest.warns(NegnapWarning, match="run on the CPU"):
         (found,) = bundled.assess(TWO_CUES)
-    assert [one.negated for one in found] == [True, True, False]
+    assert [mention.negated for mention in found] == [True, True, False]
 
     pipe.model.ops = get_current_ops()
     pipe.update(examples, sgd=None)

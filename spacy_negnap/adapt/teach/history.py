@@ -1,6 +1,7 @@
-"""What was asked and proposed, which lasts from one start of the command to the next.
+"""The questions that were asked and the labels that were proposed, kept across restarts.
 
-It holds no note text. A mention is known by a key, which is a hash of its note and its offsets.
+The file holds no note text. A mention is known by its key, which is a hash of its note's text
+followed by its offsets.
 """
 
 import json
@@ -11,72 +12,125 @@ from typing import NamedTuple
 from ...formats.whole_files import write_whole
 from ...types import OTHER_SENSE
 from ..inputs import checksum
+from ..mentions import Labels
+from ..work_files import HISTORY_FILE
 
-HISTORY_FILE = "teaching.json"
-Labels = dict[str, bool]
 
-
-class Round(NamedTuple):
+class QuestionRound(NamedTuple):
     """Questions that were chosen together.
 
-    proposals: what the page showed for each, before it was answered.
-    stated: how many corrections the user had by then made outside the questions.
+    proposals: The labels that the page showed for each question before it was answered, by key.
+    stated: How many corrections the user had made by then outside the questions, which is how a
+        user states a rule.
     """
 
     proposals: dict[str, Labels]
     stated: int
 
     def covers(self, attributes: Sequence[str]) -> bool:
-        """Whether it asked about all `attributes`. The page always offers the other sense."""
+        """Whether the round asked about all of some attributes.
+
+        attributes: The attributes. `other_sense` is ignored, since the page always offers it.
+        """
         wanted = set(attributes) - {OTHER_SENSE}
-        return all(proposal.keys() >= wanted for proposal in self.proposals.values())
+        return all(wanted.issubset(proposal) for proposal in self.proposals.values())
 
 
-class History:
-    """The rounds of the working folder `work`, the latest last."""
+class QuestionOutcome(NamedTuple):
+    """What became of a question that has been answered.
+
+    round: The round in which it was last asked.
+    was_foreseen: Whether the user accepted the labels that were proposed.
+    """
+
+    round: QuestionRound
+    was_foreseen: bool
+
+
+class QuestionHistory:
+    """The rounds of questions, and the files of answers that have been read.
+
+    work: The working folder, which may have no history yet.
+    """
 
     def __init__(self, work: Path) -> None:
         self._path = work / HISTORY_FILE
         saved = json.loads(self._path.read_bytes()) if self._path.is_file() else {}
-        self.rounds = [Round(**fields) for fields in saved.get("rounds", ())]
-        self._files_taken: list[str | None] = saved.get("files_taken", [])
+        #: The latest round is the last.
+        self.rounds = [QuestionRound(**fields) for fields in saved.get("rounds", ())]
+        self._checksums_taken: list[str | None] = saved.get("files_taken", [])
 
-    def save(self) -> None:
-        rounds = [one._asdict() for one in self.rounds]
-        write_whole(self._path, json.dumps({"rounds": rounds, "files_taken": self._files_taken}))
+    def _save(self) -> None:
+        saved = {
+            "rounds": [question_round._asdict() for question_round in self.rounds],
+            "files_taken": self._checksums_taken,
+        }
+        write_whole(self._path, json.dumps(saved))
 
     @property
     def asked(self) -> set[str]:
-        return {key for one in self.rounds for key in one.proposals}
+        """The keys of the questions of every round."""
+        return {key for question_round in self.rounds for key in question_round.proposals}
+
+    def add_round(self, question_round: QuestionRound) -> None:
+        """Record a new round.
+
+        question_round: The questions that are about to be shown.
+        """
+        self.rounds.append(question_round)
+        self._save()
 
     def withdraw(self, keys: Set[str]) -> None:
-        """Take questions back, as if they had never been asked."""
-        if keys & self.asked:
-            for one in self.rounds:
-                for key in keys & one.proposals.keys():
-                    del one.proposals[key]
-            self.save()
+        """Take questions back, as if they had never been asked.
+
+        keys: The keys of some mentions. Any that was never asked about is ignored.
+        """
+        if keys.isdisjoint(self.asked):
+            return
+        for question_round in self.rounds:
+            for key in keys:
+                question_round.proposals.pop(key, None)
+        self._save()
 
     def outcomes(
         self, answers: Mapping[str, Labels], attributes: Sequence[str]
-    ) -> Iterator[tuple[Round, bool]]:
-        """For each question that has been answered, its round and whether it was foreseen.
+    ) -> Iterator[QuestionOutcome]:
+        """Compare the answers with the proposals, in the order in which the questions were asked.
 
-        One that was passed over and asked again counts once. A new attribute starts a new count.
+        A question that was skipped and asked again counts once, in its last round.
+
+        answers: The user's labels, by key.
+        attributes: The attributes that are now asked about. A round that lacks one is left out, so
+            a new attribute starts a new count.
         """
-        round_of = {key: one for one in self.rounds for key in one.proposals}
-        for one in (one for one in self.rounds if one.covers(attributes)):
-            for key, proposal in one.proposals.items():
-                given = answers.get(key, {}) if round_of[key] is one else {}
-                if any(holds != proposal.get(name, False) for name, holds in given.items()):
-                    yield one, False
-                elif given.keys() >= set(attributes):
-                    yield one, True
+        last_round_of = {
+            key: question_round
+            for question_round in self.rounds
+            for key in question_round.proposals
+        }
+        for question_round in self.rounds:
+            if not question_round.covers(attributes):
+                continue
+            for key, proposal in question_round.proposals.items():
+                if key not in answers or last_round_of[key] is not question_round:
+                    continue
+                answer = answers[key]
+                if any(label != proposal.get(name, False) for name, label in answer.items()):
+                    yield QuestionOutcome(question_round, was_foreseen=False)
+                elif set(attributes).issubset(answer):
+                    yield QuestionOutcome(question_round, was_foreseen=True)
 
     def not_yet_taken(self, files: Sequence[str]) -> list[str]:
-        """A file of answers that was taken again would undo later changes made on the page."""
-        return [path for path in files if checksum(path) not in self._files_taken]
+        """Leave out the files that were read before. They would undo later answers on the page.
+
+        files: Files of answers, which are recognised by their checksums.
+        """
+        return [path for path in files if checksum(path) not in self._checksums_taken]
 
     def mark_taken(self, files: Sequence[str]) -> None:
-        self._files_taken += map(checksum, files)
-        self.save()
+        """Record that some files of answers have been read.
+
+        files: The files.
+        """
+        self._checksums_taken += [checksum(path) for path in files]
+        self._save()

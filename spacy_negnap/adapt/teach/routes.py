@@ -6,39 +6,48 @@ from pathlib import Path
 
 from pydantic import BaseModel, StrictBool
 
-from ...batch.journal import digest_of
+from ...digests import digest_of
 from ...errors import NegnapError
 from ...review.assembly import asset, write_page
 from ...review.content import KEY_LENGTH, settings_json
+from ...types import Row
 from .server import Routes
-from .session import Session
-from .training import Training
+from .session import TeachingSession
+from .training import BackgroundTraining
 
 _SCRIPTS = "server saving taught_row overview training main".split()
 
 
-class _Questions(BaseModel):
+class _QuestionsRequest(BaseModel):
     pass_over: bool = False
 
 
-class _Search(BaseModel):
+class _SearchRequest(BaseModel):
     wording: str
 
 
-class _Mentions(BaseModel):
+class _MentionsRequest(BaseModel):
     keys: list[str]
 
 
-class _Overview(BaseModel):
-    read_more: bool = False
-
-
-class _Answers(BaseModel):
+class _SaveRequest(BaseModel):
     answers: dict[str, dict[str, StrictBool]]
 
 
-def routes_of(session: Session, training: Training, work: Path, notices: Sequence[str]) -> Routes:
-    """`work` is the folder of the `session` and `training`. The page opens with `notices`."""
+class _OverviewRequest(BaseModel):
+    read_more: bool = False
+
+
+def make_routes(
+    session: TeachingSession, training: BackgroundTraining, work: Path, notices: Sequence[str]
+) -> Routes:
+    """Say what the server does at each path.
+
+    session: Lists mentions, and has the answers.
+    training: Trains a model when the user asks for it.
+    work: The working folder of both.
+    notices: Sentences that the page shows when it opens.
+    """
     page = _page(session, work, notices)
 
     def report() -> bytes:
@@ -46,15 +55,30 @@ def routes_of(session: Session, training: Training, work: Path, notices: Sequenc
             raise NegnapError("There is no report yet. Train the model first.")
         return training.report.read_bytes()
 
+    def questions(body: Row) -> Row:
+        return session.questions(pass_over=_QuestionsRequest.model_validate(body).pass_over)
+
+    def search(body: Row) -> Row:
+        return session.search(_SearchRequest.model_validate(body).wording)
+
+    def mentions(body: Row) -> Row:
+        return session.mentions(_MentionsRequest.model_validate(body).keys)
+
+    def save(body: Row) -> Row:
+        return {"unknown": session.book.save(_SaveRequest.model_validate(body).answers)}
+
+    def overview(body: Row) -> Row:
+        return session.overview(read_more=_OverviewRequest.model_validate(body).read_more)
+
     return Routes(
         pages={"/": lambda: page, "/report": report},
         actions={
-            "/questions": lambda body: session.questions(pass_over=_Questions(**body).pass_over),
-            "/search": lambda body: session.search(_Search(**body).wording),
-            "/mentions": lambda body: session.mentions(_Mentions(**body).keys),
+            "/questions": questions,
+            "/search": search,
+            "/mentions": mentions,
             "/answers": lambda _: session.answers(),
-            "/save": lambda body: {"unknown": session.book.save(_Answers(**body).answers)},
-            "/overview": lambda body: session.overview(read_more=_Overview(**body).read_more),
+            "/save": save,
+            "/overview": overview,
             "/training": lambda _: training.status(),
             "/training/start": lambda _: training.start(),
             "/training/stop": lambda _: training.stop(),
@@ -62,13 +86,14 @@ def routes_of(session: Session, training: Training, work: Path, notices: Sequenc
     )
 
 
-def _page(session: Session, work: Path, notices: Sequence[str]) -> bytes:
-    """It holds no note. Its scripts ask for those that they show."""
+def _page(session: TeachingSession, work: Path, notices: Sequence[str]) -> bytes:
+    """Assemble the page. It holds no note: its scripts ask for the notes that they show."""
     settings = settings_json(session.attributes, threshold=0.5)
-    # The quick learner's log-odds are no calibrated scores, so the page shows none.
+    # The quick learner's log-odds are not calibrated, so the page shows no scores or threshold.
     del settings["threshold"]
     teaching = {
         "offered": session.offered,
+        # The browser keeps answers that it could not save under this key.
         "folder": digest_of([str(work.resolve()), sorted(session.offered)])[:KEY_LENGTH],
         "notices": notices,
     }

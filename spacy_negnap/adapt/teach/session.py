@@ -1,4 +1,4 @@
-"""What the page asks of a lesson: lists of mentions to answer, and what the answers have done."""
+"""What the page asks of the quick learner: lists of mentions, and what the answers have changed."""
 
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -8,202 +8,264 @@ from itertools import islice
 from ...formats.rows import ranges_of
 from ...review.content import note_json
 from ...types import OTHER_SENSE, Range, Row
-from ..answers import answered_attributes
-from ..mentions import Mention, mentions_of
-from ..workspace import Run
+from ..answers import answered_values
+from ..changes import ChangeGroup
+from ..mentions import Labels, MentionInContext, mentions_of
+from ..workspace import Workspace
 from .answer_book import AnswerBook, span_key, text_key
-from .history import History, Labels, Round
+from .history import QuestionHistory, QuestionRound
 from .search_ranking import best_examples
 
-_QUESTIONS = 10
-_MOST_FOUND, _FOUND_SHOWN, _CHANGED_SHOWN = 300, 20, 50
-_READ_MORE = 30
+_QUESTIONS_PER_ROUND = 10
+# A search stops at this many mentions, and shows this many of those that have no answer.
+_MOST_FOUND = 300
+_FOUND_SHOWN = 20
+# How many mentions of each group of changes the page can open.
+_CHANGED_SHOWN = 50
+# How many more mentions with a corrected wording an overview may read.
+_MORE_WITH_WORDINGS = 30
 
 
-class Session:
-    """Its methods give JSON for the page, and any thread may call them.
+class TeachingSession:
+    """Gives JSON for the page. Any thread may call its public methods.
 
-    run: a working folder whose notes have been sampled.
-    history: that folder's.
+    Most of them give a *listing*: the `keys` of some mentions in order, the `notes` that have those
+    mentions with the labels proposed for each, and any `answers` that the mentions have.
+
+    workspace: A working folder whose notes have been sampled.
+    history: That folder's history of questions.
     """
 
-    def __init__(self, run: Run, history: History) -> None:
-        self._run, self._history = run, history
-        is_marker = "marker" in (run.source.network.kind, run.settings.data.architecture)
-        #: A question is answered once these are decided.
-        self.attributes = list(run.attributes)
-        #: The page has controls for these. A marker model can learn nothing but negation.
-        self.offered = list(dict.fromkeys(run.attributes + ([] if is_marker else [OTHER_SENSE])))
-        self.book = AnswerBook(run.work, run.notes.rows, self.offered)
-        self._lesson = run.new_lesson(run.source, run.attributes)
+    def __init__(self, workspace: Workspace, history: QuestionHistory) -> None:
+        self._lexicon = workspace.lexicon
+        self._history = history
+        #: A question counts as answered once it has a label for each of these.
+        self.attributes = list(workspace.attributes)
+        #: The page has controls for these.
+        self.offered = _offered_attributes(workspace)
+        self.book = AnswerBook(workspace.folder, workspace.notes.rows, self.offered)
+        self._learner = workspace.new_learner(workspace.source, workspace.attributes)
         self._lock = threading.Lock()
+        # The rows of answers that the learner has, with their labels and mentions by key.
         self._learned_rows: list[Row] | None = None
         self._answers: dict[str, Labels] = {}
-        self._answered: dict[str, Mention] = {}
-        self._read_notes: dict[tuple[str, tuple[Range, ...]], list[Mention]] = {}
+        self._answered_mentions: dict[str, MentionInContext] = {}
+        self._mentions_by_note: dict[tuple[str, tuple[Range, ...]], list[MentionInContext]] = {}
 
     def questions(self, *, pass_over: bool) -> Row:
-        """The questions that are open, or new ones if none is or with `pass_over`."""
-        with self._up_to_date():
-            rounds, stated = self._history.rounds, self._stated()
-            latest = rounds[-1].proposals if rounds else {}
-            is_stale = bool(rounds) and not self._is_current(rounds[-1], stated)
-            if is_stale and not pass_over:
-                # Nobody chose to pass over these, so they may be asked again.
-                self._history.withdraw(latest.keys() - self._answers.keys())
-            if pass_over or is_stale or all(map(self._is_complete, latest)):
-                rounds.append(Round(self._ask(), stated))
-                self._history.save()
-            return self._listing(rounds[-1].proposals)
+        """List the latest round of questions. A new round starts if that one is done or outdated.
 
-    def search(self, wording: str) -> Row:
-        """Mentions in sentences that have a `wording`: some to answer, then those with answers."""
+        pass_over: Whether to start a new round even so, skipping the unanswered questions.
+        """
         with self._up_to_date():
-            matches = islice(self._lesson.notes.search(wording), _MOST_FOUND)
+            stated = self._count_stated()
+            latest = self._history.rounds[-1] if self._history.rounds else None
+            if latest is None or pass_over:
+                needs_new_round = True
+            elif self._is_outdated(latest, stated):
+                # The user did not choose to skip these questions, so they may be asked again.
+                self._history.withdraw(latest.proposals.keys() - self._answers.keys())
+                needs_new_round = True
+            else:
+                needs_new_round = all(self._is_fully_answered(key) for key in latest.proposals)
+            if needs_new_round:
+                self._history.add_round(QuestionRound(self._new_questions(), stated))
+            return self._listing(self._history.rounds[-1].proposals)
+
+    def search(self, phrase: str) -> Row:
+        """List mentions whose sentences have a phrase: some to answer, then those with answers.
+
+        phrase: What the user searched for.
+        RETURNS: The listing, with how many mentions were `found`, and whether the search `isCut`.
+        """
+        with self._up_to_date():
+            matches = islice(self._learner.notes.search(phrase), _MOST_FOUND)
             found = {_key(mention): mention for mention in matches}
-            answered = {key: found[key] for key in found if key in self._answers}
-            unanswered = [found[key] for key in found if key not in answered]
-            shown = [*best_examples(unanswered, wording, _FOUND_SHOWN), *answered.values()]
+            answered = [mention for key, mention in found.items() if key in self._answers]
+            unanswered = [mention for key, mention in found.items() if key not in self._answers]
+            shown = best_examples(unanswered, phrase, _FOUND_SHOWN) + answered
             counts = {"found": len(found), "isCut": len(found) == _MOST_FOUND}
-            return self._chosen_listing(shown) | counts
+            return self._requested_listing(shown) | counts
 
     def mentions(self, keys: Sequence[str]) -> Row:
-        """The mentions that have these `keys`."""
+        """List some mentions.
+
+        keys: The mentions' keys. One that belongs to no mention here is ignored.
+        """
         with self._up_to_date():
-            return self._chosen_listing(self._mentions(keys))
+            return self._requested_listing(self._mentions_with_keys(keys))
 
     def answers(self) -> Row:
-        """Every mention that has an answer, the latest first."""
+        """List every mention that has an answer, with the latest first."""
         with self._up_to_date():
-            return self._chosen_listing([*reversed(self._answered.values())])
+            return self._requested_listing(list(reversed(self._answered_mentions.values())))
 
     def overview(self, *, read_more: bool) -> Row:
-        """What the answers change in other mentions, and which answers were foreseen.
+        """Say what the answers change in other mentions, and which answers were foreseen.
 
-        read_more: first look further for the wordings that change, which takes twice as long.
+        read_more: Whether to read more mentions with the corrected wordings first, which takes
+            twice as long.
         """
         with self._up_to_date():
             if read_more:
-                self._lesson.read_more(_READ_MORE)
-            changes = [
-                {
-                    "before": change.before,
-                    "after": change.after,
-                    "wording": change.wording and str(change.wording),
-                    "phrase": change.wording and change.wording.phrase,
-                    "count": len(change.mentions),
-                    "keys": [_key(mention) for mention in change.mentions[:_CHANGED_SHOWN]],
-                }
-                for change in self._lesson.changes()
-            ]
+                self._learner.read_more(_MORE_WITH_WORDINGS)
+            changes = [_change_json(group) for group in self._learner.changes()]
             outcomes = list(self._history.outcomes(self._answers, self.attributes))
-            stated = self._stated()
+            stated = self._count_stated()
+            since_latest_rule = [outcome for outcome in outcomes if outcome.round.stated >= stated]
             return {
                 "answers": len(self._answers),
-                "corrections": len(self._corrected()),
-                "foreseen": [is_foreseen for _, is_foreseen in outcomes],
-                "sinceStated": sum(one.stated >= stated for one, _ in outcomes),
-                "read": len(self._lesson.pool),
+                "corrections": len(self._corrected_keys()),
+                "foreseen": [outcome.was_foreseen for outcome in outcomes],
+                "sinceStated": len(since_latest_rule),
+                "read": len(self._learner.pool),
                 "changes": changes,
             }
 
+    # Keeping the learner up to date
+
     @contextmanager
     def _up_to_date(self) -> Iterator[None]:
-        """Have the lesson alone, with every saved answer learned."""
+        """Lock the learner for a `with` block, and first give it any answers saved since."""
         with self._lock:
-            if (rows := self.book.rows) is not self._learned_rows:
+            rows = self.book.rows
+            if rows is not self._learned_rows:
                 self._learn(rows)
             yield
 
     def _learn(self, rows: list[Row]) -> None:
-        attributes = list(self.attributes)
-        if True in answered_attributes(rows).get(OTHER_SENSE, ()):
-            attributes = self.offered
-        self._lesson.attributes = attributes
-        answered = [mention for row in rows for mention in self._mentions_in(row)]
-        self._lesson.learn(answered)
-        self._answers = self.book.labels(rows)
-        self._answered = {_key(m): m for m in answered if _key(m) in self._answers}
+        # `other_sense` is learned only once some answer has it true.
+        teaches_other_sense = True in answered_values(rows).get(OTHER_SENSE, ())
+        self._learner.attributes = list(self.offered if teaches_other_sense else self.attributes)
+        mentions = [mention for row in rows for mention in self._mentions_in(row)]
+        self._learner.learn(mentions)
+        self._answers = self.book.labels_by_key(rows)
+        self._answered_mentions = {
+            _key(mention): mention for mention in mentions if _key(mention) in self._answers
+        }
         self._learned_rows = rows
 
-    def _mentions_in(self, note: Row) -> list[Mention]:
-        """As `mentions_of`, without cutting every answered note into sentences at each answer."""
+    def _mentions_in(self, note: Row) -> list[MentionInContext]:
+        """As `mentions_of`, but a note is not cut into sentences again at every answer."""
         ranges = tuple(ranges_of(note))
-        if (note["text"], ranges) not in self._read_notes:
-            self._read_notes[note["text"], ranges] = mentions_of([note], self._run.lexicon)
-        spans = dict(zip(ranges, note["spans"], strict=True))
-        known = self._read_notes[note["text"], ranges]
-        return [Mention(note, spans[m.span["start"], m.span["end"]], m.context) for m in known]
+        cache_key = (note["text"], ranges)
+        if cache_key not in self._mentions_by_note:
+            self._mentions_by_note[cache_key] = mentions_of([note], self._lexicon)
+        # The cached mentions may have older labels, so only their contexts are used.
+        span_by_range = dict(zip(ranges, note["spans"], strict=True))
+        mentions = []
+        for cached in self._mentions_by_note[cache_key]:
+            span = span_by_range[cached.span["start"], cached.span["end"]]
+            mentions.append(MentionInContext(note, span, cached.context))
+        return mentions
 
-    def _mentions(self, keys: Iterable[str]) -> list[Mention]:
-        """A key that is of no mention here is left out."""
-        found = []
+    def _mentions_with_keys(self, keys: Iterable[str]) -> list[MentionInContext]:
+        mentions = []
         for key in keys:
-            if key in self._answered:
-                found.append(self._answered[key])
-            elif key in self.book.places:
-                note, _ = self.book.places[key]
-                found += [m for m in self._mentions_in(note) if _key(m) == key][:1]
-        return found
+            if key in self._answered_mentions:
+                mentions.append(self._answered_mentions[key])
+            elif key in self.book.spans_by_key:
+                note, _ = self.book.spans_by_key[key]
+                for mention in self._mentions_in(note):
+                    if _key(mention) == key:
+                        mentions.append(mention)
+                        break
+        return mentions
 
-    def _is_current(self, one: Round, stated: int) -> bool:
-        """Not once the user has stated a rule, or has restarted with other notes or attributes."""
-        has_notes = all(key in self.book.places for key in one.proposals)
-        return one.stated == stated and has_notes and one.covers(self.attributes)
+    # Questions and corrections
 
-    def _is_complete(self, key: str) -> bool:
-        return self._answers.get(key, {}).keys() >= set(self.attributes)
+    def _is_outdated(self, question_round: QuestionRound, stated: int) -> bool:
+        """Whether the user has since stated a rule, or restarted with other notes or attributes."""
+        if question_round.stated != stated or not question_round.covers(self.attributes):
+            return True
+        return any(key not in self.book.spans_by_key for key in question_round.proposals)
 
-    def _ask(self) -> dict[str, Labels]:
-        """Questions that were passed over come back only when there are no others."""
-        passed = self._mentions([key for key in self._history.asked if not self._is_complete(key)])
-        asked = self._lesson.ask(_QUESTIONS, passed) or self._lesson.ask(_QUESTIONS)
-        return dict(zip(map(_key, asked), self._lesson.guess(asked), strict=True))
+    def _is_fully_answered(self, key: str) -> bool:
+        return set(self.attributes).issubset(self._answers.get(key, {}))
 
-    def _source_labels(self, mentions: Sequence[Mention]) -> list[Labels]:
-        places = self._lesson.pool.add(mentions)
-        holds = {name: self._lesson.prior(name) > 0 for name in self.offered}
-        return [{name: bool(holds[name][place]) for name in holds} for place in places]
+    def _new_questions(self) -> dict[str, Labels]:
+        """Choose a round's questions, and give the labels to propose for each, by key."""
+        skipped_keys = [key for key in self._history.asked if not self._is_fully_answered(key)]
+        skipped = self._mentions_with_keys(skipped_keys)
+        questions = self._learner.ask(_QUESTIONS_PER_ROUND, skipped)
+        if not questions:
+            # Skipped questions come back only when there are no others.
+            questions = self._learner.ask(_QUESTIONS_PER_ROUND)
+        keys = [_key(question) for question in questions]
+        return dict(zip(keys, self._learner.predict(questions), strict=True))
 
-    def _corrected(self) -> set[str]:
+    def _source_labels(self, mentions: Sequence[MentionInContext]) -> list[Labels]:
+        indices = self._learner.pool.add(mentions)
+        columns = {name: self._learner.source_labels(name) for name in self.offered}
+        return [{name: bool(columns[name][index]) for name in self.offered} for index in indices]
+
+    def _corrected_keys(self) -> set[str]:
         """The keys of the answers that contradict the source."""
-        said = self._source_labels([*self._answered.values()])
-        pairs = zip(self._answered, said, strict=True)
-        return {key for key, labels in pairs if labels | self._answers[key] != labels}
+        all_source_labels = self._source_labels(list(self._answered_mentions.values()))
+        keys = set()
+        for key, source_labels in zip(self._answered_mentions, all_source_labels, strict=True):
+            if any(label != source_labels[name] for name, label in self._answers[key].items()):
+                keys.add(key)
+        return keys
 
-    def _stated(self) -> int:
-        """How many corrections the user has made unasked, which is how they state a policy."""
-        return len(self._corrected() - self._history.asked)
+    def _count_stated(self) -> int:
+        """Count the corrections that were not asked for, with which the user states a rule."""
+        return len(self._corrected_keys() - self._history.asked)
 
-    def _chosen_listing(self, mentions: Sequence[Mention]) -> Row:
-        """Mentions that the user chose to see. Answers to them say nothing of what is foreseen.
+    # Listings
 
-        Each shows what the lesson expects or, if it has an answer, what the source said.
+    def _requested_listing(self, mentions: Sequence[MentionInContext]) -> Row:
+        """List mentions that the user chose to see.
+
+        A mention with an answer shows the source's labels, and any other the learner's.
         """
         keys = [_key(mention) for mention in mentions]
+        # An answer to a mention that the user picked says nothing of how much the learner foresees.
         self._history.withdraw(set(keys) - self._answers.keys())
-        proposals = dict(zip(keys, self._lesson.guess(mentions), strict=True))
-        for key, said in zip(keys, self._source_labels(mentions), strict=True):
+        proposals = dict(zip(keys, self._learner.predict(mentions), strict=True))
+        for key, source_labels in zip(keys, self._source_labels(mentions), strict=True):
             if key in self._answers:
-                proposals[key] = said
+                proposals[key] = source_labels
         return self._listing(proposals)
 
     def _listing(self, proposals: Mapping[str, Labels]) -> Row:
-        """The notes of some mentions for `mentionsOf`, with the mentions' order and answers."""
-        rows: dict[str, Row] = {}
-        for note, span, context in self._mentions(proposals):
-            row = rows.setdefault(note["text"], {**note, "spans": []})
-            row["spans"].append({**span, "section": context.section})
+        """List the mentions that have `proposals`. The script `mentionsOf` reads the notes."""
+        rows_by_text: dict[str, Row] = {}
+        for mention in self._mentions_with_keys(proposals):
+            row = rows_by_text.setdefault(mention.note["text"], {**mention.note, "spans": []})
+            row["spans"].append({**mention.span, "section": mention.context.section})
         notes = []
-        for row in rows.values():
-            note = note_json(row, self._run.lexicon.language.code) | {"key": text_key(row["text"])}
+        for text, row in rows_by_text.items():
+            note = note_json(row, self._lexicon.language.code)
+            note["key"] = text_key(text)
             for span in note["spans"]:
+                # The page takes each of a model's labels in a list, with no score after it here.
                 proposal = proposals[span_key(row, span)]
-                span["model"] = {name: [holds] for name, holds in proposal.items()}
+                span["model"] = {name: [label] for name, label in proposal.items()}
             notes.append(note)
         answers = {key: self._answers[key] for key in proposals if key in self._answers}
         return {"notes": notes, "keys": list(proposals), "answers": answers}
 
 
-def _key(mention: Mention) -> str:
+def _offered_attributes(workspace: Workspace) -> list[str]:
+    """`other_sense` is offered too, except to a marker model, which can learn only negation."""
+    offered = list(workspace.attributes)
+    is_marker = "marker" in (workspace.source.network.kind, workspace.settings.data.architecture)
+    if not is_marker and OTHER_SENSE not in offered:
+        offered.append(OTHER_SENSE)
+    return offered
+
+
+def _change_json(group: ChangeGroup) -> Row:
+    return {
+        "before": group.before,
+        "after": group.after,
+        "wording": str(group.wording) if group.wording else None,
+        "phrase": group.wording.phrase if group.wording else None,
+        "count": len(group.mentions),
+        "keys": [_key(mention) for mention in group.mentions[:_CHANGED_SHOWN]],
+    }
+
+
+def _key(mention: MentionInContext) -> str:
     return span_key(mention.note, mention.span)

@@ -1,4 +1,4 @@
-"""Train a copy of a network by a config's settings."""
+"""Apply a config's section to the training of a network."""
 
 from typing import Any
 
@@ -7,7 +7,11 @@ from ..settings import TrainingSettings
 
 
 def trainable_copy(source: MentionNetwork, settings: TrainingSettings) -> MentionNetwork:
-    """A copy whose embeddings and dropout are as a section of the config says."""
+    """Copy a network for training.
+
+    source: The network, which is not changed.
+    settings: The section that says whether the copy has dropout, and trains its word embeddings.
+    """
     network = source.clone()
     encoder = network.encoder.module
     encoder.backbone.get_input_embeddings().requires_grad_(settings.train_embeddings)
@@ -16,7 +20,18 @@ def trainable_copy(source: MentionNetwork, settings: TrainingSettings) -> Mentio
     return network
 
 
-def loop_settings(settings: TrainingSettings, seed: int, title: str) -> dict[str, Any]:
-    """The training loop's arguments. `title` heads its progress bar."""
-    names = {"epochs", "batch_size", "learn_rate", "plain_adam"}
-    return {**settings.model_dump(include=names), "seed": seed, "title": title}
+def loop_arguments(settings: TrainingSettings, seed: int, title: str) -> dict[str, Any]:
+    """Turn a config's section into keyword arguments for `fit` or `fine_tune`.
+
+    settings: The section.
+    seed: Decides the batches and the dropout.
+    title: Heads the progress bar.
+    """
+    return {
+        "epochs": settings.epochs,
+        "batch_size": settings.batch_size,
+        "learn_rate": settings.learn_rate,
+        "plain_adam": settings.plain_adam,
+        "seed": seed,
+        "title": title,
+    }

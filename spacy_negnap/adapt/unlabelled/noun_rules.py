@@ -1,4 +1,8 @@
-"""Label the nouns of a sentence by rule: the paper's, or one that follows scopes."""
+"""Label the nouns of a sentence as negated or not, by the paper's rule or by one for scopes.
+
+The word lists that are named here, such as "denials", are in each language's words.txt. The labels
+of cues are explained in its cues.txt: PREN negates what follows, and POSN what comes before.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
@@ -11,178 +15,256 @@ from ...lang import LanguageData
 from ...lang.spelling import lower
 from ...lexicon import NEGATING_LABELS, Lexicon
 
-_REACH = 3
+# The paper's rule looks this many tokens from a cue.
+_PAPER_REACH = 3
+# The "or" of a list may come up to this many tokens after the start of one of its conjuncts.
+_TOKENS_TO_OR = 8
+_DIRECTED_LABELS = ("PREN", "POSN")
+_BOUNDARY_LABELS = ("TERM", "SHIFT")
 _CLAUSE_MARKS = frozenset(";:.()")
 
 
 @cache
-def _words(language: LanguageData, *names: str) -> frozenset[str]:
-    return frozenset(word for name in names for word in language.words(name))
+def _word_set(language: LanguageData, *list_names: str) -> frozenset[str]:
+    return frozenset(word for name in list_names for word in language.words(name))
 
 
-def knows_scopes(language: LanguageData) -> bool:
-    """Whether a language has the words that the rule for scopes needs."""
+def supports_scope_rule(language: LanguageData) -> bool:
+    """Whether a language has the word lists that the rule for scopes needs.
+
+    language: The notes' language.
+    """
     return bool(language.words("clause_openers"))
 
 
 class _TokenCue(NamedTuple):
+    """A cue whose offsets count tokens."""
+
     start: int
     end: int
     label: str
 
 
-class Sentence:
-    """Labels are by token index: True is negated, and a noun left out has no label."""
+class NounRules:
+    """Both rules, for one sentence.
+
+    Each gives labels by token index, where True is negated. It leaves out a noun that it cannot
+    decide on.
+
+    doc: The sentence. If it has a parse, the rule for scopes follows that too.
+    nouns: The sentence's nouns. Any that is part of a cue is ignored.
+    lexicon: Finds the cues, and gives the language's word lists.
+    """
 
     def __init__(self, doc: Doc, nouns: Sequence[Token], lexicon: Lexicon) -> None:
-        cues, self._language = lexicon.find(doc.text), lexicon.language
-        spans = [doc.char_span(cue.start, cue.end, alignment_mode="expand") for cue in cues]
-        self.doc, self.words = doc, [lower(token.text) for token in doc]
-        self.cues = [
-            _TokenCue(s.start, s.end, c.label) for s, c in zip(spans, cues, strict=True) if s
-        ]
-        self._in_cues = {index for cue in self.cues for index in range(cue.start, cue.end)}
-        self.nouns = [token.i for token in nouns if token.i not in self._in_cues]
+        self._doc = doc
+        self._language = lexicon.language
+        self._words = [lower(token.text) for token in doc]
+        self._cues = []
+        for cue in lexicon.find(doc.text):
+            span = doc.char_span(cue.start, cue.end, alignment_mode="expand")
+            if span:
+                self._cues.append(_TokenCue(span.start, span.end, cue.label))
+        self._cue_tokens = {index for cue in self._cues for index in range(cue.start, cue.end)}
+        #: The token indices of the nouns that can be labelled.
+        self.nouns = [token.i for token in nouns if token.i not in self._cue_tokens]
 
-    def _is(self, word: str, *lists: str) -> bool:
-        return word in _words(self._language, *lists)
+    # Words and cues
 
-    def _any(self, words: Iterable[str], *lists: str) -> bool:
-        return not _words(self._language, *lists).isdisjoint(words)
+    def _is_listed(self, word: str, *list_names: str) -> bool:
+        return word in _word_set(self._language, *list_names)
 
-    def _ends_clause(self, word: str) -> bool:
-        is_opener = self._is(word, "clause_verbs", "subjects", "clause_openers")
-        return is_opener or word in _CLAUSE_MARKS or "\n" in word
+    def _any_listed(self, words: Iterable[str], *list_names: str) -> bool:
+        return not _word_set(self._language, *list_names).isdisjoint(words)
 
-    def paper_labels(self) -> dict[int, bool]:
-        """The furthest noun within three tokens of a cue is negated, unless the cue is."""
-        labels: dict[int, bool] = {}
-        for cue in self.cues:
-            is_double = self._is_double_negative(cue)
-            if cue.label not in ("PREN", "POSN") and not is_double:
-                continue
-            if self._points_back(cue):
-                near = [i for i in self.nouns if cue.start - _REACH <= i < cue.start][:1]
-            else:
-                # The paper's own example counts from "without" in "without evidence of".
-                has_carrier = self._any(self.words[cue.start : cue.end], "carriers")
-                first = cue.start + 1 if has_carrier else cue.end
-                near = [i for i in self.nouns if first <= i < first + _REACH][-1:]
-            for index in near:
-                labels[index] = labels.get(index, True) and not is_double
-        return labels
+    def _cue_has(self, cue: _TokenCue, *list_names: str) -> bool:
+        return self._any_listed(self._words[cue.start : cue.end], *list_names)
 
-    def _points_back(self, cue: _TokenCue) -> bool:
-        is_passive = self._any(self.words[cue.start : cue.end], "excluded")
-        return cue.label == "POSN" or cue.label == "PSEUDO" and is_passive
-
-    def _is_double_negative(self, cue: _TokenCue) -> bool:
-        """As in "not without pain", or in "cannot rule out", which the lexicon knows whole."""
-        if cue.label == "PSEUDO":
-            return self._any(self.words[cue.start : cue.end], "excluding", "excluded")
-        return cue.label in ("PREN", "POSN") and any(
-            other.label == "PREN" and self._only_verbs(other.end, cue.start)
-            for other in self.cues
-            if other.end <= cue.start and self._negates_verb(other)
-        )
+    def _cue_ends_in(self, cue: _TokenCue, list_name: str) -> bool:
+        return self._is_listed(self._words[cue.end - 1], list_name)
 
     def _negates_verb(self, cue: _TokenCue) -> bool:
-        return self._is(self.words[cue.end - 1], "verb_negations")
+        return self._cue_ends_in(cue, "verb_negations")
 
-    def _only_verbs(self, start: int, end: int) -> bool:
-        return all(self._is(word, "links") for word in self.words[start:end])
+    def _ends_clause(self, word: str) -> bool:
+        starts_another = self._is_listed(word, "clause_verbs", "subjects", "clause_openers")
+        return starts_another or word in _CLAUSE_MARKS or "\n" in word
+
+    def _is_double_negative(self, cue: _TokenCue) -> bool:
+        """Whether a cue is cancelled, as "without" is in "not without pain"."""
+        if cue.label == "PSEUDO":
+            # The lexicon knows "cannot rule out" whole, as a pseudo-cue.
+            return self._cue_has(cue, "excluding", "excluded")
+        if cue.label not in _DIRECTED_LABELS:
+            return False
+        for earlier in self._cues:
+            if earlier.label == "PREN" and earlier.end <= cue.start and self._negates_verb(earlier):
+                between = self._words[earlier.end : cue.start]
+                if all(self._is_listed(word, "links") for word in between):
+                    return True
+        return False
+
+    # The paper's rule
+
+    def paper_labels(self) -> dict[int, bool]:
+        """Call the furthest noun within three tokens of a cue negated.
+
+        The noun of a double negative is called not negated.
+        """
+        labels: dict[int, bool] = {}
+        for cue in self._cues:
+            is_double_negative = self._is_double_negative(cue)
+            if cue.label not in _DIRECTED_LABELS and not is_double_negative:
+                continue
+            noun = self._furthest_noun_in_reach(cue)
+            if noun is None:
+                continue
+            if is_double_negative:
+                labels[noun] = False
+            else:
+                labels.setdefault(noun, True)
+        return labels
+
+    def _furthest_noun_in_reach(self, cue: _TokenCue) -> int | None:
+        is_passive_exclusion = cue.label == "PSEUDO" and self._cue_has(cue, "excluded")
+        if cue.label == "POSN" or is_passive_exclusion:
+            reach = range(cue.start - _PAPER_REACH, cue.start)
+            return min((noun for noun in self.nouns if noun in reach), default=None)
+        # The paper's own example counts from "without" in "without evidence of".
+        first = cue.start + 1 if self._cue_has(cue, "carriers") else cue.end
+        reach = range(first, first + _PAPER_REACH)
+        return max((noun for noun in self.nouns if noun in reach), default=None)
+
+    # The rule for scopes
 
     def scope_labels(self) -> dict[int, bool]:
-        """Nouns along a cue's list or parse are negated, and those clear of any scope are not."""
-        if self._any(self.words, "conditions"):
+        """Call the nouns in a cue's list negated, and the nouns outside every scope not negated."""
+        if self._any_listed(self._words, "conditions"):
             return {}
-        doubles = [cue for cue in self.cues if self._is_double_negative(cue)]
-        if doubles:
-            return {index: False for index, negated in self.paper_labels().items() if not negated}
+        if any(self._is_double_negative(cue) for cue in self._cues):
+            # Only the nouns of the double negatives themselves can be told.
+            return {noun: False for noun, negated in self.paper_labels().items() if not negated}
+
         negated: set[int] = set()
-        for cue in self.cues:
-            if cue.label in ("PREN", "POSN"):
-                negated.update(
-                    self._list_after(cue) if cue.label == "PREN" else self._list_before(cue)
-                )
-        if self.doc.has_annotation("DEP"):
-            negated |= {i for index in negated for i in self._conjuncts(index)}
-        labels = dict.fromkeys(filter(self._is_clear_of_scopes, self.nouns), False)
-        labels |= dict.fromkeys(sorted(negated), True)
-        return {i: label for i, label in labels.items() if not self._is(self.words[i], "carriers")}
+        for cue in self._cues:
+            if cue.label == "PREN":
+                negated.update(self._list_after(cue))
+            elif cue.label == "POSN":
+                negated.update(self._list_before(cue))
+        if self._doc.has_annotation("DEP"):
+            for noun in list(negated):
+                negated.update(self._alternatives_in_parse(noun))
+
+        labels = {noun: False for noun in self.nouns if self._is_outside_scopes(noun)}
+        for noun in sorted(negated):
+            labels[noun] = True
+        # "No evidence of X" says nothing of "evidence".
+        return {
+            noun: label
+            for noun, label in labels.items()
+            if not self._is_listed(self._words[noun], "carriers")
+        }
 
     def _list_after(self, cue: _TokenCue) -> list[int]:
+        """The nouns that a cue negates in the list after it, as in "no fever, cough or rash"."""
         first = cue.end
         if self._negates_verb(cue):
-            if not self._any(self.words[first : first + 1], "having"):
+            # "Does not have pain" negates the pain, and "does not like pain" does not.
+            if not self._any_listed(self._words[first : first + 1], "having"):
                 return []
             first += 1
-        items: list[list[int]] = [[]]
-        separators, in_modifier, ended_by = [], False, ""
-        for index in range(first, len(self.words)):
-            word = self.words[index]
-            if index in self._in_cues or self._ends_clause(word) or self._is(word, "causes"):
-                ended_by = word
+
+        nouns_by_item: list[list[int]] = [[]]
+        items_up_to_last_or = 1
+        is_in_modifier = False
+        ending_word = ""
+        for index in range(first, len(self._words)):
+            word = self._words[index]
+            ends_list = self._ends_clause(word) or self._is_listed(word, "causes")
+            if ends_list or index in self._cue_tokens:
+                ending_word = word
                 break
-            if word in (",", "/") or self._is(word, "conjunctions"):
-                separators.append(word)
-                items.append([])
-                in_modifier = False
-            elif self._is(word, "prepositions"):
-                in_modifier = True
-            elif index in self.nouns and not in_modifier:
-                items[-1].append(index)
-        # "No fever, cough persists" is no list. One that has "or", or follows "denies", is.
-        ors = [n for n, word in enumerate(separators, 1) if self._is(word, "alternatives")]
-        closed = max(ors, default=0)
-        is_denial = self._is(self.words[cue.start], "denials")
-        is_denial &= not self._is(ended_by, "clause_verbs")
-        if self._is(self.words[cue.end - 1], "prefixes"):
-            return items[0][:1]
-        return [index for item in (items if is_denial else items[: closed + 1]) for index in item]
+            if word in (",", "/") or self._is_listed(word, "conjunctions"):
+                nouns_by_item.append([])
+                is_in_modifier = False
+                if self._is_listed(word, "alternatives"):
+                    items_up_to_last_or = len(nouns_by_item)
+            elif self._is_listed(word, "prepositions"):
+                is_in_modifier = True
+            elif index in self.nouns and not is_in_modifier:
+                nouns_by_item[-1].append(index)
+
+        if self._cue_ends_in(cue, "prefixes"):
+            first_item = nouns_by_item[0]
+            return first_item[:1]
+        # "No fever, cough persists" is not a list. So the items count only as far as an "or",
+        # unless they follow a cue such as "denies" and no verb comes after them.
+        is_denial = self._is_listed(self._words[cue.start], "denials")
+        if not is_denial or self._is_listed(ending_word, "clause_verbs"):
+            nouns_by_item = nouns_by_item[:items_up_to_last_or]
+        return [noun for nouns in nouns_by_item for noun in nouns]
 
     def _list_before(self, cue: _TokenCue) -> list[int]:
-        found: list[int] = []
-        in_list = False
+        """The nouns that a cue negates in the list before it, as in "fever and rash resolved"."""
+        if self._cue_ends_in(cue, "outcomes"):
+            # "The culture was negative" does not say that there was no culture.
+            return []
+        nouns: list[int] = []
+        has_conjunction = False
         for index in reversed(range(cue.start)):
-            word = self.words[index]
-            if self._is(word, "prepositions", "possessives"):
+            word = self._words[index]
+            if self._is_listed(word, "prepositions", "possessives"):
                 return []
-            in_list |= self._is(word, "conjunctions")
-            is_link = not found and (word == ":" or self._is(word, "clause_verbs", "links"))
-            stops = self._ends_clause(word) or word == "," and not in_list
-            if index in self._in_cues or stops and not is_link:
+            if index in self._cue_tokens:
                 break
-            found += [index] * (index in self.nouns)
-        # "The culture was negative" does not say that there was no culture.
-        return [] if self._is(self.words[cue.end - 1], "outcomes") else found
+            if self._is_listed(word, "conjunctions"):
+                has_conjunction = True
+            starts_list = self._ends_clause(word) or (word == "," and not has_conjunction)
+            # A colon or a verb may stand between the cue and its nearest noun.
+            is_link = word == ":" or self._is_listed(word, "clause_verbs", "links")
+            if starts_list and (nouns or not is_link):
+                break
+            if index in self.nouns:
+                nouns.append(index)
+        return nouns
 
-    def _conjuncts(self, index: int) -> Iterator[int]:
-        for token in self.doc[index].conjuncts:
-            is_joined = self._any(self.words[index : token.i + 8], "alternatives")
-            crosses = self._has_boundary(index, token.i)
-            if token.i > index and token.i in self.nouns and is_joined and not crosses:
-                yield token.i
+    def _alternatives_in_parse(self, noun: int) -> Iterator[int]:
+        """Yield the later nouns that the parse joins to a noun, in a list that has an "or"."""
+        for conjunct in self._doc[noun].conjuncts:
+            if conjunct.i <= noun or conjunct.i not in self.nouns:
+                continue
+            words = self._words[noun : conjunct.i + _TOKENS_TO_OR]
+            if self._any_listed(words, "alternatives") and not self._has_boundary(noun, conjunct.i):
+                yield conjunct.i
 
-    def _is_clear_of_scopes(self, index: int) -> bool:
-        """Whether a clause boundary, or the cue's direction, parts a noun from every cue."""
-        for cue in self.cues:
+    def _is_outside_scopes(self, noun: int) -> bool:
+        """Whether every cue either points away from a noun, or is beyond a clause boundary."""
+        for cue in self._cues:
             if cue.label not in NEGATING_LABELS or cue.label == "SELF":
                 continue
-            is_before = index < cue.start
-            points_away = is_before and cue.label == "PREN" and not self._negates_verb(cue)
-            if points_away and any(noun >= cue.end for noun in self.nouns):
-                continue
-            if not self._has_boundary(*((index, cue.start) if is_before else (cue.end, index))):
+            if noun < cue.start:
+                is_parted = self._points_forward(cue) or self._has_boundary(noun, cue.start)
+            else:
+                is_parted = self._has_boundary(cue.end, noun)
+            if not is_parted:
                 return False
         return True
 
+    def _points_forward(self, cue: _TokenCue) -> bool:
+        """Whether a cue has a noun of its own after it, and so says nothing of earlier nouns."""
+        if cue.label != "PREN" or self._negates_verb(cue):
+            return False
+        return any(noun >= cue.end for noun in self.nouns)
+
     def _has_boundary(self, start: int, end: int) -> bool:
-        if any(c.label in ("TERM", "SHIFT") and start <= c.start < end for c in self.cues):
+        """Whether a new clause starts between two token indices."""
+        if any(cue.label in _BOUNDARY_LABELS and start <= cue.start < end for cue in self._cues):
             return True
-        words = self.words[start:end]
-        new_clause = (
-            (a == "," or self._is(a, "conjunctions")) and self._is(b, "subjects")
-            for a, b in pairwise(words)
-        )
-        return ";" in words or self._any(words, "causes") or any(new_clause)
+        words = self._words[start:end]
+        if ";" in words or self._any_listed(words, "causes"):
+            return True
+        for word, next_word in pairwise(words):
+            is_joining = word == "," or self._is_listed(word, "conjunctions")
+            if is_joining and self._is_listed(next_word, "subjects"):
+                return True
+        return False

@@ -1,4 +1,4 @@
-"""Negation-aware pre-training. Three losses are summed over the pseudo data."""
+"""Negation-aware pre-training, which sums three losses: masked words, cues, and rule labels."""
 
 from collections.abc import Sequence
 
@@ -14,111 +14,132 @@ from ...training.loop import fit
 from ...training.mention_items import item_length, to_items
 from ...types import NEGATED
 from ..settings import PretrainingSettings
-from ..workspace import Run, Summary
-from .fitting import loop_settings, trainable_copy
+from ..work_files import PRETRAINED_FOLDER
+from ..workspace import StepSummary, Workspace
+from .fitting import loop_arguments, trainable_copy
 from .items import class_counts, item_scores, negation_labels, relabelled
-from .masking import IGNORED, corrupt
+from .masking import IGNORED, mask_batch
 from .stage_choice import model_labeller, rule_labeller, score_rows
-from .stage_data import Material
+from .stage_data import StageData
 
-_WARM_UP_STEPS, _WARM_UP_BATCH, _WARM_UP_RATE = 20, 32, 4e-3
+_WARM_UP_STEPS = 20
+_WARM_UP_BATCH_SIZE = 32
+_WARM_UP_RATE = 4e-3
 _HEAD_LEARN_RATE = 5e-4
-# How sure a source must be of the opposite label to strike out the rule's.
-_SURE = 0.9
-# How far a source's F1 on the check set must exceed the rule's before it may overrule it.
+# How far a source's F1 on the check set must exceed the rule's before it may veto the rule.
 _VETO_MARGIN = 0.1
+# How sure the source must then be of the opposite label, to strike out one of the rule's labels.
+_SURE_TO_VETO = 0.9
 
 
-def pretrain_source(run: Run) -> Summary:
-    """The step. It saves the network, and its summary has each update's losses as `history`."""
-    material, settings, counts = Material(run), run.settings.pretraining, {}
-    items = to_items(material.pseudo, run.lexicon, [NEGATED], gate=False)
-    if run.settings.data.source_may_veto and _source_beats_rule(run, material):
-        kept = _without_vetoed(material.start, items) or items
+def pretrain_source(workspace: Workspace) -> StepSummary:
+    """Pre-train a copy of the source on the pseudo data, and save it.
+
+    workspace: A working folder that has pseudo data.
+    RETURNS: The summary, whose `history` has the losses of each update.
+    """
+    data = StageData(workspace)
+    settings = workspace.settings.pretraining
+    counts = {}
+    items = to_items(data.rule_labelled_rows, workspace.lexicon, [NEGATED], gate=False)
+    if workspace.settings.data.source_may_veto and _source_beats_rule(workspace, data):
+        # If the source vetoes every label, its vetoes are ignored.
+        kept = _without_vetoed(data.source, items) or items
         struck_out = class_counts(items).total() - class_counts(kept).total()
         counts["Rule's labels that the source struck out"] = struck_out
         items = kept
-    replayed = material.replayed(settings.replay, draw=0)
+    replayed = data.replayed(settings.replay, draw=0)
     counts["Examples replayed in pre-training"] = len(replayed)
-    network, history = pretrain(
-        material.start,
-        material.keeping_other_attributes(items),
-        material.keeping_other_attributes(replayed),
+
+    network, history = _pretrain(
+        data.source,
+        data.holding_other_attributes(items),
+        data.holding_other_attributes(replayed),
         settings,
-        seed=run.seed,
+        seed=workspace.seed,
     )
-    network.to_disk(run.new_folder("pretrained"))
+    network.to_disk(workspace.new_folder(PRETRAINED_FOLDER))
     return {"counts": counts, "history": history}
 
 
-def _source_beats_rule(run: Run, material: Material) -> bool:
-    """With no check set, a trained model is trusted above a rule."""
-    source = score_rows(model_labeller(run.install(run.source, [NEGATED])), material.check)
-    rule = score_rows(rule_labeller(run.lexicon), material.check)
-    return not material.check or source.f1 > rule.f1 + _VETO_MARGIN
-
-
-class _Heads(torch.nn.Module):
-    """The heads for words and cues. A classifier is saved with neither, so they are new.
-
-    embeddings: the encoder's, with which words are predicted too.
-    counts: how often the notes have each piece, which is the first guess.
-    """
-
-    def __init__(self, width: int, embeddings: torch.Tensor, counts: torch.Tensor) -> None:
-        super().__init__()
-        inner = embeddings.shape[1]
-        self.transform = torch.nn.Sequential(
-            torch.nn.Linear(width, inner), torch.nn.GELU(), torch.nn.LayerNorm(inner)
-        )
-        self.word_bias = torch.nn.Parameter(((counts + 0.1) / counts.sum()).log())
-        self.cue = torch.nn.Linear(width, 2)
-        self._embeddings = embeddings.detach()
-
-    def language_loss(self, states: torch.Tensor, words: torch.Tensor) -> torch.Tensor:
-        chosen = words != IGNORED
-        with mixed_precision(states.device, training=True):
-            logits = functional.linear(self.transform(states[chosen]), self._embeddings)
-        return _mean_loss(logits.float() + self.word_bias, words[chosen])
-
-
-def _mean_loss(logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
-    total = functional.cross_entropy(logits, targets, ignore_index=IGNORED, reduction="sum")
-    return total / (targets != IGNORED).sum().clamp(min=1)
+def _source_beats_rule(workspace: Workspace, data: StageData) -> bool:
+    check = data.written.check
+    if not check:
+        # With nothing to compare them on, a trained model is trusted above a rule.
+        return True
+    classifier = workspace.classifier_with(workspace.source, [NEGATED])
+    source_score = score_rows(model_labeller(classifier), check)
+    rule_score = score_rows(rule_labeller(workspace.lexicon), check)
+    return source_score.f1 > rule_score.f1 + _VETO_MARGIN
 
 
 def _without_vetoed(source: MentionNetwork, items: Sequence[TrainingItem]) -> list[TrainingItem]:
     """Drop the rule's labels that the source is sure are wrong."""
+    labels = []
+    for item, scores in zip(items, item_scores(source, items), strict=True):
+        its_labels = []
+        for label, score in zip(negation_labels(item), scores, strict=True):
+            chance_of_opposite = 1 - score if label else score
+            its_labels.append(None if chance_of_opposite > _SURE_TO_VETO else label)
+        labels.append(its_labels)
+    return relabelled(items, labels)
 
-    def kept(score: float, label: bool) -> bool | None:
-        return None if abs(score - label) > _SURE else label
 
-    pairs = zip(item_scores(source, items), map(negation_labels, items), strict=True)
-    return relabelled(items, (list(map(kept, *pair)) for pair in pairs))
+class _PretrainingHeads(torch.nn.Module):
+    """The heads that predict masked words and cues. A classifier has neither, so they are new.
+
+    width: The size of a hidden state.
+    embeddings: The encoder's word embeddings, which also serve as the word head's last layer.
+    piece_counts: How often the notes have each wordpiece, which is the word head's first guess.
+    """
+
+    def __init__(self, width: int, embeddings: torch.Tensor, piece_counts: torch.Tensor) -> None:
+        super().__init__()
+        _, embedding_width = embeddings.shape
+        self.transform = torch.nn.Sequential(
+            torch.nn.Linear(width, embedding_width),
+            torch.nn.GELU(),
+            torch.nn.LayerNorm(embedding_width),
+        )
+        self.word_bias = torch.nn.Parameter(((piece_counts + 0.1) / piece_counts.sum()).log())
+        self.cue = torch.nn.Linear(width, 2)
+        self._embeddings = embeddings.detach()
+
+    def language_loss(self, states: torch.Tensor, word_targets: torch.Tensor) -> torch.Tensor:
+        is_masked = word_targets != IGNORED
+        with mixed_precision(states.device, training=True):
+            logits = functional.linear(self.transform(states[is_masked]), self._embeddings)
+        return _mean_loss(logits.float() + self.word_bias, word_targets[is_masked])
+
+    def cue_loss(self, states: torch.Tensor, cue_targets: torch.Tensor) -> torch.Tensor:
+        return _mean_loss(self.cue(states), cue_targets)
 
 
-def pretrain(
+def _mean_loss(logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+    """PyTorch's own mean would be NaN for a batch in which every target is ignored."""
+    total = functional.cross_entropy(logits, targets, ignore_index=IGNORED, reduction="sum")
+    return total / (targets != IGNORED).sum().clamp(min=1)
+
+
+def _pretrain(
     source: MentionNetwork,
-    notes: Sequence[TrainingItem],
+    from_notes: Sequence[TrainingItem],
     replayed: Sequence[TrainingItem],
     settings: PretrainingSettings,
     *,
     seed: int,
 ) -> tuple[MentionNetwork, list[dict[str, float]]]:
-    """A pre-trained copy of the source, and each step's losses before weighting.
+    """Give a pre-trained copy of the source, and each update's losses before weighting.
 
-    notes: the pseudo data.
-    replayed: labelled examples, which add to the loss of negation alone.
+    Only the items `from_notes` are masked. The `replayed` examples add to the loss of negation.
     """
     torch.manual_seed(seed)
-    network, rng = trainable_copy(source, settings), np.random.default_rng(seed)
-    maskable = {item.context for item in notes}
-    embeddings = network.encoder.module.backbone.get_input_embeddings().weight
-    contexts = network.to_pieces([item.context for item in notes])
-    ids = np.concatenate([pieces.ids for pieces in contexts])
-    counts = torch.from_numpy(np.bincount(ids, minlength=len(embeddings))).float()
-    heads = _Heads(network.encoder.width, embeddings, counts).to(network.device)
-    _warm_up(network, heads, notes, rng)
+    rng = np.random.default_rng(seed)
+    network = trainable_copy(source, settings)
+    heads = _new_heads(network, from_notes)
+    _warm_up(network, heads, from_notes, rng)
+
+    maskable = {item.context for item in from_notes}
     weights = {
         "language": settings.language_weight,
         "cue": settings.cue_weight,
@@ -126,32 +147,53 @@ def pretrain(
     }
 
     def losses(batch: list[TrainingItem]) -> dict[str, torch.Tensor]:
-        encoded, words, cues = corrupt(network, batch, maskable, rng)
-        logits, states = network.forward(encoded)
+        masked = mask_batch(network, batch, maskable, rng)
+        logits, states = network.forward(masked.encoded)
         parts = {
-            "language": heads.language_loss(states, words),
-            "cue": _mean_loss(heads.cue(states), cues),
+            "language": heads.language_loss(states, masked.word_targets),
+            "cue": heads.cue_loss(states, masked.cue_targets),
             "negation": network.loss(logits, batch),
         }
         return {name: loss * weights[name] for name, loss in parts.items() if weights[name]}
 
-    new_heads = [{"params": list(heads.parameters()), "lr": _HEAD_LEARN_RATE}]
-    loop = loop_settings(settings, seed, "Pre-training")
-    loop["extra_groups"] = new_heads
-    history = fit(network, [*notes, *replayed], losses, length=item_length, **loop)
+    history = fit(
+        network,
+        [*from_notes, *replayed],
+        losses,
+        length=item_length,
+        extra_groups=[{"params": list(heads.parameters()), "lr": _HEAD_LEARN_RATE}],
+        **loop_arguments(settings, seed, "Pre-training"),
+    )
     unweighted = [{name: loss / weights[name] for name, loss in step.items()} for step in history]
     return network, unweighted
 
 
+def _new_heads(network: MentionNetwork, items: Sequence[TrainingItem]) -> _PretrainingHeads:
+    embeddings = network.encoder.module.backbone.get_input_embeddings().weight
+    pieces_by_context = network.to_pieces([item.context for item in items])
+    ids = np.concatenate([pieces.ids for pieces in pieces_by_context])
+    piece_counts = torch.from_numpy(np.bincount(ids, minlength=len(embeddings))).float()
+    return _PretrainingHeads(network.encoder.width, embeddings, piece_counts).to(network.device)
+
+
 def _warm_up(
-    network: MentionNetwork, heads: _Heads, items: Sequence[TrainingItem], rng: np.random.Generator
+    network: MentionNetwork,
+    heads: _PretrainingHeads,
+    items: Sequence[TrainingItem],
+    rng: np.random.Generator,
 ) -> None:
-    """Train the new heads alone first, or their noise would undo what the encoder knows."""
+    """Train the new heads alone first, or their noise would undo the source in a small run.
+
+    The paper does not do this.
+    """
     optimizer = make_optimizer([{"params": list(heads.parameters())}], lr=_WARM_UP_RATE)
     for _ in range(_WARM_UP_STEPS):
-        batch = [items[index] for index in rng.integers(len(items), size=_WARM_UP_BATCH)]
-        encoded, words, cues = corrupt(network, batch, {item.context for item in batch}, rng)
-        states = torch.as_tensor(network.encoder.predict(encoded.inputs), device=network.device)
-        (heads.language_loss(states, words) + _mean_loss(heads.cue(states), cues)).backward()
+        batch = [items[index] for index in rng.integers(len(items), size=_WARM_UP_BATCH_SIZE)]
+        masked = mask_batch(network, batch, {item.context for item in batch}, rng)
+        hidden = network.encoder.predict(masked.encoded.inputs)
+        states = torch.as_tensor(hidden, device=network.device)
+        language_loss = heads.language_loss(states, masked.word_targets)
+        cue_loss = heads.cue_loss(states, masked.cue_targets)
+        (language_loss + cue_loss).backward()
         optimizer.step()
         optimizer.zero_grad()

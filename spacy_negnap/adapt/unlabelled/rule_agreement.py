@@ -1,54 +1,78 @@
-"""With no labels, a changed label is defended only if the rule for scopes gives it too."""
+"""Judge a model with no labels: count its changes, and those that the rule for scopes gives too."""
 
 from functools import cached_property
 
 import numpy as np
 
-from ...text.lines import WRAP
 from ...types import NEGATED, Row
-from ..mentions import Mention, mentions_of, rows_of
+from ..gated_network import GatedNetwork
+from ..mentions import MentionInContext, mentions_of, rows_of
 from ..nouns import NounFinder
-from ..quick_learner import Model
-from ..workspace import Run
-from .noun_rules import Sentence, knows_scopes
+from ..workspace import Workspace
+from .noun_rules import NounRules, supports_scope_rule
 
 
-class Defence:
-    """Compares models with the source on `notes`, which are rows with unlabelled spans."""
+class RuleAgreement:
+    """Compares models with the source on the user's notes.
 
-    def __init__(self, run: Run, notes: list[Row]) -> None:
-        self._run, self._mentions = run, mentions_of(notes, run.lexicon)
-        self._notes = rows_of(self._mentions)
-        self._before = self._labels(run.source, [NEGATED])[:, 0]
+    workspace: The working folder.
+    notes: Rows with unlabelled `spans`.
+    """
 
-    def _labels(self, model: Model, attributes: list[str]) -> np.ndarray:
-        return self._run.holds(self._run.scores(model, self._notes, attributes))
+    def __init__(self, workspace: Workspace, notes: list[Row]) -> None:
+        self._workspace = workspace
+        self._mentions = mentions_of(notes, workspace.lexicon)
+        self._rows = rows_of(self._mentions)
+        self._source_labels = self._negation_labels(workspace.source)
 
-    def of(self, model: Model) -> dict[str, int]:
-        """How many labels a model has `changed`, and how many of the changes are `defended`."""
-        run, after = self._run, self._labels(model, [NEGATED])[:, 0]
-        flips = np.flatnonzero(after != self._before)
-        changed = len(flips)
-        defended = sum(self._rule_label(self._mentions[i]) == bool(after[i]) for i in flips)
-        others = [name for name in run.attributes if name != NEGATED]
-        # No rule defends a change in another attribute. Counting them is slow, so it comes last.
-        if defended and others:
-            changed += int((self._labels(model, others) != self._labels(run.source, others)).sum())
+    def count_changes(self, model: GatedNetwork) -> dict[str, int]:
+        """Count the labels in which a model differs from the source.
+
+        model: One of the stages.
+        RETURNS: How many labels have `changed`, and how many of the changes are `defended`, which
+            means that the rule gives the new label too.
+        """
+        labels = self._negation_labels(model)
+        changed = 0
+        defended = 0
+        for index in np.flatnonzero(labels != self._source_labels):
+            changed += 1
+            if self._rule_label(self._mentions[index]) == bool(labels[index]):
+                defended += 1
+        # No rule defends a change in another attribute, so those count against a model. They are
+        # slow to count, and cannot matter to a model that has no defended change.
+        if defended:
+            changed += self._count_other_changes(model)
         return {"changed": changed, "defended": defended}
 
-    @cached_property
-    def _nouns(self) -> NounFinder:
-        return NounFinder(self._run.lexicon.language, self._run.inputs.tagger)
+    def _negation_labels(self, model: GatedNetwork) -> np.ndarray:
+        return self._workspace.predict(model, self._rows, [NEGATED]).ravel()
 
-    def _rule_label(self, mention: Mention) -> bool | None:
-        """What the rule for scopes says of a mention's last word, if anything."""
-        if not knows_scopes(self._run.lexicon.language):
+    def _count_other_changes(self, model: GatedNetwork) -> int:
+        workspace = self._workspace
+        others = [name for name in workspace.attributes if name != NEGATED]
+        if not others:
+            return 0
+        after = workspace.predict(model, self._rows, others)
+        before = workspace.predict(workspace.source, self._rows, others)
+        return int(np.count_nonzero(after != before))
+
+    @cached_property
+    def _noun_finder(self) -> NounFinder:
+        return NounFinder(self._workspace.lexicon.language, self._workspace.inputs.tagger)
+
+    def _rule_label(self, mention: MentionInContext) -> bool | None:
+        """The label that the rule for scopes gives to a mention's last word, if it gives one."""
+        lexicon = self._workspace.lexicon
+        if not supports_scope_rule(lexicon.language):
             return None
-        ((doc, nouns),) = self._nouns([mention.context.text.replace(WRAP, " ")])
+        doc, nouns = next(self._noun_finder([mention.sentence]))
         start, end = mention.context.mentions[0]
         words = doc.char_span(start, end, alignment_mode="expand")
         if not words:
             return None
+        # The last word counts as a noun, whatever the tagger says.
         last = words[-1].i
-        tokens = [doc[index] for index in sorted({last, *(noun.i for noun in nouns)})]
-        return Sentence(doc, tokens, self._run.lexicon).scope_labels().get(last)
+        noun_indices = sorted({last, *(noun.i for noun in nouns)})
+        rules = NounRules(doc, [doc[index] for index in noun_indices], lexicon)
+        return rules.scope_labels().get(last)

@@ -1,4 +1,4 @@
-"""Train the pre-trained encoder, under the source's head, on the source's labels."""
+"""The step that trains the pre-trained encoder, under the source's head, on the source's labels."""
 
 from collections.abc import Sequence
 
@@ -8,31 +8,38 @@ from ...ml.mention.items import TrainingItem
 from ...ml.mention.network import MentionNetwork
 from ...training.mention_items import fine_tune
 from ..settings import SelfTrainingSettings
-from ..workspace import Run, Summary
-from .fitting import loop_settings, trainable_copy
-from .items import class_counts, item_scores, named_counts, relabelled
-from .stage_data import Material
+from ..work_files import PRETRAINED_FOLDER, SEARCH_FOLDER, SELF_TRAINED_FOLDER
+from ..workspace import StepSummary, Workspace
+from .fitting import loop_arguments, trainable_copy
+from .items import has_both_classes, item_scores, relabelled, titled_class_counts
+from .stage_data import StageData
 from .threshold_search import Thresholds
 
 
-def self_train_source(run: Run) -> Summary:
-    """The step. It saves the network, and its summary has each update's loss as `history`."""
-    material = Material(run)
-    settings, network = run.settings.self_training, run.network("pretrained")
-    thresholds = Thresholds(**run.summary("search")["thresholds"])
-    items = pseudo_label(
-        material.start, network, material.near_cues, thresholds, settings.agreement
-    )
-    counts, notices = named_counts("Source's", items), []
-    if len(class_counts(items)) < 2:
+def self_train_source(workspace: Workspace) -> StepSummary:
+    """Self-train the pre-trained network, and save the result.
+
+    workspace: A working folder that has the pre-trained network and the thresholds.
+    RETURNS: The summary, whose `history` has the loss of each update.
+    """
+    data = StageData(workspace)
+    settings = workspace.settings.self_training
+    network = workspace.load_network(PRETRAINED_FOLDER)
+    thresholds = Thresholds(**workspace.summary(SEARCH_FOLDER)["thresholds"])
+    items = pseudo_label(data.source, network, data.items_with_cues, thresholds, settings.agreement)
+    counts = titled_class_counts("Source's", items)
+    notices = []
+    if not has_both_classes(items):
         items = []
         notices.append("The pseudo labels held one class only, so none of them was trained on.")
-    replayed = material.replayed(settings.replay, draw=1)
+    replayed = data.replayed(settings.replay, draw=1)
     counts["Examples replayed in self-training"] = len(replayed)
+
+    items = data.holding_other_attributes(items + replayed)
     history: list[dict[str, float]] = []
-    if items := material.keeping_other_attributes(items + replayed):
-        network, history = self_train(material.start, network, items, settings, seed=run.seed)
-    network.to_disk(run.new_folder("self-trained"))
+    if items:
+        network, history = self_train(data.source, network, items, settings, seed=workspace.seed)
+    network.to_disk(workspace.new_folder(SELF_TRAINED_FOLDER))
     return {"counts": counts, "notices": notices, "history": history}
 
 
@@ -43,22 +50,29 @@ def pseudo_label(
     thresholds: Thresholds,
     agreement: float | None,
 ) -> list[TrainingItem]:
-    """The items with those of the source's labels that pass the thresholds.
+    """Label the mentions that the source is sure of, and leave out the rest.
 
-    agreement: how sure the pre-trained model must be of the same label. With None it is not
-        asked, and a weak source teaches its own misses back.
+    source: The network that gives the labels.
+    pretrained: The network that must agree with them.
+    items: Unlabelled mentions.
+    thresholds: How sure the source must be.
+    agreement: How sure the pre-trained network must be of the same label. With None it is not
+        asked, and then a weak source teaches its own mistakes back.
     """
-    scores = item_scores(source, items)
+    source_scores = item_scores(source, items)
     if agreement is None:
-        return thresholds.select(items, scores)
-    second = Thresholds(agreement, agreement)
+        return thresholds.select(items, source_scores)
 
-    def agreed(score: float, other: float) -> bool | None:
-        label = thresholds.label(score)
-        return label if label == second.label(other) else None
-
-    pairs = zip(scores, item_scores(pretrained, items), strict=True)
-    return relabelled(items, (list(map(agreed, *pair)) for pair in pairs))
+    agreement_thresholds = Thresholds(agreement, agreement)
+    labels = []
+    for scores, second_scores in zip(source_scores, item_scores(pretrained, items), strict=True):
+        its_labels = []
+        for score, second_score in zip(scores, second_scores, strict=True):
+            label = thresholds.label(score)
+            is_agreed = label == agreement_thresholds.label(second_score)
+            its_labels.append(label if is_agreed else None)
+        labels.append(its_labels)
+    return relabelled(items, labels)
 
 
 def self_train(
@@ -69,7 +83,15 @@ def self_train(
     *,
     seed: int,
 ) -> tuple[MentionNetwork, list[dict[str, float]]]:
-    """A copy of `pretrained` with the source's head, trained on `items`, and each step's loss."""
+    """Train a new network that starts from one network's encoder and another's head.
+
+    source: Gives the head, which stays frozen for the first epochs.
+    pretrained: Gives the encoder.
+    items: The labelled items to train on.
+    settings: The config's `[self_training]`.
+    seed: Decides the batches and the dropout.
+    RETURNS: The new network, and the loss of each update.
+    """
     network = trainable_copy(pretrained, settings)
     head = network.head_parameters()
     with torch.no_grad():
@@ -80,5 +102,6 @@ def self_train(
         for parameter in head:
             parameter.requires_grad_(epoch >= settings.frozen_epochs)
 
-    loop = loop_settings(settings, seed, "Self-training")
-    return network, fine_tune(network, items, before_epoch=freeze_head_at_first, **loop)
+    arguments = loop_arguments(settings, seed, "Self-training")
+    history = fine_tune(network, items, before_epoch=freeze_head_at_first, **arguments)
+    return network, history

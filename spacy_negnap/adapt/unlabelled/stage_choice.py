@@ -1,9 +1,9 @@
-"""Score the stages, and take one only if what it changes can be defended."""
+"""The step that scores the stages, and keeps the source unless there is evidence for another."""
 
 import contextlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,129 +18,195 @@ from ...training.blending import blend
 from ...training.calibration import calibrate
 from ...training.mention_items import placed_contexts
 from ...types import ATTRIBUTES, NEGATED, Row
-from ..answers import split_by_note
-from ..examples import written_rows
-from ..quick_learner import Model
-from ..trainer import as_packaged
-from ..workspace import Run, Summary
-from .rule_agreement import Defence
-from .stage_data import Material
+from ..examples import written_examples
+from ..gated_network import GatedNetwork, as_packaged
+from ..note_groups import split_by_note
+from ..work_files import CHOSEN_FOLDER, PRETRAINED_FOLDER, SELF_TRAINED_FOLDER
+from ..workspace import StepSummary, Workspace, label_table
+from .rule_agreement import RuleAgreement
+from .stage_data import StageData
 
-SOURCE, PRETRAINED, SELF_TRAINED = "source", "pre-trained", "self-trained"
-CHECK, CHECK_OTHERS = "Check set", "Check set, other attributes"
-GOLD_CHOOSING, GOLD_REPORTING = "Your labels, choosing", "Your labels, reporting"
-# A few of the check set's mentions, which any further training moves either way.
-_NOISE = {CHECK: 0.005, CHECK_OTHERS: 0.01}
+# The names of the stages, and of the sets that they are scored on, as the user is shown them.
+SOURCE = "source"
+_PRETRAINED = "pre-trained"
+_SELF_TRAINED = "self-trained"
+CHECK = "Check set"
+_CHECK_OTHERS = "Check set, other attributes"
+GOLD_CHOOSING = "Your labels, choosing"
+_GOLD_REPORTING = "Your labels, reporting"
+
+# Any further training moves a few of the check set's mentions, so this much loss of F1 is no harm.
+_NOISE = {CHECK: 0.005, _CHECK_OTHERS: 0.01}
+# A gain of F1 on the check set counts from this size.
 _CLEAR_GAIN = 0.02
-# Under this F1 on the check set, any stage may make a clear gain there.
-_WEAK_SOURCE = 0.9
-_DEFENDED_SHARE, _FEWEST_CHANGES = 0.8, 5
+# A source with a lower F1 on the check set is weak, and any stage may make a clear gain on it.
+_WEAK_SOURCE_F1 = 0.9
+# The rule supports a stage that makes this many changes, if the rule agrees with this share.
+_FEWEST_CHANGES = 5
+_DEFENDED_SHARE = 0.8
 
-Labeller = Callable[[Sequence[Row]], list[list[bool]]]
+#: A stage's results, as JSON: its `scores` by set, and what `RuleAgreement.count_changes` gave.
 Stage = dict[str, Any]
-"""Its `scores` by set, and how many labels in the notes it `changed` and are `defended`."""
+#: Says of each span of each row whether it is negated.
+NegationLabeller = Callable[[Sequence[Row]], list[list[bool]]]
 
 
-def choose_stage(run: Run) -> Summary:
-    """The step. Its summary has the `stages` and the name of the `chosen`, which it saves."""
-    material = Material(run)
-    defence = Defence(run, material.targets)
-    networks = dict(_stages(run, material))
+class _Merit(NamedTuple):
+    """Stages are compared by these fields in order, so a later field only breaks a tie."""
+
+    gain_on_gold: float
+    is_harmless: bool
+    clear_gain_on_check: float
+    net_defended_changes: int
+    is_source: bool
+
+
+def choose_stage(workspace: Workspace) -> StepSummary:
+    """Score the stages, and save the best one's network unless it is the source.
+
+    workspace: A working folder that has the pre-trained and the self-trained network.
+    RETURNS: The summary, with the `stages` by name and the name of the one that was `chosen`.
+    """
+    data = StageData(workspace)
+    agreement = RuleAgreement(workspace, data.unlabelled_rows)
+    networks = _networks_by_stage(workspace, data)
     stages: dict[str, Stage] = {}
     for name, network in networks.items():
-        model = run.source._replace(network=network)
-        stage = stages[name] = {"scores": {}, **defence.of(model)}
-        # Scoring takes time, so a stage that nothing speaks for goes without.
-        is_needed = name in (SOURCE, SELF_TRAINED) or run.gold or _is_weak(stages[SOURCE])
-        if is_needed or _is_defended(stage):
-            stage["scores"] = score_sets(run, model)
+        model = GatedNetwork(network, workspace.source.gate)
+        stage: Stage = {"scores": {}, **agreement.count_changes(model)}
+        stages[name] = stage
+        # Scoring takes time, so a stage that cannot be chosen goes without, unless the report
+        # always shows it.
+        is_always_shown = name in (SOURCE, _SELF_TRAINED)
+        could_win = bool(workspace.gold) or _is_weak(stages[SOURCE]) or _rule_supports(stage)
+        if is_always_shown or could_win:
+            stage["scores"] = score_sets(workspace, model)
+
     chosen = best_stage(stages)
-    folder = run.new_folder("chosen")
+    folder = workspace.new_folder(CHOSEN_FOLDER)
     if chosen != SOURCE:
+        classifier = workspace.classifier_with(GatedNetwork(networks[chosen]), [NEGATED])
         with contextlib.suppress(NegnapError):  # A language may have no check set.
-            calibrate(run.install(Model(networks[chosen]), [NEGATED]), material.check)
+            calibrate(classifier, data.written.check)
         networks[chosen].to_disk(folder)
     return {"chosen": chosen, "stages": stages}
 
 
-def chosen_model(run: Run) -> Model:
-    """The chosen stage, or the source if these steps were passed over."""
-    is_source = run.summary("chosen").get("chosen", SOURCE) == SOURCE
-    return run.source if is_source else run.source._replace(network=run.network("chosen"))
+def chosen_model(workspace: Workspace) -> GatedNetwork:
+    """Load the stage that was chosen. If the step was skipped, that is the source.
+
+    workspace: The working folder.
+    """
+    if workspace.summary(CHOSEN_FOLDER).get("chosen", SOURCE) == SOURCE:
+        return workspace.source
+    return GatedNetwork(workspace.load_network(CHOSEN_FOLDER), workspace.source.gate)
 
 
-def _stages(run: Run, material: Material) -> Iterator[tuple[str, MentionNetwork]]:
-    yield SOURCE, run.source.network
-    yield PRETRAINED, as_packaged(run.network("pretrained"))
-    final = run.network("self-trained")
-    yield SELF_TRAINED, as_packaged(final)
-    for share in run.settings.self_training.blends:
-        yield f"{share:.0%} self-trained", as_packaged(blend(material.start, final, share))
+def _networks_by_stage(workspace: Workspace, data: StageData) -> dict[str, MentionNetwork]:
+    pretrained = workspace.load_network(PRETRAINED_FOLDER)
+    self_trained = workspace.load_network(SELF_TRAINED_FOLDER)
+    networks = {
+        SOURCE: workspace.source.network,
+        _PRETRAINED: as_packaged(pretrained),
+        _SELF_TRAINED: as_packaged(self_trained),
+    }
+    for share in workspace.settings.self_training.blends:
+        networks[f"{share:.0%} self-trained"] = as_packaged(blend(data.source, self_trained, share))
+    return networks
 
 
-def _gold_halves(run: Run) -> dict[str, list[Row]]:
-    halves = split_by_note(run.gold, 2, run.seed)
-    return dict(zip((GOLD_CHOOSING, GOLD_REPORTING), halves, strict=False))
+# Choosing
 
 
-def score_sets(run: Run, model: Model) -> dict[str, dict[str, float]]:
-    """A model's scores on the check set, and on each half of the gold file."""
-    check = written_rows(run.lexicon.language.code)[1]
-    others = [a for a in model.network.attributes if a in ATTRIBUTES and a != NEGATED]
-    with_others = [row for row in check if any(a in row["spans"][0] for a in others)]
-    sets = {CHECK: (check, [NEGATED]), CHECK_OTHERS: (with_others, others)}
-    sets |= {name: (rows, run.attributes) for name, rows in _gold_halves(run).items()}
-    scores = {}
-    for name, (rows, attributes) in sets.items():
-        if rows:
-            labels, said = run.labels_and_predictions(model, rows, attributes)
-            known = ~np.isnan(labels)
-            scores[name] = score_labels(labels[known] > 0, said[known]).to_dict()
-    return scores
+def best_stage(stages: dict[str, Stage]) -> str:
+    """Name the best stage. The gold file decides if it can, then the check set, and then the rule.
+
+    stages: The stages by name, with the source among them. The source wins a tie.
+    """
+    return max(stages, key=lambda name: _merit(name, stages[name], stages[SOURCE]))
+
+
+def _merit(name: str, stage: Stage, source: Stage) -> _Merit:
+    check_gain = _gain(stage, source, CHECK)
+    undefended = stage["changed"] - stage["defended"]
+    return _Merit(
+        gain_on_gold=_gain(stage, source, GOLD_CHOOSING),
+        is_harmless=all(_gain(stage, source, check) >= -noise for check, noise in _NOISE.items()),
+        clear_gain_on_check=check_gain if check_gain >= _CLEAR_GAIN else 0.0,
+        net_defended_changes=stage["defended"] - undefended if _rule_supports(stage) else 0,
+        is_source=name == SOURCE,
+    )
+
+
+def _gain(stage: Stage, source: Stage, set_name: str) -> float:
+    """How much better a stage scores than the source on a set, or 0 if it has no score there."""
+    if set_name not in stage["scores"]:
+        return 0.0
+    before = source["scores"][set_name]
+    after = stage["scores"][set_name]
+    # On a set with no true label, F1 is 0 for every model, and would hide false alarms.
+    has_true_labels = after["tp"] + after["fn"] > 0
+    measure = "f1" if has_true_labels else "accuracy"
+    return after[measure] - before[measure]
 
 
 def _is_weak(source: Stage) -> bool:
-    return CHECK in source["scores"] and source["scores"][CHECK]["f1"] < _WEAK_SOURCE
+    return CHECK in source["scores"] and source["scores"][CHECK]["f1"] < _WEAK_SOURCE_F1
 
 
-def _is_defended(stage: Stage) -> bool:
+def _rule_supports(stage: Stage) -> bool:
     changed = stage["changed"]
     return changed >= _FEWEST_CHANGES and stage["defended"] >= _DEFENDED_SHARE * changed
 
 
-def best_stage(stages: dict[str, Stage]) -> str:
-    """The user's labels decide if they can. Else the check set does, and then the rule."""
-
-    def gain(stage: Stage, name: str) -> float:
-        before, after = stages[SOURCE]["scores"].get(name), stage["scores"].get(name)
-        if not after:
-            return 0.0
-        # With no true label F1 is 0 for every model, and would hide false alarms.
-        measure = "f1" if after["tp"] + after["fn"] else "accuracy"
-        return after[measure] - before[measure]
-
-    def merit(name: str) -> tuple[float, ...]:
-        stage = stages[name]
-        is_harmless = all(gain(stage, check) >= -noise for check, noise in _NOISE.items())
-        clear_gain = gain(stage, CHECK) if gain(stage, CHECK) >= _CLEAR_GAIN else 0.0
-        net_changes = 2 * stage["defended"] - stage["changed"] if _is_defended(stage) else 0
-        return gain(stage, GOLD_CHOOSING), is_harmless, clear_gain, net_changes, name == SOURCE
-
-    return max(stages, key=merit)
+# Scoring
 
 
-def model_labeller(classifier: MentionClassifier) -> Labeller:
-    """Says of each span of each row whether the classifier calls it negated."""
+def score_sets(workspace: Workspace, model: GatedNetwork) -> dict[str, dict[str, float]]:
+    """Score a model on the check set, and on each half of the gold file.
+
+    workspace: The working folder, which has any gold file.
+    model: The model to score.
+    RETURNS: The fields of a `MentionScore` for each set that has rows, by the set's name.
+    """
+    check = written_examples(workspace.lexicon.language.code).check
+    others = [name for name in model.network.attributes if name in ATTRIBUTES and name != NEGATED]
+    check_with_others = [row for row in check if any(name in row["spans"][0] for name in others)]
+    sets = [(CHECK, check, [NEGATED]), (_CHECK_OTHERS, check_with_others, others)]
+    gold_halves = split_by_note(workspace.gold, 2, workspace.seed)
+    for name, half in zip((GOLD_CHOOSING, _GOLD_REPORTING), gold_halves, strict=False):
+        sets.append((name, half, workspace.attributes))
+
+    scores = {}
+    for name, rows, attributes in sets:
+        if rows:
+            labels = label_table(rows, attributes)
+            predicted = workspace.predict(model, rows, attributes)
+            is_labelled = ~np.isnan(labels)
+            scores[name] = score_labels(labels[is_labelled] > 0, predicted[is_labelled]).to_dict()
+    return scores
+
+
+def model_labeller(classifier: MentionClassifier) -> NegationLabeller:
+    """Make a labeller that runs a classifier.
+
+    classifier: A `negation_classifier` or `assertion_classifier` component.
+    """
 
     def label(rows: Sequence[Row]) -> list[list[bool]]:
-        results = classifier.decide([(row["text"], ranges_of(row)) for row in rows])
-        return [[result.decisions[NEGATED].holds for result in found] for found in results]
+        labels = []
+        for assertions in classifier.decide([(row["text"], ranges_of(row)) for row in rows]):
+            labels.append([assertion.decisions[NEGATED].holds for assertion in assertions])
+        return labels
 
     return label
 
 
-def rule_labeller(lexicon: Lexicon) -> Labeller:
-    """The same, by the lexicon's rule alone."""
+def rule_labeller(lexicon: Lexicon) -> NegationLabeller:
+    """Make a labeller that uses no model, only the positions of a lexicon's cues.
+
+    lexicon: The cues and headings of the rows' language.
+    """
 
     def label_row(row: Row) -> list[bool]:
         labels = [False] * len(row["spans"])
@@ -149,10 +215,17 @@ def rule_labeller(lexicon: Lexicon) -> Labeller:
                 labels[index] = rule_cue(placed.context, position) is not None
         return labels
 
-    return lambda rows: [label_row(row) for row in rows]
+    def label(rows: Sequence[Row]) -> list[list[bool]]:
+        return [label_row(row) for row in rows]
+
+    return label
 
 
-def score_rows(label: Labeller, rows: Sequence[Row]) -> MentionScore:
-    """A labeller's score against the rows' own labels of negation."""
+def score_rows(label: NegationLabeller, rows: Sequence[Row]) -> MentionScore:
+    """Score a labeller against some rows' own labels of negation.
+
+    label: What `model_labeller` or `rule_labeller` gave.
+    rows: Rows whose spans all have `negated`.
+    """
     gold = [span[NEGATED] for row in rows for span in row["spans"]]
-    return score_labels(gold, list(chain(*label(rows))))
+    return score_labels(gold, chain.from_iterable(label(rows)))

@@ -2,7 +2,6 @@
 
 import multiprocessing
 import shutil
-import statistics
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -10,77 +9,108 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
 import srsly
 from thinc.api import Config
-from wasabi import MarkdownRenderer
 
 from ...adapt.answers import read_labelled
+from ...adapt.gated_network import GatedNetwork
 from ...adapt.inputs import Inputs, checksum, record_inputs
-from ...adapt.quick_learner import Model
+from ...adapt.settings import AdaptSettings
 from ...adapt.unlabelled.pretraining import pretrain_source
 from ...adapt.unlabelled.pseudo_data import make_pseudo_data
 from ...adapt.unlabelled.self_training import self_train_source
-from ...adapt.unlabelled.stage_choice import Labeller, model_labeller, rule_labeller, score_rows
+from ...adapt.unlabelled.stage_choice import (
+    NegationLabeller,
+    model_labeller,
+    rule_labeller,
+    score_rows,
+)
 from ...adapt.unlabelled.threshold_search import find_thresholds
-from ...adapt.workspace import Run
+from ...adapt.work_files import PRETRAINED_FOLDER, SEARCH_FOLDER, SELF_TRAINED_FOLDER
+from ...adapt.workspace import Workspace
 from ...datasets.corpora import read_negex, read_notes
 from ...formats.jsonl import save_jsonl
-from ...formats.rows import ranges_of
 from ...formats.whole_files import write_whole
 from ...lexicon.terms import TermMatcher
 from ...ml.devices import use_gpu
+from ...ml.mention.network import MentionNetwork
 from ...pipeline.loader import load_classifier
 from ...project import project_template
 from ...types import NEGATED, Row
+from .adaptation_tables import SOURCE_ROW, ScoresBySet, stage_table, threshold_table
+
+_DEV_SET = "NegEx dev"
+
+
+class _ComparedStage(NamedTuple):
+    """A row of the tables. Self-training goes on from the last pre-training before it.
+
+    title: The row's title.
+    section: "pretraining" or "self_training": the stage, and its section of the config.
+    changes: The settings of that section in which this row differs from the method's config.
+    """
+
+    title: str
+    section: str
+    changes: dict[str, float] = {}
+
+
+class _ComparedMethod(NamedTuple):
+    config_name: str
+    overrides: dict[str, Any]
+    stages: list[_ComparedStage]
+
 
 # The paper's method at a size that two cores can repeat, with thresholds fitted to the source.
-_SMALL = {
-    **{
-        f"{stage}.{name}": value
-        for stage in ("pretraining", "search", "self_training")
-        for name, value in {"batch_size": 16, "learn_rate": 5e-5, "epochs": 1}.items()
-    },
+_SMALLER_PAPER_SETTINGS = {
     # A marker model needs thousands of steps before it heeds its markers at all.
     "data.architecture": "source",
+    "pretraining.epochs": 1,
+    "pretraining.batch_size": 16,
+    "pretraining.learn_rate": 5e-5,
+    "search.epochs": 1,
+    "search.batch_size": 16,
+    "search.learn_rate": 5e-5,
     "search.sentences": 150,
     "search.affirmed_threshold": None,
     "search.negated_thresholds": None,
     "self_training.epochs": 2,
     "self_training.frozen_epochs": 1,
+    "self_training.batch_size": 16,
+    "self_training.learn_rate": 5e-5,
 }
-_CONFIGS = {"paper": ("adapt-paper.cfg", _SMALL), "default": ("adapt.cfg", {})}
-# Each row's stage, and what it changes. A stage goes on from the last one before it.
-_ROWS: dict[str, dict[str, tuple[str, dict[str, Any]]]] = {
-    "paper": {
-        "MLM": ("pretraining", {"cue_weight": 0, "negation_weight": 0}),
-        "MLM, then the source's labels": ("self_training", {}),
-        "NAP": ("pretraining", {}),
-        "NAP, then the source's labels": ("self_training", {}),
-        "NAP, then labels that both give": ("self_training", {"agreement": 0.9}),
-    },
-    "default": {
-        "Default pre-training": ("pretraining", {}),
-        "Default, then self-training": ("self_training", {}),
-    },
+# MLM is masked language modelling alone, and NAP is the paper's negation-aware pre-training.
+_PAPER_STAGES = [
+    _ComparedStage("MLM", "pretraining", {"cue_weight": 0, "negation_weight": 0}),
+    _ComparedStage("MLM, then the source's labels", "self_training"),
+    _ComparedStage("NAP", "pretraining"),
+    _ComparedStage("NAP, then the source's labels", "self_training"),
+    _ComparedStage("NAP, then labels that both give", "self_training", {"agreement": 0.9}),
+]
+_DEFAULT_STAGES = [
+    _ComparedStage("Default pre-training", "pretraining"),
+    _ComparedStage("Default, then self-training", "self_training"),
+]
+_METHODS = {
+    "paper": _ComparedMethod("adapt-paper.cfg", _SMALLER_PAPER_SETTINGS, _PAPER_STAGES),
+    "default": _ComparedMethod("adapt.cfg", {}, _DEFAULT_STAGES),
 }
-_STEPS = {
-    "pretraining": (pretrain_source, "pretrained"),
-    "self_training": (self_train_source, "self-trained"),
-}
-_DEV, _CASES = "NegEx dev", "Hard cases"
-_THRESHOLDS = (0.5, 0.9, 0.975, 0.985, 0.999)
-
-Result = dict[str, dict[str, float]]
 
 
 @dataclass
-class Comparison:
-    """The options of `negnap adapt compare`, whose help explains each.
+class MethodComparison:
+    """Adapts one source by each method, to MTSamples and to the sentences of NegEx dev.
 
-    Each finished run is kept in `work`, so a stopped comparison goes on where it was.
+    source: The model to adapt.
+    data: The folder of public corpora.
+    configs: The folder that has each method's config.
+    cases: A file of more labelled mentions to score. It may be empty.
+    tagger: A spaCy pipeline that finds nouns. It may be empty.
+    sentences: How many sentences with a cue each run samples.
+    work: The folder in which each finished run is kept, so that a stopped comparison goes on.
+    gpu_id: The GPU that the workers train on. -1 is the CPU.
     """
 
     source: str
@@ -93,104 +123,122 @@ class Comparison:
     gpu_id: int
 
     @cached_property
-    def sets(self) -> dict[str, list[Row]]:
-        sets = {f"NegEx {split}": list(read_negex(self.data, split)) for split in ("dev", "test")}
-        return sets | ({_CASES: read_labelled(self.cases)} if self.cases else {})
+    def _labelled_sets(self) -> dict[str, list[Row]]:
+        sets = {
+            _DEV_SET: list(read_negex(self.data, "dev")),
+            "NegEx test": list(read_negex(self.data, "test")),
+        }
+        if self.cases:
+            sets["Hard cases"] = read_labelled(self.cases)
+        return sets
+
+    @property
+    def _notes_file(self) -> Path:
+        return self.work / "notes.jsonl"
 
     def run(self, methods: Sequence[str], seeds: int, workers: int) -> str:
-        """Run each method with this many seeds, `workers` at once. Gives Markdown tables."""
-        save_jsonl(self.work / "notes.jsonl", self._notes())
-        context = multiprocessing.get_context("spawn")
-        with ProcessPoolExecutor(workers, context, use_gpu, (self.gpu_id,)) as pool:
-            each = pool.map if workers > 1 else map
-            runs = list(each(self._result, product(methods, range(seeds))))
-        source = load_classifier(self.source)
-        results = defaultdict(list)
-        results["Lexicon's rule"] = [self._score(rule_labeller(source.lexicon))]
-        results["Source"] = [self._score(model_labeller(source))]
-        for run in runs:
-            for row, result in run["results"].items():
-                results[row].append(result)
-        tables = [_stage_table(results, name) for name in self.sets]
-        return "\n".join([*tables, self._label_table(source, runs[0]["thresholds"])])
+        """Run the comparison.
 
-    def _notes(self) -> Iterator[Row]:
+        methods: The methods to run: "paper", "default" or both.
+        seeds: How many times to run each method.
+        workers: How many runs to do at once, each in its own process.
+        RETURNS: Markdown tables.
+        """
+        save_jsonl(self._notes_file, self._unlabelled_notes())
+        runs = self._run_all(list(product(methods, range(seeds))), workers)
+
+        source = load_classifier(self.source)
+        results: dict[str, list[ScoresBySet]] = defaultdict(list)
+        results["Lexicon's rule"].append(self._score(rule_labeller(source.lexicon)))
+        results[SOURCE_ROW].append(self._score(model_labeller(source)))
+        for run in runs:
+            for title, scores in run["results"].items():
+                results[title].append(scores)
+
+        tables = [stage_table(results, set_name) for set_name in self._labelled_sets]
+        dev_rows = self._labelled_sets[_DEV_SET]
+        tables.append(threshold_table(source, dev_rows, _DEV_SET, runs[0]["thresholds"]))
+        return "\n".join(tables)
+
+    def _unlabelled_notes(self) -> Iterator[Row]:
         terms = TermMatcher.from_file(project_template() / "assets" / "terms.txt")
         for note in read_notes(self.data, "mtsamples"):
             yield {**note, "spans": terms(note["text"])}
-        for row in self.sets[_DEV]:
+        for row in self._labelled_sets[_DEV_SET]:
             spans = [{"start": span["start"], "end": span["end"]} for span in row["spans"]]
             yield {"id": row["id"], "text": row["text"], "spans": spans}
 
-    def _result(self, job: tuple[str, int]) -> Any:
-        """No stage is chosen, so that nothing hides a method's harm."""
-        method, seed = job
-        name, overrides = _CONFIGS[method]
-        path = self.work / f"{method}-{seed}.json"
-        overrides = overrides | {"data.sentences": self.sentences}
-        config = Config().from_disk(self.configs / name, overrides=overrides)
-        key = [self.source, checksum(self.source), self.cases, self.tagger, config.to_str()]
-        saved: Any = srsly.read_json(path) if path.is_file() else {}
-        if saved.get("key") != key:
-            config.to_disk(settings := path.with_suffix(".cfg"))
-            notes, folder = str(self.work / "notes.jsonl"), path.with_suffix("")
-            inputs = Inputs(notes, self.source, str(settings), seed, tagger=self.tagger)
-            record_inputs(inputs, folder)
-            saved = {"key": key, **self._stages(Run(folder), method)}
-            write_whole(path, srsly.json_dumps(saved))
-            shutil.rmtree(folder)
-        return saved
+    def _run_all(self, jobs: list[tuple[str, int]], workers: int) -> list[Row]:
+        if workers == 1:
+            return [self._run_once(method, seed) for method, seed in jobs]
+        with ProcessPoolExecutor(
+            workers,
+            mp_context=multiprocessing.get_context("spawn"),
+            initializer=use_gpu,
+            initargs=(self.gpu_id,),
+        ) as pool:
+            futures = [pool.submit(self._run_once, method, seed) for method, seed in jobs]
+            try:
+                return [future.result() for future in futures]
+            finally:
+                # After a failure or Ctrl-C, the runs that are still waiting are not started.
+                pool.shutdown(cancel_futures=True)
 
-    def _stages(self, run: Run, method: str) -> dict[str, Any]:
-        make_pseudo_data(run)
-        search = find_thresholds(run)
-        run.save_summary("search", search)
-        settings, results = run.settings, {}
-        for row, (section, changes) in _ROWS[method].items():
-            changed = getattr(settings, section).model_copy(update=changes)
-            run.settings = settings.model_copy(update={section: changed})
-            step, folder = _STEPS[section]
-            step(run)
-            classifier = run.install(Model(run.network(folder)), [NEGATED])
-            results[row] = self._score(model_labeller(classifier))
+    def _run_once(self, method_name: str, seed: int) -> Row:
+        """Give a run's `thresholds` and its `results` by stage, from disk if they are there."""
+        method = _METHODS[method_name]
+        overrides = method.overrides | {"data.sentences": self.sentences}
+        config = Config().from_disk(self.configs / method.config_name, overrides=overrides)
+        key = [self.source, checksum(self.source), self.cases, self.tagger, config.to_str()]
+        folder = self.work / f"{method_name}-{seed}"
+        result_file = folder.with_suffix(".json")
+        saved: Any = srsly.read_json(result_file) if result_file.is_file() else {}
+        if saved.get("key") == key:
+            return saved
+
+        config_file = folder.with_suffix(".cfg")
+        config.to_disk(config_file)
+        inputs = Inputs(
+            notes=str(self._notes_file),
+            source=self.source,
+            config=str(config_file),
+            seed=seed,
+            tagger=self.tagger,
+        )
+        record_inputs(inputs, folder)
+        result = {"key": key, **self._score_stages(Workspace(folder), method.stages)}
+        write_whole(result_file, srsly.json_dumps(result))
+        shutil.rmtree(folder)
+        return result
+
+    def _score_stages(self, workspace: Workspace, stages: list[_ComparedStage]) -> Row:
+        """Every stage is scored and none is chosen, so that nothing hides a method's harm."""
+        make_pseudo_data(workspace)
+        search = find_thresholds(workspace)
+        workspace.save_summary(SEARCH_FOLDER, search)
+        settings = workspace.settings
+        results = {}
+        for stage in stages:
+            network = _train_stage(workspace, stage, settings)
+            classifier = workspace.classifier_with(GatedNetwork(network), [NEGATED])
+            results[stage.title] = self._score(model_labeller(classifier))
         return {"thresholds": search["thresholds"], "results": results}
 
-    def _score(self, label: Labeller) -> Result:
-        return {name: score_rows(label, rows).to_dict() for name, rows in self.sets.items()}
-
-    def _label_table(self, source: Any, chosen: dict[str, Any]) -> str:
-        """How many of the source's labels pass each threshold, among the mentions near a cue."""
-        rows = self.sets[_DEV]
-        found = source.decide((row["text"], ranges_of(row)) for row in rows)
-        scores = np.array([one.decisions[NEGATED].score for note in found for one in note])
-        gold = np.array([span[NEGATED] for row in rows for span in row["spans"]])[scores > 0]
-        scores = scores[scores > 0]
-
-        def cell(right: np.ndarray) -> str:
-            return f"{right.sum()} of {len(right)}"
-
-        thresholds = {f"{value}": (value, value) for value in _THRESHOLDS}
-        pair = chosen["negated"], chosen["affirmed"]
-        thresholds["Searched: {:.4f} and {:.4f}".format(*pair)] = pair
-        cells = [
-            [name, cell(gold[scores >= negated]), cell(~gold[1 - scores >= affirmed])]
-            for name, (negated, affirmed) in thresholds.items()
-        ]
-        return _table([f"{_DEV}, threshold", "Negated, right", "Not negated, right"], cells)
+    def _score(self, labeller: NegationLabeller) -> ScoresBySet:
+        return {
+            name: score_rows(labeller, rows).to_dict() for name, rows in self._labelled_sets.items()
+        }
 
 
-def _table(header: list[str], rows: list[list[str]]) -> str:
-    return MarkdownRenderer().table(rows, header) + "\n"
-
-
-def _stage_table(results: dict[str, list[Result]], name: str) -> str:
-    rows, source_error = [], 1 - results["Source"][0][name]["f1"]
-    for row, runs in results.items():
-        cells = [row]
-        for measure in ("precision", "recall", "f1"):
-            values = [run[name][measure] for run in runs]
-            deviation = f" ± {statistics.stdev(values):.3f}" if len(values) > 1 else ""
-            cells.append(f"{statistics.mean(values):.3f}{deviation}")
-        removed = 1 - (1 - statistics.mean(values)) / source_error if source_error else 0
-        rows.append([*cells, f"{removed:.0%}"])
-    return _table([name, "Precision", "Recall", "F1", "Error removed"], rows)
+def _train_stage(
+    workspace: Workspace, stage: _ComparedStage, settings: AdaptSettings
+) -> MentionNetwork:
+    """Run a stage's step, with the stage's changes to the method's `settings`."""
+    workspace.settings = settings.model_copy()
+    if stage.section == "pretraining":
+        workspace.settings.pretraining = settings.pretraining.model_copy(update=stage.changes)
+        pretrain_source(workspace)
+        return workspace.load_network(PRETRAINED_FOLDER)
+    workspace.settings.self_training = settings.self_training.model_copy(update=stage.changes)
+    self_train_source(workspace)
+    return workspace.load_network(SELF_TRAINED_FOLDER)

@@ -30,7 +30,7 @@ class Teacher:
             threading.Thread(target=self.server.serve_forever, args=[0.01], daemon=True).start()
             stack.callback(self.server.shutdown)
             self.stop = stack.pop_all().close
-        self.port = self.server.server_address[1]
+        _, self.port = self.server.server_address
 
     def request(self, method, path, body=None, **headers):
         connection = HTTPConnection("127.0.0.1", self.port)
@@ -50,23 +50,23 @@ class Teacher:
     def proposals(self, path, **fields):
         """The labels that a list shows, by key and in its order."""
         listing = self.call(path, **fields)
-        shown = {
-            f"{note['key']}:{span['start']}-{span['end']}": span["model"]
-            for note in listing["notes"]
-            for span in note["spans"]
-        }
-        return {
-            key: {name: said[0] for name, said in shown[key].items()} for key in listing["keys"]
-        }
+        shown = {}
+        for note in listing["notes"]:
+            for span in note["spans"]:
+                key = f"{note['key']}:{span['start']}-{span['end']}"
+                shown[key] = {name: label for name, [label] in span["model"].items()}
+        return {key: shown[key] for key in listing["keys"]}
 
     @property
     def on_disk(self):
         """The labels in the answers' file, by note."""
-        return {
-            row["text"]: {name: value for name, value in span.items() if isinstance(value, bool)}
-            for row in read_answers(self.args.work)
-            for span in row["spans"]
-        }
+        labels = {}
+        for row in read_answers(self.args.work):
+            (span,) = row["spans"]
+            labels[row["text"]] = {
+                name: value for name, value in span.items() if isinstance(value, bool)
+            }
+        return labels
 
 
 @pytest.fixture
@@ -74,7 +74,8 @@ def teach(tmp_path, monkeypatch):
     """Starts the command with any more options."""
     monkeypatch.chdir(tmp_path)
     texts = [frame % finding for frame in FRAMES for finding in FINDINGS]
-    srsly.write_jsonl("notes.jsonl", ({"id": str(n), "text": t} for n, t in enumerate(texts)))
+    notes = [{"id": str(number), "text": text} for number, text in enumerate(texts)]
+    srsly.write_jsonl("notes.jsonl", notes)
     (tmp_path / "terms.txt").write_text("\n".join(FINDINGS))
     with ExitStack() as stack:
 

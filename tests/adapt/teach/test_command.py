@@ -8,8 +8,8 @@ from pathlib import Path
 import srsly
 
 from spacy_negnap.adapt.answers import add_answers, read_answers
-from spacy_negnap.adapt.note_sample import Notes
-from spacy_negnap.adapt.teach.history import History
+from spacy_negnap.adapt.note_sample import NoteSample
+from spacy_negnap.adapt.teach.history import QuestionHistory
 from spacy_negnap.cli import main
 
 
@@ -18,7 +18,8 @@ def test_only_its_own_page_with_the_token_is_served(teach, capfd):
     page = f"/?token={teacher.server.token}"
     assert teacher.server.socket.getsockname()[0] == "127.0.0.1"
     status, html = teacher.request("GET", page)
-    assert status == 200 and "Quaxle" not in html
+    assert status == 200
+    assert "Quaxle" not in html
     assert teacher.request("GET", page, Host=f"localhost:{teacher.port}")[0] == 200
 
     key = next(iter(teacher.proposals("/questions")))
@@ -54,7 +55,11 @@ def test_no_error_or_log_has_a_word_that_was_sent(teach, capfd, monkeypatch):
         teacher.post("/Quaxle", "{}"),
         teacher.post("/search", "", **{"Content-Length": "2000000"}),
     ]
-    monkeypatch.setattr(Notes, "search", lambda _, wording: {}[wording])
+
+    def fail_quoting_the_phrase(_notes, phrase):
+        raise KeyError(phrase)
+
+    monkeypatch.setattr(NoteSample, "search", fail_quoting_the_phrase)
     replies.append(teacher.post("/search", '{"wording": "Quaxle"}'))
     assert [status for status, _ in replies] == [400, 400, 400, 400, 409, 404, 413, 500]
     printed = "".join(capfd.readouterr())
@@ -66,8 +71,9 @@ def test_no_error_or_log_has_a_word_that_was_sent(teach, capfd, monkeypatch):
 def test_rounds_and_their_record_outlast_a_restart(teach):
     teacher = teach()
     first = teacher.proposals("/questions")
-    assert len(first) == 10 and teacher.proposals("/questions") == first
-    agreed, corrected, *passed = first
+    assert len(first) == 10
+    assert teacher.proposals("/questions") == first
+    agreed, corrected, *_ = first
     answers = {agreed: first[agreed], corrected: {"negated": not first[corrected]["negated"]}}
     teacher.call("/save", answers=answers)
     teacher.stop()
@@ -82,13 +88,16 @@ def test_rounds_and_their_record_outlast_a_restart(teach):
     seen = set(first)
     for size in (10, 10, 6):
         questions = teacher.proposals("/questions", pass_over=True).keys()
-        assert len(questions) == size and not questions & seen
+        assert len(questions) == size
+        assert questions.isdisjoint(seen)
         seen |= questions
     again = teacher.proposals("/questions", pass_over=True).keys()
-    assert len(again) == 10 and not again & answers.keys()
+    assert len(again) == 10
+    assert again.isdisjoint(answers)
 
     teacher.call("/save", answers={agreed: {}, corrected: {}})
-    assert teacher.on_disk == {} and teacher.call("/overview")["foreseen"] == []
+    assert teacher.on_disk == {}
+    assert teacher.call("/overview")["foreseen"] == []
     assert not re.search("denies|Quaxle|Findings", Path("work/adapt/teaching.json").read_text())
 
 
@@ -103,11 +112,11 @@ def test_a_sense_and_an_attribute_of_the_users_own_are_learned(teach):
     assert teacher.call("/overview")["foreseen"] == []
     teacher.call("/save", answers={first: {}})
     found = teacher.proposals("/search", wording="QUAXLE")
-    assert len(found) == 12
-    assert {*map(json.dumps, found.values())} == {'{"negated": false, "severe": false}'}
+    assert list(found.values()) == [{"negated": False, "severe": False}] * 12
+    keys = list(found)
     labels = {"negated": False, "severe": True, "other_sense": True}
-    teacher.call("/save", answers=dict.fromkeys([*found][:6], labels))
-    assert [*teacher.proposals("/mentions", keys=[*found][6:]).values()] == [labels] * 6
+    teacher.call("/save", answers=dict.fromkeys(keys[:6], labels))
+    assert list(teacher.proposals("/mentions", keys=keys[6:]).values()) == [labels] * 6
     assert teacher.call("/overview")["foreseen"] == [], "searched mentions are no questions"
 
 
@@ -120,12 +129,13 @@ def test_a_model_that_decides_negation_alone_is_offered_no_other_sense(teach, se
 
 
 def test_a_stored_history_opens(root):
-    history = History(root / "tests/stored/teaching-1")
+    history = QuestionHistory(root / "tests/stored/teaching-1")
     answers = {
         "5f1c0e7a9b3d2c48:11-16": {"negated": True},
         "0d94b6e1c7a8f253:4-9": {"negated": True},
     }
-    assert [foreseen for _, foreseen in history.outcomes(answers, ["negated"])] == [True, False]
+    outcomes = history.outcomes(answers, ["negated"])
+    assert [outcome.was_foreseen for outcome in outcomes] == [True, False]
 
 
 def test_a_restart_does_not_take_a_file_of_answers_again(teach):

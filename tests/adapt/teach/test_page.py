@@ -15,8 +15,14 @@ from spacy_negnap.training.mention_items import fine_tune, to_items
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect
 expect.set_options(timeout=30_000)
-SMALL = {"data.sentences": 30, "search.sentences": 10, "self_training.blends": []}
-SMALL |= {f"{stage}.replay": 16 for stage in ("pretraining", "self_training", "corrections")}
+SMALL = {
+    "data.sentences": 30,
+    "pretraining.replay": 16,
+    "search.sentences": 10,
+    "self_training.replay": 16,
+    "self_training.blends": [],
+    "corrections.replay": 16,
+}
 
 
 @pytest.fixture(scope="module")
@@ -26,19 +32,26 @@ def browser():
         pytest.skip("there is no chromium on PATH")
     with (
         playwright.sync_playwright() as driver,
-        driver.chromium.launch(executable_path=path) as one,
+        driver.chromium.launch(executable_path=path) as chromium,
     ):
-        yield one
+        yield chromium
 
 
 @pytest.fixture
 def page(browser):
     """It must raise no error, call no other host, and put nothing but the token in an address."""
-    faults, addresses = [], []
+    faults = []
+    addresses = []
+
+    def on_console(line):
+        # Some tests have a request refused on purpose, which the browser logs.
+        if "Failed to load" not in line.text:
+            faults.append(line.text)
+
     with browser.new_context(viewport={"width": 1280, "height": 800}) as context:
         page = context.new_page()
         page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda line: "Failed to load" in line.text or faults.append(line.text))
+        page.on("console", on_console)
         page.on("request", lambda request: addresses.append(request.url))
         page.on("dialog", lambda dialog: dialog.accept())
         yield page
@@ -78,11 +91,13 @@ def test_ten_answers_bring_ten_new_questions_and_undo_goes_back(teach, page):
     expect(page.locator("#summary")).to_have_text("10 answers saved, with 1 correction")
     expect(page.locator("#foreseen")).to_have_text("9 of the last 10.")
     expect(page.locator(".status")).to_have_text([""] * 10)
-    assert set(teacher.on_disk) == set(first) and not set(first) & set(contexts(page))
+    assert set(teacher.on_disk) == set(first)
+    assert set(first).isdisjoint(contexts(page))
 
     press(page, "z")
     expect(page.locator(".status")).to_have_text(["Saved"] * 9 + [""])
-    assert contexts(page) == first and set(teacher.on_disk) == set(first[:9])
+    assert contexts(page) == first
+    assert set(teacher.on_disk) == set(first[:9])
 
     page.click("#show-answers")
     expect(page.locator("#list-name")).to_have_text("Your 9 answers.")
@@ -124,6 +139,7 @@ def test_the_advice_says_when_to_stop(teach, page):
     overview = {"answers": 90, "corrections": 5, "sinceStated": 90, "read": 36, "changes": []}
     page.route("**/overview", lambda route: route.fulfill(json=overview))
     visit(page, teach())
+    # `hits` has the number of foreseen answers in each thirty, with the latest last.
     for hits, more, advice in [
         ((30,), {}, "Answer about 50 more."),
         ((30,), {"corrections": 0}, "You agree with it so far."),
@@ -132,7 +148,10 @@ def test_the_advice_says_when_to_stop(teach, page):
         ((10, 22, 27), {"sinceStated": 9}, "check your latest rule."),
         ((10, 22, 27), {"sinceStated": 10}, "train the model."),
     ]:
-        overview |= {"foreseen": [n < count for count in hits for n in range(30)], **more}
+        foreseen = []
+        for count in hits:
+            foreseen += [True] * count + [False] * (30 - count)
+        overview |= {"foreseen": foreseen, **more}
         page.click("#show-questions")
         expect(page.locator("#advice")).to_contain_text(advice)
         expect(page.locator("#foreseen")).to_have_text(f"{hits[-1]} of the last 30.")
@@ -141,7 +160,9 @@ def test_the_advice_says_when_to_stop(teach, page):
 def test_an_answer_shows_as_saved_only_once_it_is(teach, page, monkeypatch):
     teacher = teach()
     visit(page, teacher)
-    status, may_write, save = page.locator(".status").first, threading.Event(), answers.save_jsonl
+    status = page.locator(".status").first
+    may_write = threading.Event()
+    save = answers.save_jsonl
 
     def full_disk(*_):
         may_write.wait()
@@ -167,7 +188,8 @@ def test_an_answer_shows_as_saved_only_once_it_is(teach, page, monkeypatch):
     teacher = teach("--port", str(teacher.port))
     visit(page, teacher)
     expect(page.locator(".status")).to_have_text(["Saved"] * 2 + [""] * 8)
-    assert contexts(page) == questions and set(teacher.on_disk) == set(questions[:2])
+    assert contexts(page) == questions
+    assert set(teacher.on_disk) == set(questions[:2])
 
 
 def test_one_button_trains_and_opens_the_report(teach, page, tiny_bert, toy_rows, root):
