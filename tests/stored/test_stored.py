@@ -14,10 +14,12 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*W095")
 
 
 def texts(doc):
-    return [
-        [[span.text for span in part] for part in (negation.cue, negation.scope, negation.event)]
-        for negation in doc._.negations
-    ]
+    """For each negation, the texts of its cue's spans, of its scope's and of its event's."""
+    found = []
+    for negation in doc._.negations:
+        parts = (negation.cue, negation.scope, negation.event)
+        found.append([[span.text for span in part] for part in parts])
+    return found
 
 
 def test_a_saved_pipeline_still_gives_the_stored_results():
@@ -26,7 +28,8 @@ def test_a_saved_pipeline_still_gives_the_stored_results():
     (stored,) = docs.get_docs(nlp.vocab)
     for doc in (stored, nlp(stored.text)):
         rash, fever = doc.ents
-        assert (rash._.negated, rash._.negation_cue.text, fever._.negated) == (True, "zorp", False)
+        assert (rash._.negated, fever._.negated) == (True, False)
+        assert rash._.negation_cue.text == "zorp"
         assert rash._.negation_score == pytest.approx(stored.ents[0]._.negation_score, abs=1e-3)
 
 
@@ -51,7 +54,8 @@ def test_a_network_of_format_2_with_five_attributes_and_a_student_gives_the_stor
     stored = json.loads((folder / "results.json").read_text())
     config = {"model": {"encoder": str(folder / "network")}}
     pipe = spacy.blank("en").add_pipe("assertion_classifier", config=config)
-    found = [one.decisions.values() for note in pipe.assess(stored["notes"]) for one in note]
+    assertions = [assertion for note in pipe.assess(stored["notes"]) for assertion in note]
     assert pipe.network.student is not None
-    for decisions, scores in zip(found, stored["scores"], strict=True):
-        assert [decision.score for decision in decisions] == pytest.approx(scores, abs=0.02)
+    for assertion, stored_scores in zip(assertions, stored["scores"], strict=True):
+        scores = [decision.score for decision in assertion.decisions.values()]
+        assert scores == pytest.approx(stored_scores, abs=0.02)
