@@ -14,7 +14,7 @@ from pathlib import Path
 import srsly
 from systems import CASES, new_parser, table
 
-from spacy_negnap.adapt.examples import check_rows
+from spacy_negnap.adapt.examples import check_set
 from spacy_negnap.adapt.unlabelled.stage_choice import model_labeller, score_rows
 from spacy_negnap.datasets.corpora import read_maccrobat, read_negex
 from spacy_negnap.formats import read_rows
@@ -44,7 +44,7 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=250, help="the most for each model")
     args = parser.parse_args()
     sets = {
-        "Held-out written": check_rows(),
+        "Held-out written": check_set(),
         "kinds": list(read_rows(args.cases / "kinds.jsonl")),
         "NegEx dev": list(read_negex(args.data, "dev")),
         "MACCROBAT dev": list(read_maccrobat(args.data, "dev")),

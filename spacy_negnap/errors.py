@@ -67,7 +67,7 @@ class NegnapWarning(UserWarning):
 
 
 @contextmanager
-def training_libraries() -> Iterator[None]:
+def explain_missing_training_library() -> Iterator[None]:
     """Turn a failed import of a training library into an error that says what to install.
 
     These libraries are missing from an install that was made from `requirements/inference.txt`.

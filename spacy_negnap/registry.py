@@ -13,7 +13,7 @@ from spacy.language import Language
 from spacy.util import registry
 from thinc.api import Model
 
-from .types import ATTRIBUTES, NEGATED, LexiconSetting, stem_of
+from .types import ATTRIBUTES, NEGATED, LexiconSetting, extension_stem
 
 _CLASSIFIER_SETTINGS = {
     "model": {"@architectures": "spacy_negnap.OnePassClassifier.v1", "encoder": "bundled"},
@@ -32,7 +32,7 @@ def _extensions_of(*attributes: str) -> list[str]:
     """The Span extensions that a classifier sets for some attributes."""
     names = []
     for attribute in attributes:
-        stem = stem_of(attribute)
+        stem = extension_stem(attribute)
         names += [f"span._.{attribute}", f"span._.{stem}_score", f"span._.{stem}_cue"]
     return names
 
@@ -148,7 +148,7 @@ def make_negation_classifier(
     assigns=[*_extensions_of(*ATTRIBUTES), "span._.assertion", "span._.section_kind"],
     default_score_weights={
         "assertion_acc": 1.0,
-        **{f"{stem_of(attribute)}_f": 0.0 for attribute in ATTRIBUTES},
+        **{f"{extension_stem(attribute)}_f": 0.0 for attribute in ATTRIBUTES},
     },
 )
 def make_assertion_classifier(

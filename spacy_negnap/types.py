@@ -51,7 +51,7 @@ SECTION_ATTRIBUTES: dict[str | None, str] = {
 }
 
 
-def stem_of(attribute: str) -> str:
+def extension_stem(attribute: str) -> str:
     """Give the start of the names of an attribute's score and cue, as in `negation_score`.
 
     attribute: A built-in or a taught attribute, such as "negated".

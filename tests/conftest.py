@@ -12,8 +12,8 @@ import pytest
 import spacy
 
 from spacy_negnap.cli import main
-from spacy_negnap.formats.docs import row_to_doc
 from spacy_negnap.formats.markup import parse_markup
+from spacy_negnap.formats.spacy_docs import row_to_doc
 from spacy_negnap.formats.starsem import format_starsem
 from spacy_negnap.types import NegationCells, Sentence
 

@@ -40,7 +40,7 @@ def written_examples(language: str) -> WrittenExamples:
     return examples
 
 
-def check_rows() -> list[Row]:
+def check_set() -> list[Row]:
     """Read the part of the English check set that labels negation alone."""
     _, check = read_written(project_template() / "assets" / "written")
     return check

@@ -13,7 +13,7 @@ import srsly
 from packaging.version import InvalidVersion, Version
 
 from .. import __version__
-from ..errors import NegnapError, training_libraries
+from ..errors import NegnapError, explain_missing_training_library
 from ..formats.whole_files import write_whole
 from ..pipeline.export import save_for_sharing
 from ..pipeline.loader import load_pipeline
@@ -48,7 +48,7 @@ def build_wheel(model: str, output: Path, *, name: str, version: str) -> Path:
     from spacy.cli.package import package
 
     # `build` runs in another process, whose error would be obscure if it were not installed.
-    with training_libraries():
+    with explain_missing_training_library():
         import build  # noqa: F401
 
     version = checked_version(name, version)

@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Sequence
 
 from .. import __version__
-from ..errors import NegnapError, training_libraries, without_passwords
+from ..errors import NegnapError, explain_missing_training_library, without_passwords
 from ..recipes.commands import corpus, fetch
 from . import (
     adapt,
@@ -65,7 +65,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         atexit.register(gc.freeze)
     args = build_parser().parse_args(as_typed(arguments))
     try:
-        with warnings.catch_warnings(), training_libraries():
+        with warnings.catch_warnings(), explain_missing_training_library():
             warnings.showwarning = _show_warning
             args.run(args)
     except (NegnapError, OSError) as error:

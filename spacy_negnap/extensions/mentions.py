@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from spacy.tokens import Doc, Span
 
 from ..errors import NegnapWarning
-from ..types import ATTRIBUTES, NEGATED, Assertion, Range, assertion_word, stem_of
+from ..types import ATTRIBUTES, NEGATED, Assertion, Range, assertion_word, extension_stem
 
 #: The key in `doc.spans` of the cues that the component `negation_cues` finds.
 CUES_KEY = "negation_cues"
@@ -63,7 +63,7 @@ class MentionExtensions:
         self._extensions: dict[str, _ExtensionNames] = {}
         self._result_names: set[str] = set()
         for attribute, flag in names.items():
-            stem = stem_of(attribute)
+            stem = extension_stem(attribute)
             self._extensions[attribute] = _ExtensionNames(
                 flag, f"{stem}_score", f"{stem}_cue", stem + _RELATIVE_CUE_SUFFIX
             )
@@ -166,7 +166,7 @@ def stored_attributes(doc: Doc) -> list[str]:
         name = key[1]
         if name.endswith(_RELATIVE_CUE_SUFFIX):
             stem = name.removesuffix(_RELATIVE_CUE_SUFFIX)
-            if stem != stem_of(NEGATED) and stem not in attributes:
+            if stem != extension_stem(NEGATED) and stem not in attributes:
                 attributes.append(stem)
     return attributes
 
@@ -185,7 +185,7 @@ def stored_results(span: Span, attributes: Sequence[str]) -> tuple[list[str], di
         # None may only mean that the flag has a name which this process does not know.
         if flags[attribute] is False:
             continue
-        if cue := _get_cue(f"{stem_of(attribute)}_cue", span):
+        if cue := _get_cue(f"{extension_stem(attribute)}_cue", span):
             cues[attribute] = cue
 
     word = _stored_value(_ASSERTION, span)

@@ -98,7 +98,7 @@ def negations_as_json(doc: Doc) -> list[Row]:
     ]
 
 
-def with_json_negations(doc: Doc, negations: Iterable[Row]) -> Doc:
+def set_negations_from_json(doc: Doc, negations: Iterable[Row]) -> Doc:
     """Set a Doc's negations from plain data, in place of any that it has.
 
     doc: A Doc of the text that the offsets refer to.

@@ -45,7 +45,7 @@ Labelled data
 
 Other jobs
     term_files, term_layouts   read a term list, and work out which column is which
-    docs                 makes a spaCy Doc from a row
+    spacy_docs           makes a spaCy Doc from a row
     whole_files          writes a file so that it is either complete or absent
 """
 

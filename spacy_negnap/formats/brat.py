@@ -18,7 +18,7 @@ from ..errors import InputError
 from ..types import ATTRIBUTES, NEGATED, Row
 from .folders import Folder
 from .limits import MAX_NOTE_CHARS, MAX_ROW_CHARS
-from .rows import BadRow, checked
+from .rows import BadRow, check_row
 from .sources import split_lines
 
 # A line of one of the kinds above. Other lines, such as annotators' notes, are ignored.
@@ -143,7 +143,7 @@ def read_brat(folder: Folder, member: str, note_id: str) -> Row | BadRow:
         span["negated"] = negated  # this overrides what an assertion implies
         spans.append(span)
     row = {"id": note_id, "text": document.text, "spans": spans}
-    return checked(row, f"{folder.path}/{member}", None)
+    return check_row(row, f"{folder.path}/{member}", None)
 
 
 def span_of(entity: Entity, negated: bool, cue: Entity | None = None) -> Row:

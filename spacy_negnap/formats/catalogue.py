@@ -18,7 +18,7 @@ from . import (
     text_files,
     web_tables,
 )
-from .rows import ReadOptions, Records
+from .rows import ReadOptions, RowStream
 from .sources import Source
 
 
@@ -33,7 +33,7 @@ class FileFormat(NamedTuple):
     """
 
     suffixes: tuple[str, ...]
-    read: Callable[[Source, ReadOptions], Records]
+    read: Callable[[Source, ReadOptions], RowStream]
     write_table: Callable[[dict[str, str], Iterable[list[Any]], IO[bytes]], None] | None = None
     write_rows: Callable[[Iterable[Any], IO[bytes]], None] | None = None
     limits: dict[str, int] = {}

@@ -12,7 +12,7 @@ from .attachments import attachment_text, charset_of, decode_base64
 from .cda_narrative import has_entities, narrative_text, parse_xml
 from .clinical_documents import Document, Documents, IssuedId, LeftOut, iso_date, read_documents
 from .limits import MAX_ROW_CHARS
-from .rows import BadRow, ReadOptions, Records, UnreadableError
+from .rows import BadRow, ReadOptions, RowStream, UnreadableError
 from .sources import Source
 from .unsupported_formats import xml_root
 
@@ -33,7 +33,7 @@ def is_cda(start: str) -> bool:
     return bool(_DOCUMENT_TAG.search(start)) and xml_root(start) not in (None, "html")
 
 
-def read_cda(source: Source, options: ReadOptions) -> Records:
+def read_cda(source: Source, options: ReadOptions) -> RowStream:
     """Read each CDA document in an XML file as a note.
 
     source: The open file, which is read whole.

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ..errors import InputError, NegnapWarning
 from .columns import Columns
-from .rows import BadRow, ReadOptions, Records, is_placeholder_id
+from .rows import BadRow, ReadOptions, RowStream, is_placeholder_id
 from .tables import row_for_each_text, shared_fields
 
 # The columns that a user can name with --by, --keep and --id-column. `_cells` has the same order.
@@ -81,7 +81,9 @@ class _PatientId(str):
     issuer = ""
 
 
-def read_documents(documents: Documents, options: ReadOptions, source: str, wanted: str) -> Records:
+def read_documents(
+    documents: Documents, options: ReadOptions, source: str, wanted: str
+) -> RowStream:
     """Make a row of each document, and warn of how many were left out.
 
     documents: What a reader has found. If it has found nothing at all, `NoNotesError` is raised.
@@ -124,7 +126,7 @@ def _cells(document: Document) -> list[str]:
     ]
 
 
-def with_patients_apart(records: Records) -> Records:
+def with_patients_apart(records: RowStream) -> RowStream:
     """Keep apart two patients who got the same number from different hospitals.
 
     The patient who comes later gets `number@issuer` in each row's `kept`.

@@ -29,7 +29,7 @@ from .line_records import (
     looks_like_id,
     split_line,
 )
-from .rows import BadRow, ProblemAndFix, ReadOptions, Records, TableRecord
+from .rows import BadRow, ProblemAndFix, ReadOptions, RowStream, TableRecord
 from .sources import Source
 from .tables import named_width, read_table
 
@@ -46,7 +46,7 @@ class _SplitLine(NamedTuple):
     cells: list[str]
 
 
-def read_delimited(source: Source, options: ReadOptions) -> Records:
+def read_delimited(source: Source, options: ReadOptions) -> RowStream:
     """Read the notes of a delimited file. A blank file has none.
 
     source: The open file.

@@ -19,10 +19,10 @@ from ..types import (
     scored_attributes,
     span_field,
 )
-from .docs import row_to_doc
 from .limits import MAX_UNPACKED_BYTES, over_limit
-from .rows import ReadOptions, Records, checked, gold_labels, ranges_of
+from .rows import ReadOptions, RowStream, check_row, gold_labels, ranges_of
 from .sources import Source, as_input_error
+from .spacy_docs import row_to_doc
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 LIMITS = {"characters": 50_000_000}
 
 
-def read_docbin(source: Source, options: ReadOptions) -> Records:
+def read_docbin(source: Source, options: ReadOptions) -> RowStream:
     """Read each Doc as a row, with the labels that its spans' extensions hold.
 
     source: The open file, which is read whole.
@@ -51,7 +51,7 @@ def read_docbin(source: Source, options: ReadOptions) -> Records:
         stream.seek(0)
         docs = DocBin(store_user_data=True).from_bytes(stream.read())
     for number, doc in enumerate(docs.get_docs(Vocab()), 1):
-        yield checked(_doc_to_row(doc, options), source.name, f"doc {number}")
+        yield check_row(_doc_to_row(doc, options), source.name, f"doc {number}")
 
 
 def _check_size(stream: IO[bytes], source: str) -> None:

@@ -19,7 +19,7 @@ from ..errors import InputError
 from .columns import Columns
 from .headers import HEADER_ROWS, count_names, find_header_row, is_blank, no_text_column_error
 from .limits import MAX_ROW_CHARS, MAX_UNPACKED_BYTES, OutputLimitError, over_limit
-from .rows import BadRow, ReadOptions, Records, TableRecord
+from .rows import BadRow, ReadOptions, RowStream, TableRecord
 from .sources import Source, as_input_error
 from .tables import cell_text, fit_to_header, read_table
 
@@ -58,7 +58,7 @@ class _SheetTable(NamedTuple):
     names: list[str]
 
 
-def read_excel(source: Source, options: ReadOptions) -> Records:
+def read_excel(source: Source, options: ReadOptions) -> RowStream:
     """Read the notes in a workbook's one sheet of notes.
 
     source: The open workbook.

@@ -12,7 +12,7 @@ from ..errors import InputError, NegnapWarning
 from .attachments import attachment_text, charset_of, decode_base64
 from .clinical_documents import Document, Documents, IssuedId, LeftOut, read_documents
 from .jsonl import json_values
-from .rows import BadRow, ReadOptions, Records, UnreadableError
+from .rows import BadRow, ReadOptions, RowStream, UnreadableError
 from .sources import Source
 from .text_conversion import to_plain_text
 
@@ -48,7 +48,7 @@ def is_fhir(start: str) -> bool:
     return not any(isinstance(first.get(key), str) for key in ("text", "note_text"))
 
 
-def read_fhir(source: Source, options: ReadOptions) -> Records:
+def read_fhir(source: Source, options: ReadOptions) -> RowStream:
     """Read each DocumentReference and DiagnosticReport as a note, and pass over other resources.
 
     source: The open file.

@@ -17,7 +17,7 @@ from .folder_notes import KNOWN_SUFFIXES, files_to_read
 from .folders import Folder, open_folder
 from .hl7_reports import read_feed
 from .notes import finish_rows
-from .rows import BadRow, PositionId, ReadOptions, Records, good_rows
+from .rows import BadRow, PositionId, ReadOptions, RowStream, good_rows
 from .sources import STDIN, STDIN_NAME, Source, format_suffix, open_source
 
 logger = logging.getLogger(__name__)
@@ -35,7 +35,7 @@ def read_rows(path: str | Path, **options: Any) -> Iterator[Row]:
     return good_rows(read_records(path, ReadOptions(**options)))
 
 
-def read_records(path: str | Path, options: ReadOptions, *, name: str | None = None) -> Records:
+def read_records(path: str | Path, options: ReadOptions, *, name: str | None = None) -> RowStream:
     """Stream the rows and the bad rows of an input, in order.
 
     path: A file, a folder, a zip archive, or "-" for standard input.
@@ -45,7 +45,7 @@ def read_records(path: str | Path, options: ReadOptions, *, name: str | None = N
     return with_patients_apart(_read_path(path, options, name))
 
 
-def read_inputs(paths: Sequence[str | Path], options: ReadOptions) -> Records:
+def read_inputs(paths: Sequence[str | Path], options: ReadOptions) -> RowStream:
     """Stream the rows and the bad rows of several inputs, one input after another.
 
     paths: Files, folders, zip archives, or "-". Where two have the same name, their notes that
@@ -55,7 +55,7 @@ def read_inputs(paths: Sequence[str | Path], options: ReadOptions) -> Records:
     return with_patients_apart(_read_paths(paths, options))
 
 
-def _read_paths(paths: Sequence[str | Path], options: ReadOptions) -> Records:
+def _read_paths(paths: Sequence[str | Path], options: ReadOptions) -> RowStream:
     for path in paths:
         if str(path) != STDIN and not Path(path).exists():
             raise InputError(path, None, "there is no such file", "Check the path.")
@@ -68,7 +68,7 @@ def _read_paths(paths: Sequence[str | Path], options: ReadOptions) -> Records:
         yield from _read_path(path, options, name)
 
 
-def _read_path(path: str | Path, options: ReadOptions, name: str | None) -> Records:
+def _read_path(path: str | Path, options: ReadOptions, name: str | None) -> RowStream:
     file = Path(path)
     if _is_folder(path):
         id_prefix = f"{name}/" if name else ""
@@ -112,7 +112,7 @@ def _format_of(source: Source, path: str, options: ReadOptions) -> str:
     return format_name
 
 
-def _read_source(source: Source, format_name: str, id_stem: str, options: ReadOptions) -> Records:
+def _read_source(source: Source, format_name: str, id_stem: str, options: ReadOptions) -> RowStream:
     """Read one open file. A note with no id gets one from `id_stem` and its position."""
 
     def make_id(number: int) -> str:
@@ -127,12 +127,12 @@ def _read_source(source: Source, format_name: str, id_stem: str, options: ReadOp
     return finish_rows(records, options, source.name, make_id)
 
 
-def _read_brat(folder: Folder, member: str, note_id: str, options: ReadOptions) -> Records:
+def _read_brat(folder: Folder, member: str, note_id: str, options: ReadOptions) -> RowStream:
     record = read_brat(folder, member, note_id)
     return finish_rows(iter([record]), options, str(folder.path), make_id=str)
 
 
-def _read_folder(folder: Folder, id_prefix: str, options: ReadOptions) -> Records:
+def _read_folder(folder: Folder, id_prefix: str, options: ReadOptions) -> RowStream:
     members = files_to_read(folder, options)
     has_notes = False
     files_without_notes = 0
@@ -152,7 +152,7 @@ def _read_folder(folder: Folder, id_prefix: str, options: ReadOptions) -> Record
 
 def _records_by_file(
     folder: Folder, members: list[str], id_prefix: str, options: ReadOptions
-) -> Iterator[Records]:
+) -> Iterator[RowStream]:
     """Yield each file's records. Read them before asking for the next, which closes the file.
 
     The HL7 files come last, as one feed.
@@ -186,7 +186,7 @@ def _records_by_file(
 
 def _read_hl7_files(
     folder: Folder, members: list[str], id_stem: str, options: ReadOptions
-) -> Records:
+) -> RowStream:
     def open_in_turn() -> Iterator[Source]:
         for member in members:
             with folder.open(member) as source:

@@ -15,7 +15,7 @@ from .clinical_documents import Document, IssuedId, iso_date, read_documents
 from .hl7_messages import Hl7Message, Hl7Segment, read_messages
 from .hl7_versions import Hl7Report, Observation, ReportChange, latest_versions
 from .piece_joiner import PieceJoiner
-from .rows import BadRow, ReadOptions, Records, UnreadableError
+from .rows import BadRow, ReadOptions, RowStream, UnreadableError
 from .sources import Source
 from .text_conversion import to_plain_text
 
@@ -100,7 +100,7 @@ class _Hl7Attachment(NamedTuple):
     pieces: list[str]
 
 
-def read_hl7(source: Source, options: ReadOptions) -> Records:
+def read_hl7(source: Source, options: ReadOptions) -> RowStream:
     """Read the latest version of each report in one file of HL7 v2.
 
     source: The open file.
@@ -109,7 +109,7 @@ def read_hl7(source: Source, options: ReadOptions) -> Records:
     return read_feed([source], options, source.name)
 
 
-def read_feed(sources: Iterable[Source], options: ReadOptions, feed_name: str) -> Records:
+def read_feed(sources: Iterable[Source], options: ReadOptions, feed_name: str) -> RowStream:
     """Read several files as one feed, in which a later message can correct an earlier one.
 
     sources: The open files, oldest first. Each is read to its end before the next is taken.

@@ -16,7 +16,7 @@ from ..errors import InputError
 from ..types import Row
 from .column_names import LINE_NAMES, matching_columns
 from .columns import Columns, required_column
-from .rows import BadRow, ReadOptions, Records, SharedId, TableRecord
+from .rows import BadRow, ReadOptions, RowStream, SharedId, TableRecord
 from .sources import Source
 from .split_notes import join_split_notes
 from .tables import cell_text, row_for_each_text
@@ -67,7 +67,7 @@ def _parse(text: str, source: str, place: str | None) -> Any:
     return BadRow(InputError(source, place, problem, _FIX), text)
 
 
-def read_jsonl(source: Source, options: ReadOptions) -> Records:
+def read_jsonl(source: Source, options: ReadOptions) -> RowStream:
     """Read each JSON object as a note. Its row keeps all of the object's fields.
 
     source: The open file.

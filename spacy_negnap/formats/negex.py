@@ -7,7 +7,7 @@ from ..errors import InputError
 from ..types import Row
 from .delimited import find_header
 from .line_records import Header, RecordReader
-from .rows import BadRow, ReadOptions, Records, checked
+from .rows import BadRow, ReadOptions, RowStream, check_row
 from .sources import Source
 
 logger = logging.getLogger(__name__)
@@ -33,7 +33,7 @@ def _plain_names(header: Header) -> list[str]:
     return [name.strip(" .").lower() for name in header.names]
 
 
-def read_kit(source: Source, options: ReadOptions) -> Records:
+def read_kit(source: Source, options: ReadOptions) -> RowStream:
     """Read a row for each concept. A concept that does not occur in its sentence is left out.
 
     source: The open file.
@@ -57,7 +57,7 @@ def read_kit(source: Source, options: ReadOptions) -> Records:
             error = InputError(source.name, place, "this is not a kit row", fix)
             yield BadRow(error, "".join(record.raw_lines))
         elif row := concept_row(concept, sentence, negated):
-            yield checked({**row, "report": report.strip()}, source.name, place)
+            yield check_row({**row, "report": report.strip()}, source.name, place)
         else:
             left_out += 1
     if left_out:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from ..errors import InputError, NegnapWarning
 from ..types import Row
-from .rows import BadRow, ReadOptions, Records, UnreadableError, checked, tidy_labels
+from .rows import BadRow, ReadOptions, RowStream, UnreadableError, check_row, tidy_labels
 from .text_conversion import to_plain_text
 
 # Repeats are looked for among this many notes at a time, so that memory does not grow.
@@ -13,8 +13,8 @@ _REMEMBERED_IDS = 50_000
 
 
 def finish_rows(
-    records: Records, options: ReadOptions, source: str, make_id: Callable[[int], str]
-) -> Records:
+    records: RowStream, options: ReadOptions, source: str, make_id: Callable[[int], str]
+) -> RowStream:
     """Give each row an id, tidy the labels of the user's attributes, and make the text plain.
 
     records: A reader's rows and bad rows. Bad rows are passed on as they are.
@@ -68,7 +68,7 @@ def converted(row: Row, source: str, place: str | None) -> Row | BadRow:
     # No offset moves if the text has only lost padding at its end.
     if not row["text"].startswith(text):
         new_row["converted"] = True
-    return checked(new_row, source, place)
+    return check_row(new_row, source, place)
 
 
 class _RepeatedIdCheck:

@@ -6,7 +6,7 @@ from typing import IO, TYPE_CHECKING, Any
 
 from .columns import Columns
 from .limits import MAX_ROW_CHARS, over_limit
-from .rows import ReadOptions, Records, TableRecord
+from .rows import ReadOptions, RowStream, TableRecord
 from .sources import Source, as_input_error
 from .tables import read_table
 
@@ -18,7 +18,7 @@ _ROWS_READ_AT_ONCE = 64
 _ROWS_WRITTEN_AT_ONCE = 20_000
 
 
-def read_parquet(source: Source, options: ReadOptions) -> Records:
+def read_parquet(source: Source, options: ReadOptions) -> RowStream:
     """Read the notes of a Parquet file. Only the columns that are needed are unpacked.
 
     source: The open file.

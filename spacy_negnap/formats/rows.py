@@ -158,12 +158,12 @@ class UnreadableError(ValueError):
 
 
 #: What a reader yields: an input's rows and bad rows, in order.
-Records = Iterator[Row | BadRow]
+RowStream = Iterator[Row | BadRow]
 #: One record of a table before it is made into rows: its place, such as "line 7", and its cells.
 TableRecord = tuple[str | None, Sequence[Any]]
 
 
-def checked(row: Row, source: str, place: str | None) -> Row | BadRow:
+def check_row(row: Row, source: str, place: str | None) -> Row | BadRow:
     """Check that a row is a valid mention row. Its spans' offsets and labels are tidied in place.
 
     row: A row with `text`, and perhaps `spans`.
@@ -242,7 +242,7 @@ def gold_labels(span: Row, attributes: Sequence[str] = ATTRIBUTES) -> dict[str, 
     return {name: span[name] for name in attributes if isinstance(span.get(name), bool)}
 
 
-def good_rows(records: Records) -> Iterator[Row]:
+def good_rows(records: RowStream) -> Iterator[Row]:
     """Pass rows on, and raise the error of the first bad row.
 
     records: A reader's rows and bad rows.

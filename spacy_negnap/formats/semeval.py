@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..errors import InputError, NegnapError
 from ..types import Row
-from .rows import BadRow, ReadOptions, Records, checked
+from .rows import BadRow, ReadOptions, RowStream, check_row
 from .sources import Source, open_source
 
 # "no <e> fever </e> today". Either marker may be missing: the task's script trims each instance's
@@ -28,7 +28,7 @@ def is_instance(line: str) -> bool:
     return "</e>" in line or "<e> " in line
 
 
-def read_semeval(source: Source, options: ReadOptions) -> Records:
+def read_semeval(source: Source, options: ReadOptions) -> RowStream:
     """Read each instance as a row with one span.
 
     source: The open file, which may have the labels in a first column.
@@ -52,7 +52,7 @@ def read_semeval(source: Source, options: ReadOptions) -> Records:
         if file_labels is not None and instance_count <= len(file_labels):
             negated = file_labels[instance_count - 1]
         if row := _instance_row(instance, negated):
-            yield checked(row, source.name, place)
+            yield check_row(row, source.name, place)
         else:
             fix = "Mark one mention on each line, as in: no <e> fever </e> today."
             yield BadRow(InputError(source.name, place, "it has no single mention", fix), line)

@@ -11,7 +11,7 @@ from ..types import Row
 from .columns import MENTION_FIELDS, Columns
 from .headers import is_blank
 from .notes import finish_rows
-from .rows import BOOLEANS, BadRow, ReadOptions, Records, SharedId, TableRecord, checked
+from .rows import BOOLEANS, BadRow, ReadOptions, RowStream, SharedId, TableRecord, check_row
 from .split_notes import join_split_notes
 
 _SAMPLE_RECORDS = 20
@@ -21,7 +21,7 @@ _FIRST_INEXACT_FLOAT = 2**53
 
 def read_cells(
     names: Sequence[str], records: Iterable[Sequence[Any]], options: ReadOptions, source: str
-) -> Records:
+) -> RowStream:
     """Read the notes of a table that is not a file, such as a DataFrame or a query's result.
 
     A missing id is left empty, because a number made up for it could be another note's id.
@@ -36,7 +36,7 @@ def read_cells(
     return finish_rows(rows, options, source, make_id=lambda number: "")
 
 
-def read_table(columns: Columns, records: Iterable[TableRecord | BadRow], source: str) -> Records:
+def read_table(columns: Columns, records: Iterable[TableRecord | BadRow], source: str) -> RowStream:
     """Make a row for each column of text in each note, after joining any split notes.
 
     columns: The table's columns, from `Columns.find`.
@@ -77,7 +77,7 @@ def _check_text_column(columns: Columns, sample: list[TableRecord | BadRow], sou
 
 def _read_split_notes(
     columns: Columns, records: Iterable[TableRecord | BadRow], source: str
-) -> Records:
+) -> RowStream:
     for note in join_split_notes(columns, _used_cells_as_text(columns, records), source):
         if isinstance(note, BadRow):
             yield note
@@ -101,7 +101,7 @@ def _used_cells_as_text(
             yield place, [cell_text(cell) if i in used else "" for i, cell in enumerate(cells)]
 
 
-def row_for_each_text(columns: Columns, fields: Row, record: TableRecord, source: str) -> Records:
+def row_for_each_text(columns: Columns, fields: Row, record: TableRecord, source: str) -> RowStream:
     """Make a checked row for each of one record's columns of text.
 
     columns: The table's columns.
@@ -117,7 +117,7 @@ def row_for_each_text(columns: Columns, fields: Row, record: TableRecord, source
         row = {**fields, "text": text}
         if len(columns.texts) > 1:
             row["column"] = name
-        rows.append(checked(row, source, place))
+        rows.append(check_row(row, source, place))
     for checked_row in rows:
         if isinstance(checked_row, BadRow):
             yield checked_row
@@ -162,7 +162,7 @@ def _spans_in_columns(mention_columns: dict[str, int], cells: Sequence[Any]) -> 
 
 
 def _spans_in_cell(cell: Any) -> Any:
-    """A cell's list of spans. Any other value is returned as it is, for `checked` to refuse."""
+    """A cell's list of spans. Any other value is returned as it is, for `check_row` to refuse."""
     if isinstance(cell, str):
         try:
             return json.loads(cell.strip() or "[]")

@@ -83,7 +83,7 @@ def read_terms(path: str | Path) -> list[Term]:
     return terms
 
 
-def terms_of(
+def terms_in_cells(
     text: str, label: str = "", code: str = "", sections: str = "", exclusions: str = ""
 ) -> Iterator[Term]:
     """Make the terms of one row of a term list, from the row's cells.
@@ -115,7 +115,7 @@ def terms_in_fields(fields: Mapping[str, Any]) -> list[Term]:
 
     fields: Values under the names that a term list's columns may have. Sections and exclusions
         may be lists.
-    RETURNS: What `terms_of` gives, or an empty list if no field holds a wording as a string.
+    RETURNS: What `terms_in_cells` gives, or an empty list if no field holds a wording as a string.
     """
     given = {name: value for name, value in fields.items() if value is not None}
     values = list(given.values())
@@ -126,7 +126,7 @@ def terms_in_fields(fields: Mapping[str, Any]) -> list[Term]:
 
 
 def _terms_in_row(cells: Sequence[Any], layout: TermLayout) -> Iterator[Term]:
-    return terms_of(
+    return terms_in_cells(
         _text_at(cells, layout.term),
         label=_text_at(cells, layout.label),
         code=_text_at(cells, layout.code),
@@ -245,7 +245,7 @@ def _terms_below_labels(rows: list[list[str]], source: str) -> list[Term]:
     terms: list[Term] = []
     for column, label in enumerate(labels):
         for row in below:
-            terms += terms_of(_text_at(row, column), label)
+            terms += terms_in_cells(_text_at(row, column), label)
     return terms
 
 

@@ -17,7 +17,7 @@ from .headers import (
 )
 from .html_text import element_text, visible_tree
 from .line_records import looks_like_id
-from .rows import BadRow, ReadOptions, Records, TableRecord
+from .rows import BadRow, ReadOptions, RowStream, TableRecord
 from .sources import Source, as_input_error
 from .tables import fit_to_header, read_table
 
@@ -75,7 +75,7 @@ def _has_header_of_notes(table: "HtmlElement", options: ReadOptions) -> bool:
     return False
 
 
-def read_web_table(source: Source, options: ReadOptions) -> Records:
+def read_web_table(source: Source, options: ReadOptions) -> RowStream:
     """Read the notes in a page's table, or in several tables that have the same header.
 
     source: The open page, which is read whole.

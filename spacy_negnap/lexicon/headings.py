@@ -19,7 +19,7 @@ _DOT_BETWEEN_INITIALS = re.compile(rf"(?<=\b{_LETTER})\.(?={_LETTER}\b)")
 _CACHE_SIZE = 4096
 
 
-class Meaning(NamedTuple):
+class HeadingMeaning(NamedTuple):
     """What a heading's name means. A name that is not known has neither field set.
 
     kind: The kind of section that the name opens, or None if it opens none.
@@ -61,7 +61,7 @@ class Headings:
                     self._within_by_key.setdefault(key, set()).add(entry.attribute)
         self.meaning = lru_cache(_CACHE_SIZE)(self._meaning)
 
-    def _meaning(self, name: str, has_colon: bool) -> Meaning:
+    def _meaning(self, name: str, has_colon: bool) -> HeadingMeaning:
         """Look up a heading's name.
 
         name: The name as the note has it, without any colon.
@@ -73,7 +73,9 @@ class Headings:
             for regex, entry in self._regexes
             if regex.fullmatch(key) or (has_colon and regex.fullmatch(key + ":"))
         ]
-        return Meaning(self._kind(name, key, regex_entries), self._within(key, regex_entries))
+        return HeadingMeaning(
+            self._kind(name, key, regex_entries), self._within(key, regex_entries)
+        )
 
     def _key(self, name: str) -> str:
         """Reduce a name to the words that it is looked up by: "P.M.H. (brief)" gives "pmh"."""

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..errors import NegnapError
 from ..formats.tables import cell_text
-from ..formats.term_files import Term, read_terms, terms_in_fields, terms_of
+from ..formats.term_files import Term, read_terms, terms_in_cells, terms_in_fields
 from ..lang import DEFAULT_LANGUAGE, LanguageSetting, languages, load_language
 from ..types import DEFAULT_LABEL, Row
 from .atoms import term_key
@@ -100,13 +100,13 @@ def _terms_in(item: object) -> Iterable[Term]:
     if isinstance(item, Term):
         return [item]
     if isinstance(item, str):
-        return terms_of(item)
+        return terms_in_cells(item)
     if isinstance(item, Mapping):
         if terms := terms_in_fields(item):
             return terms
     elif isinstance(item, Sequence) and 1 <= len(item) <= 3 and isinstance(item[0], str):
         # The term, and then any label and concept id.
-        return terms_of(*map(cell_text, item))
+        return terms_in_cells(*map(cell_text, item))
     raise NegnapError(
         f"{item!r} is not a term. Give a string, a pair of a term and its label, or a row such "
         'as {"term": "fever", "label": "SYMPTOM"}.'

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..errors import training_libraries
+from ..errors import explain_missing_training_library
 from .encoder import weights
 
 
@@ -34,7 +34,7 @@ class StoredModule:
     def module(self) -> Any:
         """The weights as a PyTorch module, on `device`."""
         if self._module is None:
-            with training_libraries():
+            with explain_missing_training_library():
                 import torch
 
                 # Random weights that are thrown away must not shift a seeded run.

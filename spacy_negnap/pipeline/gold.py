@@ -7,7 +7,7 @@ from spacy.tokens import Doc, Span
 from spacy.training import Example
 
 from ..scoring.mentions import score_labels
-from ..types import ATTRIBUTES, NEGATED, Row, stem_of
+from ..types import ATTRIBUTES, NEGATED, Row, extension_stem
 
 
 def gold_spans(example: Example, names: Mapping[str, str]) -> list[Row]:
@@ -85,7 +85,9 @@ def score_assertions(
     for attribute in names:
         score = score_labels(gold_labels[attribute], predicted_labels[attribute])
         for measure, value in (("p", score.precision), ("r", score.recall), ("f", score.f1)):
-            scores[f"{stem_of(attribute)}_{measure}"] = value if gold_labels[attribute] else None
+            scores[f"{extension_stem(attribute)}_{measure}"] = (
+                value if gold_labels[attribute] else None
+            )
     return scores
 
 

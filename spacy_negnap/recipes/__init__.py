@@ -15,8 +15,9 @@ The workflows of project.yml run these commands, which use these modules:
         model cut               commands/cut.py, multilingual_encoder.py
 
     scope, bioscope (the scope models)
-        scope label             scope_data/
-        scope train, distil     scope_models.py
+        scope train             commands/scope_train.py, scope_models.py
+        scope label             commands/scope_label.py, scope_teachers.py, scope_data/
+        scope distil            commands/scope_distil.py
 
     compare-adaptation, study-scope (the studies that repeat the two papers)
         adapt source, compare   studies/

@@ -9,7 +9,7 @@ from fastapi import HTTPException
 from pydantic import BaseModel, ConfigDict, Field
 
 from ..formats.notes import converted
-from ..formats.rows import BadRow, checked
+from ..formats.rows import BadRow, check_row
 from ..types import Row
 
 
@@ -87,7 +87,7 @@ def note_rows(body: Any, *, finds_mentions: bool) -> list[Row]:
             raise HTTPException(422, f"Note {number} has no `text` string. Write it as {example}.")
         if "spans" in note and note["spans"] is None:
             del note["spans"]
-        result = checked(note, f"Note {number}", None)
+        result = check_row(note, f"Note {number}", None)
         if isinstance(result, BadRow):
             raise HTTPException(422, str(result.error))
     if notes and not finds_mentions and not any("spans" in note for note in notes):

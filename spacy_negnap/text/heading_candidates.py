@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..lexicon.headings import Headings, Meaning
+from ..lexicon.headings import HeadingMeaning, Headings
 from .line_rules import LineRules
 from .lines import BULLET
 
@@ -72,7 +72,7 @@ class HeadingCandidate(NamedTuple):
     end: int
     name_start: int
     name: str
-    meaning: Meaning
+    meaning: HeadingMeaning
     place: int
     separator: str
     indent: int = 0
@@ -154,7 +154,7 @@ def _name_before(backwards: str, position: int, headings: Headings) -> re.Match[
 
 
 def _with_colon(
-    text: str, lead: str, name_start: int, end: int, name: str, meaning: Meaning
+    text: str, lead: str, name_start: int, end: int, name: str, meaning: HeadingMeaning
 ) -> HeadingCandidate:
     """The candidate for a name before a colon. Its place is told by the `lead` before the name."""
     is_alone = bool(_ENDS_LINE.match(text, end))
@@ -261,7 +261,7 @@ def _starting_line(
     name_start: int,
     end: int,
     name: str,
-    meaning: Meaning,
+    meaning: HeadingMeaning,
     separator: str,
     is_alone: bool,
 ) -> HeadingCandidate:

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from spacy.training import Example
 from spacy.util import minibatch
 
-from ..errors import training_libraries
+from ..errors import explain_missing_training_library
 
 # `spacy train` resolves the batcher early, so a missing PyTorch is first noticed here.
-with training_libraries():
+with explain_missing_training_library():
     from .loop import length_batches
 
 

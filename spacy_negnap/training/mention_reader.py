@@ -13,8 +13,8 @@ from spacy.util import filter_spans
 from ..errors import InputError, NegnapError
 from ..extensions.mentions import MentionExtensions
 from ..formats import read_rows
-from ..formats.docs import SPAN_KEY, row_to_doc
 from ..formats.rows import gold_labels
+from ..formats.spacy_docs import SPAN_KEY, row_to_doc
 from ..types import NEGATED, Row
 
 

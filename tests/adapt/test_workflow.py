@@ -10,7 +10,7 @@ import spacy
 import srsly
 from thinc.api import Config
 
-from spacy_negnap.adapt.examples import check_rows
+from spacy_negnap.adapt.examples import check_set
 from spacy_negnap.adapt.unlabelled.stage_choice import model_labeller, score_rows
 from spacy_negnap.cli import main
 from spacy_negnap.formats import read_rows
@@ -210,7 +210,7 @@ def test_answers_are_learned_and_repeat_no_unlabelled_step(project, given, first
 def test_a_harmful_run_packages_the_source_and_says_so(project, tmp_path, capsys):
     source = load_classifier(project / "my source")
     # The source's own labels serve as gold, so any change is for the worse.
-    gold = check_rows()[:80]
+    gold = check_set()[:80]
     for row in gold:
         (assessments,) = source.assess([(row["text"], ranges_of(row))])
         for span, assessment in zip(row["spans"], assessments, strict=True):

@@ -9,9 +9,9 @@ from spacy.tokens import DocBin
 
 from spacy_negnap.errors import InputError, NegnapWarning
 from spacy_negnap.formats import read_rows
-from spacy_negnap.formats.docs import row_to_doc
 from spacy_negnap.formats.files import read_inputs
 from spacy_negnap.formats.rows import ReadOptions
+from spacy_negnap.formats.spacy_docs import row_to_doc
 
 NLP = spacy.blank("en")
 

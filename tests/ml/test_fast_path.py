@@ -8,7 +8,7 @@ import torch
 from tokenizers import Tokenizer
 
 from spacy_negnap import set_threads
-from spacy_negnap.adapt.examples import check_rows
+from spacy_negnap.adapt.examples import check_set
 from spacy_negnap.formats.rows import ranges_of
 from spacy_negnap.ml.encoder import onnx_graph, weights
 from spacy_negnap.ml.encoder.onnx_session import SHIPPED_GRAPHS
@@ -27,7 +27,7 @@ from spacy_negnap.training.mention_reader import row_to_example
 
 @pytest.fixture(scope="module")
 def items():
-    return [(row["text"], ranges_of(row)) for row in check_rows()[::3]]
+    return [(row["text"], ranges_of(row)) for row in check_set()[::3]]
 
 
 def test_scores_are_identical_in_any_batch_and_with_any_threads(bundled, items):

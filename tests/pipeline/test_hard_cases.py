@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import srsly
 
-from spacy_negnap.adapt.examples import check_rows
+from spacy_negnap.adapt.examples import check_set
 from spacy_negnap.adapt.unlabelled.stage_choice import model_labeller, score_rows
 from spacy_negnap.datasets.corpora import read_negex
 from spacy_negnap.formats import read_rows
@@ -97,7 +97,7 @@ def test_negex_dev(label, shared):
 
 
 def test_held_out_written_examples(label):
-    assert score_rows(label, check_rows()).f1 >= 0.9
+    assert score_rows(label, check_set()).f1 >= 0.9
 
 
 def with_windows_line_ends(text):

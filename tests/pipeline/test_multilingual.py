@@ -54,11 +54,11 @@ def test_hard_cases_that_were_never_trained_on(root, code):
 
 
 def test_case_reports(shared, spanish):
-    assert score(spanish, list(read_e3c(shared("data"), "es"))).f1 >= 0.84
+    assert score(spanish, list(read_e3c(shared("data/e3c").parent, "es"))).f1 >= 0.84
 
 
 def test_trial_reports(shared, spanish):
-    assert score(spanish, list(read_ct_ebm_sp(shared("data")))).f1 >= 0.7
+    assert score(spanish, list(read_ct_ebm_sp(shared("data/ct-ebm-sp").parent))).f1 >= 0.7
 
 
 @pytest.mark.parametrize("code", OTHERS)

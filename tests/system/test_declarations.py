@@ -12,7 +12,7 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from spacy_negnap.errors import NegnapError, training_libraries
+from spacy_negnap.errors import NegnapError, explain_missing_training_library
 
 ROOT = Path(__file__).parents[2]
 SETUP = ConfigParser()
@@ -102,7 +102,7 @@ def test_the_versions_that_make_demo_pins_allow_the_oldest_python():
 
 
 def test_the_error_in_training_names_all_that_the_labelling_install_leaves_out():
-    with pytest.raises(NegnapError) as raised, training_libraries():
+    with pytest.raises(NegnapError) as raised, explain_missing_training_library():
         raise ModuleNotFoundError(name="torch")
     _, _, to_install = str(raised.value).partition("pip install ")
     left_out = to_install.split()

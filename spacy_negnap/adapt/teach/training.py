@@ -10,7 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from ...errors import NegnapError, training_libraries
+from ...errors import NegnapError, explain_missing_training_library
 from ...types import Row
 from ..inputs import checksum
 from ..work_files import ANSWERS_FILE, MODEL_FOLDER, REPORT_FILE
@@ -172,7 +172,7 @@ def _last_error(lines: list[str], exit_status: int) -> str:
 
 def _obstacle_to_training() -> str | None:
     try:
-        with training_libraries():
+        with explain_missing_training_library():
             import torch  # noqa: F401
     except NegnapError as error:
         return str(error)

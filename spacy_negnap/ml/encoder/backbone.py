@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...errors import training_libraries
+from ...errors import explain_missing_training_library
 from ..arrays import Ints, to_numpy
 from ..pausable import Pausable, finish
 from ..stored_module import StoredModule
@@ -61,7 +61,7 @@ class Encoder(StoredModule):
         classifies: Whether to keep its head for sequence classification, or add one.
         special_tokens: Tokens to add to its vocabulary.
         """
-        with training_libraries():
+        with explain_missing_training_library():
             from . import huggingface
 
         backbone, wordpieces, settings = huggingface.load_checkpoint(name, classifies=classifies)

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from spacy.training.batchers import minibatch_by_words
 
-from ...errors import training_libraries
+from ...errors import explain_missing_training_library
 from ...lang import DEFAULT_LANGUAGE, load_language
 from ...text.contexts import Context
 from ...types import NEGATED
@@ -262,7 +262,7 @@ class MentionNetwork(Network):
     # The layers
 
     def build_module(self) -> Any:
-        with training_libraries():
+        with explain_missing_training_library():
             from torch import nn
 
         module = nn.ModuleDict()

@@ -6,7 +6,7 @@ from typing import Any
 
 from thinc.api import Model
 
-from ...errors import training_libraries
+from ...errors import explain_missing_training_library
 from ..network_files import BUNDLED_MODELS
 from ..shim import NetworkShim, shim_of
 from .cells import Instance
@@ -46,7 +46,7 @@ def build_bilstm_model(**settings: Any) -> Model[Any, Any]:
 
     **settings: As for `BiLSTM.create`.
     """
-    with training_libraries():
+    with explain_missing_training_library():
         from .bilstm import BiLSTM
 
     return _model("scope_bilstm", partial(BiLSTM.create, **settings))

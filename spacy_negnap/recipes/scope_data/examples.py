@@ -8,7 +8,7 @@ import spacy
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from ...extensions.negations import negations_as_json, with_json_negations
+from ...extensions.negations import negations_as_json, set_negations_from_json
 from ...formats import read_rows
 from ...formats.jsonl import save_jsonl
 from ...formats.starsem import format_starsem, read_starsem
@@ -40,7 +40,7 @@ def example_to_doc(nlp: Language, example: ScopeExample) -> Doc:
     """
     if isinstance(example, Sentence):
         return sentence_to_doc(nlp.vocab, example)
-    return with_json_negations(nlp.make_doc(example["text"]), example["negations"])
+    return set_negations_from_json(nlp.make_doc(example["text"]), example["negations"])
 
 
 def read_examples(path: Path) -> Iterable[ScopeExample]:

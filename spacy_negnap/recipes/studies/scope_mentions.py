@@ -9,9 +9,9 @@ from spacy.language import Language
 from spacy.tokens import Span, Token
 
 from ...datasets.corpora import is_reserved, read_notes
-from ...extensions.negations import with_json_negations
-from ...formats.docs import SPAN_KEY, row_to_doc
+from ...extensions.negations import set_negations_from_json
 from ...formats.rows import ranges_of
+from ...formats.spacy_docs import SPAN_KEY, row_to_doc
 from ...lexicon import NEGATING_LABELS
 from ...lexicon.terms import TermMatcher
 from ...pipeline.classifier import NegationClassifier
@@ -84,7 +84,9 @@ def score_rows(nlp: Language, rows: Sequence[Row]) -> dict[str, dict[str, Any]]:
     nlp: A pipeline with `negation_scope`, which finds its own cues.
     rows: Rows with `text` and gold `negations`.
     """
-    gold_docs = (with_json_negations(nlp.make_doc(row["text"]), row["negations"]) for row in rows)
+    gold_docs = (
+        set_negations_from_json(nlp.make_doc(row["text"]), row["negations"]) for row in rows
+    )
     predicted_docs = nlp.pipe(row["text"] for row in rows)
     gold, system = aligned_sentences(zip(gold_docs, predicted_docs, strict=True))
     return score_sentences(gold, system)
