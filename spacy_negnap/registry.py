@@ -54,7 +54,8 @@ def make_clinical_terms(
 
     nlp: The pipeline.
     name: The component's name in it.
-    terms: A file's path; a list of terms, of pairs with labels, or of rows; or a dict of labels.
+    terms: A file's path; a list of terms, of (term, label) pairs or of a table's rows; or a dict
+        from each term to its label.
     spans_key: The span group that gets every match.
     lexicon: The user's own headings: a path, a dict of phrases by label, or a list of those.
     """

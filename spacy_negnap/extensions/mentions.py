@@ -103,20 +103,25 @@ class MentionExtensions:
             self.register()
 
     def write(
-        self, doc: Doc, text: str, spans: Sequence[Range], found: Sequence[Assertion], assessor: str
+        self,
+        doc: Doc,
+        text: str,
+        mentions: Sequence[Range],
+        assertions: Sequence[Assertion],
+        assessor: str,
     ) -> None:
         """Store a component's results on a Doc, in place of all its earlier results there.
 
         doc: The Doc to write to.
         text: The Doc's text. It is passed in because `doc.text` is built anew at each use.
-        spans: The start and the end of each mention, in characters.
-        found: The result for each mention, in the same order.
+        mentions: The start and the end of each mention, in characters.
+        assertions: The result for each mention, in the same order.
         assessor: The component's name in the pipeline.
         """
         self.ensure()  # A spawned worker has run no factory, so nothing is registered there yet.
         data: dict[Any, Any] = doc.user_data
         self._delete_results(data, assessor)
-        for (start, end), assertion in zip(spans, found, strict=True):
+        for (start, end), assertion in zip(mentions, assertions, strict=True):
             data["._.", _ASSESSOR, start, end] = assessor
             for attribute, (holds, score, cue) in assertion.decisions.items():
                 cue_text = None

@@ -12,6 +12,13 @@ from ..types import ATTRIBUTES, NEGATED
 
 #: The labels of negation cues. Saved networks of format 1 know the first nine by their index, so
 #: add a new label only at the end.
+#:   PREN, POSN        Negates what follows ("no"), or what comes before ("ruled out").
+#:   WEAK              May negate either side ("free").
+#:   SELF              Negates only itself ("afebrile"), or the heading that it answers ("NKDA").
+#:   UNTICKED, AFFIRM  An empty box; a ticked box or a plus sign.
+#:   PSEUDO            Looks like a cue, and never negates ("not only").
+#:   TERM              A terminator ("apart from"), which no cue reaches across. Not a listed term.
+#:   SHIFT             Usually ends a scope ("but"). The model decides.
 LABELS = ("PREN", "POSN", "WEAK", "SELF", "UNTICKED", "AFFIRM", "PSEUDO", "TERM", "SHIFT")
 #: The labels of the cues that can negate a mention.
 NEGATING_LABELS = frozenset(("PREN", "POSN", "WEAK", "SELF", "UNTICKED"))

@@ -120,7 +120,7 @@ def _section_kind(name: str, term: Term) -> str:
         return as_kind
     other_languages = [code for code in languages() if code != DEFAULT_LANGUAGE]
     for language in [DEFAULT_LANGUAGE, *other_languages]:
-        if kind := default_lexicon(language).headings.meaning(name, True).kind:
+        if kind := default_lexicon(language).headings.meaning(name, has_colon=True).kind:
             return kind
     raise NegnapError(
         f"The term {term.text!r} is limited to {name!r}, which is not a kind of section. Use one "

@@ -67,7 +67,10 @@ class StoredModule:
         self.forget_copies()
 
     def forget_copies(self) -> None:
-        """Drop whatever was computed from the weights. Call it when the module's weights change."""
+        """Drop whatever was computed from the weights.
+
+        Call this when the module's weights change, so that no prediction comes from older ones.
+        """
         if self._module is not None:
             self._tensors = None
 

@@ -1,7 +1,13 @@
 """The `negation_classifier` and `assertion_classifier` components.
 
-`nlp(text)` calls `_predicting` and then `set_annotations`. `MentionClassifier._deciding` has the
-whole way between them: from texts and mentions to contexts, predictions and assertions.
+There are two ways in, and both lead to `MentionClassifier._assertions_for`, which goes from texts
+and mentions to contexts, predictions and assertions:
+
+- With Docs, spaCy calls `predict` or `pipe` of `NetworkPipe`, and those call `_predicting` here.
+  `set_annotations` then writes the results to `span._`.
+- With plain texts and offsets, a program calls `assess`, `decide` or `deciding`.
+
+A method that gives a `Pausable` is a generator, as `ml.pausable` explains.
 """
 
 import operator
@@ -68,14 +74,14 @@ class MentionClassifier(NetworkPipe):
     threshold: The score from which an attribute holds.
     lexicon: The user's own cues and headings: a path, a dict of phrases by label, or a list.
     default_cues: Whether the language's own cues are used too.
-    gate: Whether a mention that no cue could negate counts as not negated without the model.
+    gate: Whether a mention that no cue could negate counts as not negated, whatever the model says.
     extension_name: The Span extension that gets the label of negation.
     extension_prefix: Goes before the name of each attribute's extension, unless it was renamed.
     threads: The number of threads for every model in the process. None leaves it as it is.
     scorer: Scores the component on Examples. With None it has no scores.
     """
 
-    #: What it decides with any model. A taught model may carry more.
+    #: The attributes that the component decides with any model. A taught model may add others.
     fixed_attributes: tuple[str, ...]
 
     def __init__(
@@ -117,10 +123,10 @@ class MentionClassifier(NetworkPipe):
         mentions = [self.selector.select(doc) for doc in docs]
         texts = texts_of(docs)
         self._check_language(texts)
-        assertions = yield from self._deciding(texts, mentions, docs)
-        return [DocAssertions(*of_doc) for of_doc in zip(texts, mentions, assertions, strict=True)]
+        assertions = yield from self._assertions_for(texts, mentions, docs)
+        return [DocAssertions(*fields) for fields in zip(texts, mentions, assertions, strict=True)]
 
-    def _deciding(
+    def _assertions_for(
         self, texts: list[str], mentions: list[list[Range]], docs: list[Doc] | None
     ) -> Pausable[list[list[Assertion]]]:
         """Decide on each text's mentions. `docs` are the texts' Docs, if they came as Docs."""
@@ -128,8 +134,9 @@ class MentionClassifier(NetworkPipe):
         self._check_network()
         attributes = self.attributes
         if isinstance(self.network, ListenerNetwork):
-            heard = self._docs_for_listener(texts) if docs is None else docs
-            predictions = predict_by_listening(self.model, heard, contexts, attributes)
+            # A listener reads another component's token vectors, and so needs Docs.
+            listener_docs = self._docs_for_listener(texts) if docs is None else docs
+            predictions = predict_by_listening(self.model, listener_docs, contexts, attributes)
         else:
             all_contexts = [placed.context for of_note in contexts for placed in of_note]
             predictions = yield from self.network.predicting(all_contexts, attributes)
@@ -173,14 +180,16 @@ class MentionClassifier(NetworkPipe):
             texts.append(text)
             mentions.append(_checked_ranges(text, ranges))
         self._check_language(texts)
-        return (yield from self._deciding(texts, mentions, docs=None))
+        return (yield from self._assertions_for(texts, mentions, docs=None))
 
     def _find_contexts(
         self, texts: list[str], mentions: list[list[Range]], docs: list[Doc] | None
     ) -> list[list[PlacedContext]]:
         """Each text's contexts, for prediction and for training alike."""
-        # The other attributes need no cue, so for them every mention is read.
-        gate = self.gate and len(self.attributes) == 1
+        # The gate can skip a mention only if negation is all that is decided. The other attributes
+        # can hold with no cue, so they need every mention. `to_assertions` then applies the gate.
+        decides_negation_alone = len(self.attributes) == 1
+        gate = self.gate and decides_negation_alone
         contexts = []
         for index, (text, its_mentions) in enumerate(zip(texts, mentions, strict=True)):
             cues = self._cues_for(docs[index]) if docs and its_mentions else self.lexicon
@@ -188,7 +197,7 @@ class MentionClassifier(NetworkPipe):
         return contexts
 
     def _cues_for(self, doc: Doc) -> Lexicon | GivenCues:
-        """With no cues of its own, it takes those that are already in the Doc."""
+        """The Doc's group of cues, if it has one and the user gave this component no lexicon."""
         if CUES_KEY in doc.spans and self.user_lexicon.is_default:
             return cues_of(doc)
         return self.lexicon
@@ -206,7 +215,7 @@ class MentionClassifier(NetworkPipe):
             self.warn_once(message)
 
     def _check_network(self) -> None:
-        """Refuse a trained network that lacks an attribute. An untrained one is given the head."""
+        """Refuse a trained network that lacks an attribute. An untrained one gets a new head."""
         lacking = [name for name in self.attributes if name not in self.network.attributes]
         if lacking and self.network.settings["trained"]:
             raise NegnapError(
@@ -246,7 +255,7 @@ class MentionClassifier(NetworkPipe):
 
     @property
     def lexicon(self) -> Lexicon:
-        """Its lexicon. With no cues of its own, it follows an earlier `negation_cues`."""
+        """The lexicon that the user gave this component, or else an earlier `negation_cues`'s."""
         if self.user_lexicon.is_default:
             for _, pipe in self.nlp.pipeline:
                 if pipe is self:
@@ -346,7 +355,7 @@ class MentionClassifier(NetworkPipe):
         doc.spans[f"{self.name}_gold"] = spans
         text = doc.text
         mentions = [(span.start_char, span.end_char) for span in spans]
-        (assertions,) = finish(self._deciding([text], [mentions], [doc]))
+        (assertions,) = finish(self._assertions_for([text], [mentions], [doc]))
         self.set_annotations([doc], [DocAssertions(text, mentions, assertions)])
 
 

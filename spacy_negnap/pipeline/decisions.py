@@ -7,6 +7,7 @@ from ..text.contexts import PlacedContext
 from ..types import NEGATED, SECTION_ATTRIBUTES, Assertion, Decision, Range
 
 _SCORE_DIGITS = 6
+# The decision on a mention that the network never saw, because it is blank or was gated out.
 _UNREAD = Decision(holds=False, score=0.0, cue=None)
 
 
@@ -23,7 +24,7 @@ def to_assertions(
 
     predictions: A row for each mention of each context, in order.
     contexts: Each note's contexts.
-    mentions: Each note's mentions. Nothing holds of one that is in no context.
+    mentions: Each note's mentions. Every attribute is false for a mention that is in no context.
     attributes: The attributes of the predictions' columns.
     threshold: The score from which an attribute holds.
     gate: Whether a mention that no cue could negate scores 0 for negation.
@@ -35,23 +36,27 @@ def to_assertions(
     for assertions, its_contexts in zip(results, contexts, strict=True):
         for placed in its_contexts:
             for position, mention_index in enumerate(placed.mention_indices):
-                scores, cues = next(rows)
+                scores, best_candidates = next(rows)
                 is_gated = gate and not placed.context.candidates[position]
                 decisions = {}
-                for attribute, score, cue in zip(attributes, scores, cues, strict=True):
+                for attribute, score, best in zip(attributes, scores, best_candidates, strict=True):
                     if is_gated and attribute == NEGATED:
                         score = 0.0
+                    # A gated mention must stay false even if the threshold is 0.
                     holds = score >= threshold and score > 0
-                    reason = _reason(placed, position, attribute, cue) if holds else None
-                    decisions[attribute] = Decision(holds, round(score, _SCORE_DIGITS), reason)
+                    cue = _cue_offsets(placed, position, attribute, best) if holds else None
+                    decisions[attribute] = Decision(holds, round(score, _SCORE_DIGITS), cue)
                 assertions[mention_index] = Assertion(decisions, placed.context.section)
     return results
 
 
-def _reason(placed: PlacedContext, position: int, attribute: str, candidate: int) -> Range | None:
+def _cue_offsets(
+    placed: PlacedContext, position: int, attribute: str, candidate: int
+) -> Range | None:
     """Where in the note the chosen cue is, or else the heading that gives the attribute.
 
-    `position` is the mention's among the context's, and `candidate` the cue's among the mention's.
+    position: The mention's index among the context's mentions.
+    candidate: The chosen cue's index among the mention's candidate cues, or `NO_CUE`.
     """
     if candidate != NO_CUE:
         cue_indices = placed.context.candidates_for(attribute)[position]

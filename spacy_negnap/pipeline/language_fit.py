@@ -11,7 +11,7 @@ from ..lang import DEFAULT_LANGUAGE, NO_LANGUAGE, languages, lexicon_language
 from ..lexicon import Lexicon
 from ..text.language_count import UNKNOWN, LanguageCount, LanguageGuesser
 
-# A note's script is told by so many of its first characters.
+# How many characters at the start of each note are checked for the Latin script.
 _CHARACTERS_CHECKED = 400
 
 

@@ -22,6 +22,7 @@ from .storage import StoredAsFiles
 
 # The Thinc layers that a model has beside its network, as a listener does.
 _LAYERS_FILE = "layers.msgpack"
+# `pipe` cuts a batch into parts of about this size, so that work on the parts can overlap.
 _TOKENS_IN_A_PART = 12_000
 
 
@@ -88,7 +89,10 @@ class NetworkPipe(StoredAsFiles, TrainablePipe):
                 yield from docs
 
     def _in_parts(self, docs: Iterable[Doc]) -> Iterator[list[Doc]]:
-        """Only the int8 runtime works on other threads. Any other is given the whole batch."""
+        """Cut a batch into parts, so that the network can run on one while the next is made.
+
+        Only the int8 runtime works on other threads. With any other, the batch stays whole.
+        """
         encoder = self.network.encoder
         uses_other_threads = encoder is not None and encoder.runs_fast
         part: list[Doc] = []
@@ -104,7 +108,10 @@ class NetworkPipe(StoredAsFiles, TrainablePipe):
             yield part
 
     def _annotating(self, docs: list[Doc]) -> Pausable[list[Doc]]:
-        """As in spaCy's own `pipe`, Docs that fail go to the error handler and are left out."""
+        """Predict for some Docs, write the results to them, and give them back.
+
+        As in spaCy's own `pipe`, Docs that fail go to the error handler and are left out.
+        """
         try:
             predictions = yield from self._predicting(docs)
             self.set_annotations(docs, predictions)

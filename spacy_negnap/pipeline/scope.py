@@ -1,4 +1,14 @@
-"""The `negation_scope` component: each cue with its own scope and event."""
+"""The `negation_scope` component: each cue with its own scope and event.
+
+spaCy calls `predict` or `pipe` of `NetworkPipe`, and those call `NegationScope._predicting`:
+
+1. `view` cuts each Doc into lists of words. For the bundled network these are the `Passage`s of
+   `scope_passages`, and for the others the `Sentence`s of `scope_docs`.
+2. The network finds their negations, as `NegationCells`, which count words.
+3. The view's `to_negations` turns those into `Negation`s, which hold Spans.
+
+`set_annotations` then writes them to `doc._.negations`.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
@@ -128,7 +138,7 @@ class NegationScope(NetworkPipe):
 
     @property
     def lexicon(self) -> Lexicon:
-        """Its own lexicon if that was customized, or else the first such one in the pipeline."""
+        """The lexicon that the user gave this component, or else another in the pipeline."""
         if self.user_lexicon.is_default and self.nlp:
             for _, pipe in self.nlp.pipeline:
                 if isinstance(pipe, StoredAsFiles) and not pipe.user_lexicon.is_default:

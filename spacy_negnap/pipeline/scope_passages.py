@@ -1,4 +1,8 @@
-"""A Doc as the classifier reads it: each segment after its headers, with the lexicon's cues."""
+"""A Doc as the passages that the bundled scope network reads.
+
+A passage is a segment after its headers, with the lexicon's cues. It is to this network what a
+context is to the classifiers, but it counts words and not characters.
+"""
 
 import re
 from bisect import bisect_left
@@ -73,7 +77,7 @@ class DocPassages(DocWords):
         self._gaps = [text[end:start] for end, start in zip(previous_ends, offsets, strict=False)]
 
         parts_by_segment = [self._parts_of(segment) for segment in segments]
-        self._parts_by_passage = self._join_negated_segments(parts_by_segment)
+        self._parts_by_passage = self._join_segments_of_one_negation(parts_by_segment)
         #: For each passage, the indices of its words in `words` and `offsets`.
         self.word_indices = [
             [i for part in parts for i in part] for parts in self._parts_by_passage
@@ -122,7 +126,7 @@ class DocPassages(DocWords):
         parts.append(self._words_in(segment.start, segment.end))
         return parts
 
-    def _join_negated_segments(self, parts_by_segment: list[_Parts]) -> list[_Parts]:
+    def _join_segments_of_one_negation(self, parts_by_segment: list[_Parts]) -> list[_Parts]:
         """Join the segments that a given negation runs over, and drop parts that have no words."""
         no_start_at = self._words_that_continue_a_negation(parts_by_segment)
         joined: list[_Parts] = []

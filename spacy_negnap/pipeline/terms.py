@@ -49,8 +49,9 @@ class ClinicalTerms(StoredAsFiles, Pipe):
         self.name = name
         self.spans_key = spans_key
         self.user_lexicon = UserLexicon(lexicon, default_cues=True, language=language)
-        self._setting = terms
-        # A file is read at first use: on another machine the saved terms stand in for it.
+        self._terms_setting = terms
+        # A file is not read until first use. A pipeline that is loaded on another machine may lack
+        # the file, and uses the terms that were saved with it.
         self._terms = None if isinstance(terms, str | Path) else as_terms(terms or [])
         self._finder: TermFinder | None = None
 
@@ -58,14 +59,14 @@ class ClinicalTerms(StoredAsFiles, Pipe):
     def terms(self) -> list[Term]:
         """The terms. Their file is read now if it has not been."""
         if self._terms is None:
-            self._terms = as_terms(read_terms(str(self._setting)))
+            self._terms = as_terms(read_terms(str(self._terms_setting)))
         return self._terms
 
     @property
     def labels(self) -> tuple[str, ...]:
         """The labels that it can give, in alphabetical order."""
         # spaCy asks for these while it loads a pipeline, when the list's file may be gone.
-        if self._terms is None and not Path(str(self._setting)).is_file():
+        if self._terms is None and not Path(str(self._terms_setting)).is_file():
             return ()
         return tuple(sorted({term.label for term in self.terms if not term.excluded}))
 
@@ -94,8 +95,8 @@ class ClinicalTerms(StoredAsFiles, Pipe):
         spans = [_to_span(doc, match) for match in matches]
         doc.spans[self.spans_key] = spans
         in_entities = {token.i for entity in doc.ents for token in entity}
-        free = [span for span in spans if in_entities.isdisjoint(range(span.start, span.end))]
-        doc.ents = [*doc.ents, *filter_spans(free)]
+        outside = [span for span in spans if in_entities.isdisjoint(range(span.start, span.end))]
+        doc.ents = [*doc.ents, *filter_spans(outside)]
         return doc
 
     def to_files(self, exclude: Collection[str]) -> dict[str, bytes]:
@@ -107,7 +108,7 @@ class ClinicalTerms(StoredAsFiles, Pipe):
             ]
             saved = {
                 "format": FORMAT_VERSION,
-                "setting": _digest(self._setting),
+                "setting": _digest(self._terms_setting),
                 "sha256": _digest(rows),
                 "terms": rows,
             }
@@ -128,7 +129,7 @@ class ClinicalTerms(StoredAsFiles, Pipe):
         if saved.get("sha256") != _digest(saved.get("terms")):
             raise _damaged(source)
         # A setting that differs from the saved one is an override to `spacy.load`, and wins.
-        if self._setting is None or saved.get("setting") == _digest(self._setting):
+        if self._terms_setting is None or saved.get("setting") == _digest(self._terms_setting):
             self._terms = [
                 Term(text, label, concept_id, tuple(sections), excluded)
                 for text, label, concept_id, sections, excluded in saved["terms"]
@@ -151,7 +152,8 @@ def _to_span(doc: Doc, match: Row) -> Span:
 def _split_tokens(doc: Doc, edges: Iterable[int]) -> None:
     """Cut "-fever" and "2.cough", so that an entity is the term alone and leaves its cue outside.
 
-    In a Doc that has tags, a parse or span groups, tokens stay whole, since those would be spoiled.
+    `edges` are the character offsets at which the matches start and end. In a Doc that has tags, a
+    parse or span groups, tokens stay whole, since splitting would spoil that annotation.
     """
     cuts = _cuts_by_token(doc, edges)
     if not cuts or any(doc.spans.values()):
@@ -161,7 +163,7 @@ def _split_tokens(doc: Doc, edges: Iterable[int]) -> None:
 
     # Splitting resets the sentence starts, so they are put back afterwards.
     sentence_starts = {token.idx: token.is_sent_start for token in doc}
-    for_new_tokens = False if doc.has_annotation("SENT_START") else None
+    new_token_is_start = False if doc.has_annotation("SENT_START") else None
     with doc.retokenize() as retokenizer:
         for index, offsets in cuts.items():
             token = doc[index]
@@ -169,11 +171,11 @@ def _split_tokens(doc: Doc, edges: Iterable[int]) -> None:
             own_heads = [(token, part_index) for part_index in range(len(parts))]
             retokenizer.split(token, parts, own_heads)  # type: ignore[arg-type]
     for token in doc:
-        token.is_sent_start = sentence_starts.get(token.idx, for_new_tokens)
+        token.is_sent_start = sentence_starts.get(token.idx, new_token_is_start)
 
 
 def _cuts_by_token(doc: Doc, edges: Iterable[int]) -> dict[int, list[int]]:
-    """For each token that has some edges inside it and is in no entity, their offsets in it."""
+    """By a token's index, the offsets in its text to cut it at. An entity's tokens are not cut."""
     table: Any = doc.to_array(["IDX", "LENGTH"])
     starts, lengths = table.reshape(-1, 2).T.tolist()
     cuts: dict[int, list[int]] = {}

@@ -24,7 +24,8 @@ _ENTRIES_FILE = "lexicon.txt"
 class UserLexicon:
     """A component's lexicon: the user's entries on top of the language's.
 
-    The user's files are read at first use, since on another machine the saved cues stand in.
+    The user's files are not read until first use. A pipeline that is loaded on another machine may
+    lack the files, and uses the cues that were saved with it.
 
     setting: The component's `lexicon`: a path, a dict of phrases by label, or a list of those.
     default_cues: Whether the language's own cues are used too.
@@ -123,7 +124,7 @@ class UserLexicon:
 
 
 def lexicon_of(entries: list[Entry], default_cues: bool, language: str) -> Lexicon:
-    """A lexicon with some entries. If that is just the language's own, it is not built again.
+    """Make a lexicon, or give the shared built-in one if the user has changed nothing.
 
     entries: The user's entries.
     default_cues: Whether the language's own cues are used too.

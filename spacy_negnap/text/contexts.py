@@ -67,7 +67,7 @@ class PlacedContext(NamedTuple):
     cues: The context's cues, in the same order.
     mentions: The context's mentions, in the same order.
     mention_indices: For each of those mentions, its index among the note's mentions.
-    heading: The name of the section's heading, or None outside any section.
+    heading: The start and end of the section's heading, or None outside any section.
     """
 
     context: Context
@@ -101,7 +101,7 @@ def find_cues(text: str, lexicon: Lexicon) -> list[Cue]:
 def find_contexts(
     text: str, mentions: Sequence[Range], cues: Lexicon | GivenCues, *, gate: bool = True
 ) -> list[PlacedContext]:
-    """Cut a note into the pieces of text that a model reads.
+    """Cut out of a note the contexts that a model reads for its mentions.
 
     text: The whole note.
     mentions: The start and end of each mention, in characters. One that is blank is left out.

@@ -26,11 +26,11 @@ def candidate_cues(
     RETURNS: Indices into `cues`, in order.
     """
     start, end = mention
-    own_cues = [(index, cue) for index, cue in enumerate(cues) if cue.attribute == attribute]
+    of_attribute = [(index, cue) for index, cue in enumerate(cues) if cue.attribute == attribute]
 
     # No cue reaches across a terminator, so the nearest on each side bound the search.
     earliest, latest = 0, len(text)
-    for _, cue in own_cues:
+    for _, cue in of_attribute:
         if cue.label == "TERM" and not is_in_other_brackets(text, cue, mention):
             if cue.end <= start:
                 earliest = max(earliest, cue.end)
@@ -38,7 +38,7 @@ def candidate_cues(
                 latest = min(latest, cue.start)
 
     allowed = []
-    for index, cue in own_cues:
+    for index, cue in of_attribute:
         if cue.label not in NEGATING_LABELS or cue.start < earliest or cue.end > latest:
             continue
         if is_separator(text, cue, beside_plus="+" in text) or _is_unfilled_field(text, cue):

@@ -44,7 +44,8 @@ class SegmentedNote:
     def segment_of(self, start: int, end: int) -> Segment:
         """The segment that a mention is read in.
 
-        A mention that runs over several segments joins them, and a heading takes its answer.
+        A mention that runs over several segments joins them. A mention in a heading or before a
+        colon, as in "Allergies:", also gets the next segment, which answers it.
 
         start: The mention's first character.
         end: The character after its last.
@@ -103,7 +104,10 @@ class SegmentedNote:
         return sorted([heading, *outside])
 
     def _users_heading(self, start: int, end: int) -> Cue | None:
-        """A user's own heading as a cue, so that the model reads it as words that it knows."""
+        """Make a cue of a heading in this range that only the user's lexicon knows.
+
+        The model reads a user's cue as a word that it knows, so the heading then works at once.
+        """
         section = section_at(self.sections, end - 1)
         if not section or section.kind not in _KINDS_READ_AS_CUES:
             return None

@@ -35,10 +35,10 @@ class TermFinder:
         """
         layout = NoteLayout(text, self._lexicon)
         wordings = self._matcher.wordings(text)
-        kept = [wording for wording in wordings if self._counts(wording, layout)]
+        kept = [wording for wording in wordings if self._is_kept(wording, layout)]
         return longest_spans(text, kept)
 
-    def _counts(self, wording: Wording, layout: NoteLayout) -> bool:
+    def _is_kept(self, wording: Wording, layout: NoteLayout) -> bool:
         sections = wording.term.sections
         if sections and layout.kind_at(wording.start) not in sections:
             return False

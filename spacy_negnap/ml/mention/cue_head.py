@@ -152,9 +152,8 @@ def _list_pairs(mentions: Sequence[Range], candidates: Sequence[CandidateRanges]
         count = len(pairs)
         if count:
             table[head, :count] = pairs
-            cells[head, rows[head, :count], columns[head, :count]] = len(mentions) + np.arange(
-                count
-            )
+            pair_indices = len(mentions) + np.arange(count)
+            cells[head, rows[head, :count], columns[head, :count]] = pair_indices
     return _Pairs(rows, cue_starts, cue_ends, cells)
 
 

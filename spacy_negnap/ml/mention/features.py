@@ -134,6 +134,7 @@ class Features:
         pieces, bounds = _with_no_empty_text(pieces, text_starts, wordpieces.mask_id)
 
         all_features = np.zeros((len(pieces.ids), self.column_count), np.int64)
+        # A piece is "glued" if no space comes between it and the piece before.
         is_glued = pieces.starts[1:] <= pieces.ends[:-1]
         all_features[1:, GAP_COLUMN] = np.where(is_glued, self["glued"], 0)
         ranges = iter(_cue_and_mention_ranges(pieces, contexts, text_starts, bounds))

@@ -192,7 +192,7 @@ class MentionNetwork(Network):
         attributes: Sequence[str] = (),
         pieces: Sequence[ContextPieces] | None = None,
     ) -> EncodedBatch:
-        """Make the input of the encoder and the heads.
+        """Make the input of the encoder and the heads. This does not run the encoder.
 
         contexts: One batch of contexts.
         attributes: The attributes whose heads will run. With none, all of them.

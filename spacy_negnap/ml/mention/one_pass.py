@@ -17,10 +17,13 @@ _HEAD_WIDTH = 128
 
 
 class OnePassNetwork(WithStudent, MentionNetwork):
-    """Its student, if it has one, answers first, and it reads only what the student doubts.
+    """The network of the bundled classifiers.
 
-    The student's settings give each attribute a `band` of log-odds within which the student
-    doubts, and a `scale` from the student's log-odds to this network's.
+    If the network has a student, the student answers first. The full network then reads only the
+    contexts in which the student doubts an answer.
+
+    The student's settings give each attribute a `band`: an answer is doubted if its log-odds are
+    nearer to 0 than that. They also give a `scale` from the student's log-odds to this network's.
     """
 
     kind = "one_pass"

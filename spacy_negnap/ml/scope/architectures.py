@@ -17,6 +17,7 @@ from .transformer import ScopeTransformer
 
 def build_bundled_model() -> Model[Any, Any]:
     """Build the model that holds the bundled network. Nothing is loaded until its first use."""
+    # The files name their own class, which is the subclass `OnePassScope`.
     load = partial(ScopeTransformer.from_disk, BUNDLED_MODELS / "scope")
     return _model("scope_transformer", load)
 

@@ -1,7 +1,8 @@
-"""One pass for each candidate, which says whether it is a cue, and finds its scope and event.
+"""The bundled scope network, which runs the encoder once for each possible cue.
 
-Text with no candidate never reaches the encoder. The model sees the lexicon's matches and the
-layout as the classifier does.
+`candidates` finds the words that could be a cue. The pass for each such candidate tells whether it
+is a cue, and finds its scope and event. Text with no candidate never reaches the encoder. The model
+sees the lexicon's matches and the layout as the classifier does.
 """
 
 from collections import Counter
