@@ -4,12 +4,12 @@ Each step gives an iterator that the next step draws on, so only a few batches a
 """
 
 from contextlib import closing
+from functools import partial
 
 from .database import TargetTable
 from .job import Job, check_job, plan_for_output
 from .labelling import describe_model, label_batches
 from .look_ahead import look_ahead, note_ids
-from .notes import peek
 from .plan import Plan
 from .reading import OpenInput, checked_notes, open_input
 from .sampling import sample_notes
@@ -39,11 +39,7 @@ def annotate(job: Job, progress: Progress | None = None) -> JobSummary:
             notes = sample_notes(notes, job.sample, plan.table)
 
         # Label what the output lacks: a run that is resumed, or that appends, has some already.
-        model = None
-        if writer.needs_model:
-            _, notes = peek(notes)  # An input that cannot be read fails before the slow load.
-            model = describe_model(plan.labelling)
-        batches = writer.begin(notes, model)
+        batches = writer.begin(notes)
         labelled = label_batches(batches, plan.labelling, summary, job.workers)
 
         # Write.
@@ -53,12 +49,13 @@ def annotate(job: Job, progress: Progress | None = None) -> JobSummary:
 
 
 def _open_writer(job: Job, plan: Plan, source: OpenInput, summary: JobSummary) -> Writer:
+    load_model = partial(describe_model, plan.labelling)
     if isinstance(job.output, TargetTable):
         from .database.target import TableWriter
 
         ids = note_ids(job, plan, source)
-        return TableWriter(job.output, plan, summary, job.rejects, source, ids)
-    output = make_output(job.output.format, plan, summary)
+        return TableWriter(job.output, plan, summary, job.rejects, source, ids, load_model)
+    output = make_output(job.output.format, plan, summary, load_model)
     if job.output.path is None:
         return PipeWriter(output, summary, job.rejects)
     return FileWriter(job.output.path, output, plan, summary, job.rejects, resume=job.output.resume)

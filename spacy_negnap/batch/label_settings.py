@@ -1,7 +1,7 @@
 """Plain data about labelling: the settings that go in, and what a loaded model says of itself."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import metadata
 from pathlib import Path
@@ -26,6 +26,10 @@ class ModelFacts(NamedTuple):
     threshold: float
     language: str
     finds_mentions: bool
+
+
+#: Loads the model in this process, unless it is loaded already, and gives its facts.
+ModelLoader = Callable[[], ModelFacts]
 
 
 @dataclass(frozen=True)

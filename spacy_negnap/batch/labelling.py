@@ -1,4 +1,4 @@
-"""The second step: labelling batches of notes. No other step loads a model."""
+"""The second step: labelling batches of notes. Of the three steps, only this one runs a model."""
 
 from collections.abc import Generator, Iterable
 from contextlib import closing

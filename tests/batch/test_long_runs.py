@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from spacy_negnap.batch import labeller
+
 resource = pytest.importorskip("resource", reason="needs POSIX signals and limits")
 
 OPTIONS = "--terms terms.txt --skip-bad"
@@ -81,6 +83,21 @@ def test_a_killed_run_with_workers_resumes_to_the_same_bytes(negnap):
     assert Path("o.parquet").read_bytes() == Path("whole.parquet").read_bytes()
     assert json.loads(Path("o.parquet.rejects.jsonl").read_text())["place"] == "line 5"
     assert not journal.exists()
+
+
+def test_the_main_process_holds_no_model_while_workers_label(negnap, monkeypatch):
+    journal_lines_at_each_load = []
+
+    class WatchedLabeller(labeller.Labeller):
+        def __init__(self, settings):
+            lines = Path("o.html.unfinished").read_text().splitlines()
+            journal_lines_at_each_load.append(len(lines))
+            super().__init__(settings)
+
+    monkeypatch.setattr(labeller, "Labeller", WatchedLabeller)
+    monkeypatch.setattr(labeller, "_shared", {})
+    negnap("annotate notes.csv --terms terms.txt -o o.html --workers 2")
+    assert journal_lines_at_each_load == [2]  # The header, and the run's one batch.
 
 
 def test_a_full_disk_keeps_the_earlier_file_and_the_work(negnap):

@@ -13,7 +13,7 @@ from ...errors import InputError, NegnapError
 from ...formats.rows import BadRow
 from ..batches import Batch, in_batches, make_batches
 from ..errors import NOTHING_TO_LABEL, UnresumableError, WorkerDiedError
-from ..label_settings import ModelFacts
+from ..label_settings import ModelLoader
 from ..notes import Note, NoteStream, peek
 from ..plan import Plan
 from ..reading import OpenInput
@@ -47,6 +47,7 @@ class TableWriter(Writer):
     rejects: The file that bad rows go to. With None, a bad row stops the run.
     source: The run's input, whose connection is shared if it is the same database.
     ids: The notes' ids, where they can be read ahead to see that the table takes them.
+    load_model: Is called in `begin`, so that a broken model fails before any table is changed.
     """
 
     # These are set by the time that `begin` returns.
@@ -63,13 +64,14 @@ class TableWriter(Writer):
         rejects: Path | None,
         source: OpenInput,
         ids: Generator[str, None, None],
+        load_model: ModelLoader,
     ) -> None:
-        # A model that cannot be loaded must fail before any table is changed.
-        super().__init__(rejects, needs_model=True)
+        super().__init__(rejects)
         self._target = target
         self._summary = summary
         self._source_name = source.name
         self._ids = ids
+        self._load_model = load_model
         self._table = plan.table.showing(ENTITY_COLUMNS)
         self._settings = setting_digests(plan)
         #: The notes that are being labelled, in order.
@@ -99,10 +101,10 @@ class TableWriter(Writer):
             raise NegnapError("--output-table names the table of notes. Choose another name.")
         return reader.database
 
-    def begin(self, notes: NoteStream, model: ModelFacts | None) -> Iterator[Batch]:
-        assert model
+    def begin(self, notes: NoteStream) -> Iterator[Batch]:
+        first, notes = peek(notes)  # An input that cannot be read fails before the slow load.
+        model = self._load_model()
         # No table is changed for notes that seem to have nothing to label.
-        first, notes = peek(notes)
         if isinstance(first, list) and "spans" not in first[0] and not model.finds_mentions:
             raise UnresumableError(NOTHING_TO_LABEL)
 

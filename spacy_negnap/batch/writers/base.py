@@ -9,7 +9,6 @@ from ...formats.jsonl import write_jsonl
 from ...formats.whole_files import replacing
 from ...types import Row
 from ..batches import Batch, OnBadRow
-from ..label_settings import ModelFacts
 from ..notes import NoteStream
 
 
@@ -17,20 +16,17 @@ class Writer(ABC):
     """Where one run's results go. Call `begin`, then `write`, and in any case `close`.
 
     rejects: The file that bad rows go to. With None, a bad row stops the run.
-    needs_model: Whether `begin` must be given the facts of the model.
     """
 
-    def __init__(self, rejects: Path | None, *, needs_model: bool) -> None:
-        self.needs_model = needs_model
+    def __init__(self, rejects: Path | None) -> None:
         self._rejects = rejects
         self._on_bad_row = OnBadRow.SET_ASIDE if rejects else OnBadRow.STOP_AND_OFFER_TO_SKIP
 
     @abstractmethod
-    def begin(self, notes: NoteStream, model: ModelFacts | None) -> Iterator[Batch]:
+    def begin(self, notes: NoteStream) -> Iterator[Batch]:
         """Get ready to write, and choose the notes that need labelling.
 
         notes: All the run's notes, and any bad rows among them.
-        model: The facts of the model. It may be None unless the writer `needs_model`.
         RETURNS: In batches, the notes whose results no earlier run has left here.
         """
 

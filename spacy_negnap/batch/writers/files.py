@@ -15,7 +15,6 @@ from ...types import Row
 from ..batches import Batch, make_batches
 from ..errors import UnresumableError, WorkerDiedError
 from ..journal import FinishedBatch, Journal, batch_digest, journal_path
-from ..label_settings import ModelFacts
 from ..notes import Note, NoteStream, indexes_converted_text
 from ..plan import Plan
 from ..summary import JobSummary
@@ -41,16 +40,15 @@ class PipeWriter(Writer):
     """
 
     def __init__(self, output: Output, summary: JobSummary, rejects: Path | None) -> None:
-        super().__init__(rejects, needs_model=output.needs_model)
+        super().__init__(rejects)
         self._output = output
         self._summary = summary
 
-    def begin(self, notes: NoteStream, model: ModelFacts | None) -> Iterator[Batch]:
-        self._model = model
+    def begin(self, notes: NoteStream) -> Iterator[Batch]:
         return make_batches(notes, self._on_bad_row)
 
     def write(self, batches: Iterable[Batch]) -> None:
-        self._output.write(self._items(batches), sys.stdout.buffer, self._model)
+        self._output.write(self._items(batches), sys.stdout.buffer)
         sys.stdout.buffer.flush()
         if self._output.needs_texts and self._summary.totals["converted"]:
             warnings.warn(TEXTS_MISSING, NegnapWarning, stacklevel=1)
@@ -90,7 +88,7 @@ class FileWriter(Writer):
         *,
         resume: bool,
     ) -> None:
-        super().__init__(rejects, needs_model=output.needs_model)
+        super().__init__(rejects)
         self._path = path
         self._output = output
         self._summary = summary
@@ -98,8 +96,7 @@ class FileWriter(Writer):
         fingerprint = f"{output.format.name}-{plan.fingerprint()}"
         self._journal = Journal(journal_path(path), fingerprint, resume=resume)
 
-    def begin(self, notes: NoteStream, model: ModelFacts | None) -> Iterator[Batch]:
-        self._model = model
+    def begin(self, notes: NoteStream) -> Iterator[Batch]:
         return self._not_in_journal(make_batches(notes, self._on_bad_row))
 
     def write(self, batches: Iterable[Batch]) -> None:
@@ -144,7 +141,7 @@ class FileWriter(Writer):
 
     def _write_from_journal(self) -> None:
         with replacing(self._path) as file:
-            self._output.write(self._items_in_journal(), file, self._model)
+            self._output.write(self._items_in_journal(), file)
             file.flush()
             if self._output.needs_texts and self._summary.totals["converted"]:
                 texts = (text for batch in self._journal.batches() for text in batch["texts"])

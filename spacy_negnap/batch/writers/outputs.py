@@ -10,7 +10,7 @@ from ...formats import docbin, excel
 from ...review.cells import write_cells
 from ...review.origin import Origin
 from ...review.page import write_review
-from ..label_settings import LabelSettings, ModelFacts
+from ..label_settings import LabelSettings, ModelLoader
 from ..notes import Note
 from ..plan import Plan
 from ..summary import JobSummary
@@ -31,8 +31,6 @@ class Output(ABC):
     summary: The run's counts so far, which show early that the results will not fit.
     """
 
-    #: Whether `write` must be given the facts of the model.
-    needs_model = False
     #: Whether the results have offsets, but not the texts that the offsets index.
     needs_texts = False
 
@@ -49,12 +47,11 @@ class Output(ABC):
         """
 
     @abstractmethod
-    def write(self, items: Iterable[Any], file: IO[bytes], model: ModelFacts | None) -> None:
+    def write(self, items: Iterable[Any], file: IO[bytes]) -> None:
         """Write the results.
 
         items: The items of all batches, in order.
         file: Where the results go.
-        model: The facts of the model. It may be None unless the output `needs_model`.
         """
 
     def _check_totals(self) -> None:
@@ -62,22 +59,26 @@ class Output(ABC):
             check_count(self.format.name, self._summary.totals[unit], limit, unit)
 
 
-def make_output(format: OutputFormat, plan: Plan, summary: JobSummary) -> Output:
+def make_output(
+    format: OutputFormat, plan: Plan, summary: JobSummary, load_model: ModelLoader
+) -> Output:
     """Choose what is written. A format that can hold the labelled rows gets those, and no table.
 
     format: The format of the results.
     plan: The run's settings, with the table that the user asked for.
     summary: The run's counts so far.
+    load_model: For the formats that need the model's threshold or language. It is not called until
+        `write`, so a run to a file holds no model here while its workers hold theirs.
     """
     table = plan.table
     if is_page_of_cells(format, table):
         assert isinstance(table, StatusTable)
-        return _CellPage(format, summary, table, _origin(plan.labelling))
+        return _CellPage(format, summary, table, plan.labelling)
     if format.write_rows and isinstance(table, MentionTable):
         if format.name == "html":
-            return _MentionPage(format, summary, _origin(plan.labelling))
+            return _MentionPage(format, summary, plan.labelling, load_model)
         if format.name == "docbin":
-            return _DocBinOutput(format, summary)
+            return _DocBinOutput(format, summary, load_model)
         return _RowOutput(format, summary)
     if not format.write_table:
         raise NegnapError(
@@ -125,7 +126,7 @@ class _TableOutput(Output):
                 check_sheet_cells(rows)
         return items
 
-    def write(self, items: Iterable[Any], file: IO[bytes], model: ModelFacts | None) -> None:
+    def write(self, items: Iterable[Any], file: IO[bytes]) -> None:
         assert self.format.write_table
         # On a pipe, the first batch with mentions settles whether there are columns of entities'
         # ids. So that batch is labelled before the summary is asked for the table.
@@ -151,7 +152,7 @@ class _RowOutput(Output):
         self._check_totals()
         return items
 
-    def write(self, items: Iterable[Any], file: IO[bytes], model: ModelFacts | None) -> None:
+    def write(self, items: Iterable[Any], file: IO[bytes]) -> None:
         assert self.format.write_rows
         self.format.write_rows(items, file)
 
@@ -159,42 +160,51 @@ class _RowOutput(Output):
 class _DocBinOutput(_RowOutput):
     """The labelled rows as Docs, which are tokenized in the model's language."""
 
-    needs_model = True
+    def __init__(self, format: OutputFormat, summary: JobSummary, load_model: ModelLoader) -> None:
+        super().__init__(format, summary)
+        self._load_model = load_model
 
-    def write(self, items: Iterable[Any], file: IO[bytes], model: ModelFacts | None) -> None:
-        assert model
-        docbin.write(items, file, model.language)
+    def write(self, items: Iterable[Any], file: IO[bytes]) -> None:
+        docbin.write(items, file, self._load_model().language)
 
 
 class _MentionPage(_RowOutput):
     """The review page with a row for each mention, which shows the model's threshold."""
 
-    needs_model = True
-
-    def __init__(self, format: OutputFormat, summary: JobSummary, origin: Origin) -> None:
+    def __init__(
+        self,
+        format: OutputFormat,
+        summary: JobSummary,
+        labelling: LabelSettings,
+        load_model: ModelLoader,
+    ) -> None:
         super().__init__(format, summary)
-        self._origin = origin
+        self._labelling = labelling
+        self._load_model = load_model
 
-    def write(self, items: Iterable[Any], file: IO[bytes], model: ModelFacts | None) -> None:
-        assert model
-        write_review(items, file, model.threshold, self._origin)
+    def write(self, items: Iterable[Any], file: IO[bytes]) -> None:
+        write_review(items, file, self._load_model().threshold, _origin(self._labelling))
 
 
 class _CellPage(Output):
     """The review page with a row for each cell of a table of statuses. Its items are the notes."""
 
     def __init__(
-        self, format: OutputFormat, summary: JobSummary, table: StatusTable, origin: Origin
+        self,
+        format: OutputFormat,
+        summary: JobSummary,
+        table: StatusTable,
+        labelling: LabelSettings,
     ) -> None:
         super().__init__(format, summary)
         self._table = table
-        self._origin = origin
+        self._labelling = labelling
 
     def items(self, notes: list[Note]) -> list[Any]:
         self._check_totals()
         return notes
 
-    def write(self, items: Iterable[Any], file: IO[bytes], model: ModelFacts | None) -> None:
+    def write(self, items: Iterable[Any], file: IO[bytes]) -> None:
         table = self._table
         write_cells(
             note_groups(table, list(items)),
@@ -202,5 +212,5 @@ class _CellPage(Output):
             by=table.by,
             key_column=table.key_column,
             latest=table.latest,
-            origin=self._origin,
+            origin=_origin(self._labelling),
         )
