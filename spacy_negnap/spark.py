@@ -214,7 +214,7 @@ def _status_table(
     if has_spans or takes_any_entity or not table.labels:
         distinct = status_rows.select(label).dropna().distinct()
         found_labels = [name for (name,) in distinct.collect()]
-    labels = table.with_found(found_labels)
+    labels = table.labels_including(found_labels)
 
     cells = [sql.min(key)]
     for column in kept:

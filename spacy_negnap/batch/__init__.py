@@ -1,1 +1,1 @@
-"""Labelling many notes. Start at `annotate.py`, which shows the whole way from input to output."""
+"""Labelling many notes. Start at `annotate.py`, which goes from the input to the output."""

@@ -1,6 +1,7 @@
-"""The way of `negnap annotate`: read the notes, label their mentions, and write the results.
+"""What `negnap annotate` does: read the notes, label their mentions, and write the results.
 
-Each step gives an iterator that the next step draws on, so only a few batches are ever in memory.
+Each step gives an iterator that the next step draws on, so only a few batches are in memory at once.
+The exceptions are a sample, and the formats that are written whole, such as the review page.
 """
 
 from contextlib import closing
@@ -16,7 +17,7 @@ from .sampling import sample_notes
 from .summary import JobSummary, Progress
 from .writers.base import Writer
 from .writers.files import FileWriter, PipeWriter
-from .writers.outputs import make_output
+from .writers.formatters import make_formatter
 
 
 def annotate(job: Job, progress: Progress | None = None) -> JobSummary:
@@ -51,11 +52,13 @@ def annotate(job: Job, progress: Progress | None = None) -> JobSummary:
 def _open_writer(job: Job, plan: Plan, source: OpenInput, summary: JobSummary) -> Writer:
     load_model = partial(describe_model, plan.labelling)
     if isinstance(job.output, TargetTable):
-        from .database.target import TableWriter
+        from .database.target import DatabaseWriter
 
         ids = note_ids(job, plan, source)
-        return TableWriter(job.output, plan, summary, job.rejects, source, ids, load_model)
-    output = make_output(job.output.format, plan, summary, load_model)
+        return DatabaseWriter(job.output, plan, summary, job.rejects, source, ids, load_model)
+    formatter = make_formatter(job.output.format, plan, summary, load_model)
     if job.output.path is None:
-        return PipeWriter(output, summary, job.rejects)
-    return FileWriter(job.output.path, output, plan, summary, job.rejects, resume=job.output.resume)
+        return PipeWriter(formatter, summary, job.rejects)
+    return FileWriter(
+        job.output.path, formatter, plan, summary, job.rejects, resume=job.output.resume
+    )

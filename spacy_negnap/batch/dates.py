@@ -69,7 +69,7 @@ def _year_first(numbers: re.Match[str]) -> dict[str, str]:
 
 
 def _full_year(year: int) -> int:
-    """A year of two digits is taken as the latest such year, up to next year."""
+    """Notes are from the past, so two digits mean the latest such year, up to next year."""
     if year >= 100:
         return year
     next_year = datetime.now().year + 1

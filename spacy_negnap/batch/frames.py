@@ -1,6 +1,7 @@
 """The command's table as a pandas DataFrame."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
@@ -59,8 +60,9 @@ def annotate(
     summary = JobSummary(plan)
     batches = make_batches(checked, OnBadRow.STOP)
     items = []
-    for batch in label_batches(batches, plan.labelling, summary, workers):
-        items.extend(plan.table.items_of_all(batch.notes))
+    with closing(label_batches(batches, plan.labelling, summary, workers)) as labelled:
+        for batch in labelled:
+            items.extend(plan.table.items_of_all(batch.notes))
 
     # Write.
     table = summary.table_so_far

@@ -11,8 +11,8 @@ from .journal import journal_path
 from .plan import Plan
 from .workers import check_worker_count
 from .writers.files import texts_path
+from .writers.formatters import is_page_of_cells
 from .writers.output_formats import OutputFormat
-from .writers.outputs import is_page_of_cells
 
 
 @dataclass(frozen=True)
@@ -71,9 +71,9 @@ def check_job(job: Job) -> None:
 
 
 def plan_for_output(job: Job) -> Plan:
-    """The job's plan, set to read whatever else the output shows.
+    """The job's plan, changed to read any further column that the output needs.
 
-    job: The job. If it writes the page of cells, each note's date is read too.
+    job: The job. If it writes the review page for --by, each note's date is read, to be shown.
     """
     plan = job.plan
     if isinstance(job.output, FileOutput) and is_page_of_cells(job.output.format, plan.table):

@@ -24,7 +24,7 @@ class FinishedBatch(TypedDict):
     digest: The `batch_digest` of the batch before it was labelled.
     rejects: The batch's lines for the file of rejects.
     tally: The batch's share of the summary.
-    kept: The output's items for the batch's notes.
+    kept: The formatter's items for the batch's notes.
     texts: The converted texts that the items' offsets index.
     """
 

@@ -21,7 +21,7 @@ from .writers.output_formats import OutputFormat
 
 
 def look_ahead(job: Job, plan: Plan) -> Plan:
-    """Meet now what would stop a run at its end: too many rows, or dates that are unclear.
+    """Refuse now what would stop a run at its end: too many rows, or dates that are unclear.
 
     job: The job. An input that cannot be read twice, such as a pipe, is left alone.
     plan: The plan that the run will follow.
@@ -31,7 +31,7 @@ def look_ahead(job: Job, plan: Plan) -> Plan:
     if files and isinstance(job.output, FileOutput) and job.sample is None:
         _check_row_count(files, plan, job.output.format)
     if isinstance(job.output, TargetTable) and job.output.if_filled in ("append", "resume"):
-        return plan  # The dates of earlier runs have a say in the order too.
+        return plan  # The order of day and month must also fit the dates of earlier runs.
     if isinstance(job.inputs, SourceTable):
         return with_date_order(plan, job.inputs)
     if files:
@@ -86,7 +86,7 @@ def with_date_order(plan: Plan, source: Iterable[Row | BadRow] | SourceTable) ->
 
 
 def _files_to_read_twice(job: Job) -> Sequence[str | Path]:
-    """All the job's inputs, or none."""
+    """The job's inputs, or none if any of them is a pipe or a database."""
     if isinstance(job.inputs, SourceTable) or not all(map(can_be_read_twice, job.inputs)):
         return ()
     return job.inputs

@@ -79,8 +79,8 @@ class MentionFinder:
         else:
             texts = [row["text"] for row in rows]
             unneeded = []
-        # Outside a memory zone, the vocabulary keeps every word that it has ever seen. spaCy has
-        # them since 3.8.
+        # Outside a memory zone, the vocabulary keeps every word that it has ever seen. Memory zones
+        # came with spaCy 3.8.
         with ner.memory_zone() if hasattr(ner, "memory_zone") else nullcontext():
             docs = ner.pipe(texts, batch_size=_NER_BATCH, disable=unneeded)
             found = [_entity_spans(doc, ner) for doc in docs]

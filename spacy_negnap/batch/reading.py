@@ -5,7 +5,6 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..errors import InputError
 from ..formats.files import read_inputs
 from ..formats.rows import BadRow, ReadOptions
 from ..types import Row
@@ -62,8 +61,7 @@ def checked_notes(rows: Iterable[Row | BadRow], plan: Plan, source: str) -> Note
         if isinstance(note, BadRow):
             yield note
         elif fault := plan.table.fault(note):
-            problem, fix = fault
-            yield BadRow(InputError(source, f"note {number}", problem, fix), note)
+            yield BadRow(fault.error_at(source, f"note {number}"), note)
         else:
             yield note
 

@@ -1,4 +1,4 @@
-"""What a run has met: its notes, its mentions by label and status, and the terms that matched."""
+"""A run's counts: its notes, its mentions by label and status, and the terms that matched."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping
@@ -42,7 +42,7 @@ class JobSummary:
         self._has_assertion = labelling.assertion
         self._own_attributes = labelling.own_attributes()
         #: `notes` is the sum of `with_mentions`, `without_mentions`, `empty` and `rejected`.
-        #: `mentions`, `negated` and `characters` count what they say. The rest count notes:
+        #: `mentions` and `negated` count mentions, and `characters` text. The rest count notes:
         #: `with_spans` came with spans, `converted` have mentions in a converted text,
         #: `entity_ids` have a mention with an entity's id, `resumed` were taken from a journal,
         #: `passed_over` were in the database already, and `relabelled` were there but changed.

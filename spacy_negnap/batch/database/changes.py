@@ -12,18 +12,17 @@ import sqlalchemy as sa
 
 from ... import __version__
 from ...digests import digest_of
-from ...formats.rows import PositionId, SharedId
+from ...formats.rows import PositionId, ProblemAndFix, SharedId
 from ..notes import Note
 from ..tables.base import Table
 from ..tables.statuses import StatusTable
 from .ledger import Ledger, LedgerLine
-from .output import Fault
 
 #: How many characters are added to an id that another note has taken.
 ID_SUFFIX_LENGTH = 13
 _NAME_UNIQUE_IDS = "Name unique ids with --id-column."
-_REPEATED_ID = Fault("an earlier note has its id", _NAME_UNIQUE_IDS)
-_AMBIGUOUS_ID = Fault(
+_REPEATED_ID = ProblemAndFix("an earlier note has its id", _NAME_UNIQUE_IDS)
+_AMBIGUOUS_ID = ProblemAndFix(
     "its id may not be its own, and the table has rows under that id which may be another note's",
     f"{_NAME_UNIQUE_IDS} Or start again with --overwrite.",
 )
@@ -50,7 +49,7 @@ class IncomingNote:
     content_key: str | None
     is_known: bool = False
     is_current: bool = False
-    fault: Fault | None = None
+    fault: ProblemAndFix | None = None
 
 
 class ChangeDetector:

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from ...formats.rows import PositionId, SharedId, is_placeholder_id
+from ...formats.rows import PositionId, ProblemAndFix, SharedId, is_placeholder_id
 from ..notes import Note
 from ..tables import omop
 from ..tables.base import Table
@@ -10,7 +10,7 @@ from ..tables.statuses import BY_NOTE, StatusTable
 from .changes import ID_SUFFIX_LENGTH
 from .dialects import exceeded_value_limit
 from .ledger import ID_TYPE
-from .output import Fault, OutputTable
+from .output import OutputTable
 
 # This id is too long for any column that has a limit, and is not a number.
 _WORST_ID = "x" * 1000
@@ -41,7 +41,7 @@ class NoteLimits:
         """Whether the tables limit ids at all, so that it is worth reading the ids ahead."""
         return self.id_fault(_WORST_ID) is not None
 
-    def fault(self, note: Note) -> Fault | None:
+    def fault(self, note: Note) -> ProblemAndFix | None:
         """Why the tables cannot hold a note's id or kept cells, or None if they can.
 
         note: A note that is not labelled yet.
@@ -56,10 +56,10 @@ class NoteLimits:
                 continue
             if limit := self._output.exceeded_limit(name, cell):
                 problem = f"its {input_name!r} does not fit column {name!r}, which holds {limit}"
-                return Fault(problem, "Widen it.")
+                return ProblemAndFix(problem, "Widen it.")
         return None
 
-    def id_fault(self, note_id: str, suffix_length: int = 0) -> Fault | None:
+    def id_fault(self, note_id: str, suffix_length: int = 0) -> ProblemAndFix | None:
         """Why the tables cannot hold an id, or None if they can.
 
         note_id: A note's id.
@@ -68,21 +68,21 @@ class NoteLimits:
         if is_placeholder_id(note_id):
             return None  # The reader reports such an id.
         if "\0" in note_id:
-            return Fault("its id holds a NUL character", "Name other ids with --id-column.")
+            return ProblemAndFix("its id holds a NUL character", "Name other ids with --id-column.")
         if limit := exceeded_value_limit(self._dialect, ID_TYPE, note_id + " " * suffix_length):
             problem = f"its id is too long for the table's ledger, which holds {limit}"
-            return Fault(problem, "Name shorter ids with --id-column.")
+            return ProblemAndFix(problem, "Name shorter ids with --id-column.")
         if not self._output_has_note_ids:
             return None
         if limit := self._output.exceeded_limit("note_id", note_id):
             fix = "Create or alter the table with a wider type there, such as bigint."
-            return Fault(f"its id does not fit column 'note_id', which holds {limit}", fix)
+            return ProblemAndFix(f"its id does not fit column 'note_id', which holds {limit}", fix)
         # The id 007 would be read back as 7, and not be known again. That does not matter in
         # NOTE_NLP, whose ledger has 7 too.
         would_change = self._output.has_numbers_for_ids and str(int(note_id)) != note_id
         if would_change and not self._is_omop:
             problem = "its id would not stay as it is in column 'note_id', which holds numbers"
-            return Fault(problem, "Give the table a column of text there.")
+            return ProblemAndFix(problem, "Give the table a column of text there.")
         return None
 
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 import sqlalchemy as sa
 
+from ...formats.rows import ProblemAndFix
 from ..tables import omop
 from ..tables.base import ColumnTypes, Table, TableRows
 from ..tables.statuses import StatusTable
@@ -23,17 +24,6 @@ _SQL_TYPES: dict[str, Callable[[], SqlType]] = {
 }
 _LONG_COLUMNS = ("sentence", "note_text")
 _CELLS_AT_ONCE = 30_000
-
-
-class Fault(NamedTuple):
-    """Why a note or a table cannot be written.
-
-    problem: What is wrong, as a clause of a message.
-    fix: What the user can do, as whole sentences.
-    """
-
-    problem: str
-    fix: str
 
 
 class _Untyped(sa.types.UserDefinedType[Any]):
@@ -122,18 +112,18 @@ class OutputTable:
         """Whether the table exists but lacks a column, other than one that a new label brings."""
         return self.exists and not self._label_columns.issuperset(self.missing_columns)
 
-    def fault(self) -> Fault | None:
+    def fault(self) -> ProblemAndFix | None:
         """Why the database cannot have these columns, or None if it can."""
         count = len(self.existing_columns) + len(self.missing_columns)
         most_columns = dialects.most_columns(self._dialect)
         if most_columns and count > most_columns:
-            return Fault(
+            return ProblemAndFix(
                 f"it needs {count:,} columns, and this database allows {most_columns:,}",
                 "Put the terms under fewer labels, or leave out --by for a row for each mention.",
             )
         for name in self.missing_columns:
             if limit := dialects.exceeded_name_limit(self._dialect, name):
-                return Fault(
+                return ProblemAndFix(
                     f"the name of column {name!r} is over this database's limit of {limit}",
                     "Give that term a shorter label, or that column a shorter name.",
                 )

@@ -44,7 +44,7 @@ class ResultStore:
         self._output = start.output
         self._is_status_table = isinstance(table, StatusTable)
         self._results_wait = self._is_status_table or start.is_replacing
-        #: The labels that this run has met, and that no term list names.
+        #: The labels that this run's mentions have, and that no term list names.
         self._new_labels = set[str]()
 
     def prepare(self) -> None:
@@ -110,11 +110,11 @@ class ResultStore:
         if not isinstance(table, StatusTable):
             return
         labels = set[str]()
-        for _key, _kept_cells, ranks_by_label, *_date in items:
-            labels.update(ranks_by_label)
+        for item in items:
+            labels.update(table.labels_in(item))
         if unseen := labels.difference(table.labels, self._new_labels):
             self._new_labels |= unseen
-            columns = table.columns(table.with_found(self._new_labels))
+            columns = table.columns(table.labels_including(self._new_labels))
             self._destination.checked_output(connection, table, columns)
 
     def _insert_items(self, connection: sa.Connection, items: list[Any]) -> None:

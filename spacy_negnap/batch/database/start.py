@@ -178,11 +178,8 @@ class _StartChooser:
         item = next(self._destination.ledger.waiting_results(self._connection), None)
         if not item:
             return
-        _key, kept_cells, _ranks, *date = item
-        if len(kept_cells) != len(self._table.keep):
-            raise self._other_settings_error("keep")
-        if self._table.latest and not date:
-            raise self._other_settings_error("latest")
+        if name := self._table.mismatched_setting(item):
+            raise self._other_settings_error(name)
 
     def _other_settings_error(self, names: str) -> InputError:
         problem = f"its rows were made with other settings ({names})"

@@ -1,5 +1,6 @@
 """Writing results to a database's table, so that each note is in it whole and once.
 
+Beside that table lies a ledger (`ledger.py`), which records the notes that have been labelled.
 A run finds its tables (`destination.py`) and decides how it may begin (`start.py`). It labels the
 notes that fit (`limits.py`) and are new or changed (`changes.py`), and stores them (`results.py`).
 """
@@ -9,8 +10,8 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from ...errors import InputError, NegnapError
-from ...formats.rows import BadRow
+from ...errors import NegnapError
+from ...formats.rows import BadRow, ProblemAndFix
 from ..batches import Batch, in_batches, make_batches
 from ..errors import NOTHING_TO_LABEL, UnresumableError, WorkerDiedError
 from ..label_settings import ModelLoader
@@ -25,7 +26,6 @@ from .changes import ChangeDetector, IncomingNote
 from .connections import Database
 from .destination import Destination
 from .limits import NoteLimits
-from .output import Fault
 from .results import ResultStore
 from .settings import setting_digests
 from .source import NoteReader
@@ -38,7 +38,7 @@ _WRITING_FIX = (
 )
 
 
-class TableWriter(Writer):
+class DatabaseWriter(Writer):
     """Writes to a database's table, with one transaction for each batch.
 
     target: The table to write, and what to do if it has rows.
@@ -155,11 +155,11 @@ class TableWriter(Writer):
                     self._pending.append(incoming)
                     yield incoming.note
 
-    def _limit_fault(self, note: Note | BadRow) -> Fault | None:
+    def _limit_fault(self, note: Note | BadRow) -> ProblemAndFix | None:
         return None if isinstance(note, BadRow) else self._limits.fault(note)
 
     def _compare_with_ledger(
-        self, batch: list[Note | BadRow], faults: list[Fault | None]
+        self, batch: list[Note | BadRow], faults: list[ProblemAndFix | None]
     ) -> list[IncomingNote]:
         """Compare the batch's notes that are neither bad rows nor have a fault."""
         good_notes = []
@@ -169,9 +169,8 @@ class TableWriter(Writer):
         with self._database.transaction() as connection:
             return self._changes.compare(connection, good_notes)
 
-    def _bad_row(self, note: Note, number: int, fault: Fault) -> BadRow:
-        error = InputError(self._source_name, f"note {number}", fault.problem, fault.fix)
-        return BadRow(error, note)
+    def _bad_row(self, note: Note, number: int, fault: ProblemAndFix) -> BadRow:
+        return BadRow(fault.error_at(self._source_name, f"note {number}"), note)
 
     def write(self, batches: Iterable[Batch]) -> None:
         store = ResultStore(self._destination, self._table, self._start)

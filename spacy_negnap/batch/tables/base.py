@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ...formats.rows import ProblemAndFix
 from ...types import DEFAULT_LABEL, OTHER_SENSE, Row
 from ..notes import Note
 
@@ -52,7 +53,7 @@ class Table(ABC):
         items: The items of the notes, in order. With none, this gives the columns alone.
         """
 
-    def fault(self, note: Note) -> tuple[str, str] | None:
+    def fault(self, note: Note) -> ProblemAndFix | None:
         """Why the table cannot hold a note.
 
         note: A note that is not labelled yet.

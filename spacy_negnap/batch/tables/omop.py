@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from ...formats.rows import ProblemAndFix
 from ...lang import languages, load_language
 from ...lang.spelling import plain
 from ...types import DEFAULT_LABEL, ENDED, Row, patient_has_or_had, scored_attributes, status_of
@@ -64,11 +65,11 @@ class NoteNlpTable(Table):
     system: str = ""
     first_id: int = 1
 
-    def fault(self, note: Note) -> tuple[str, str] | None:
+    def fault(self, note: Note) -> ProblemAndFix | None:
         if _WHOLE_NUMBER.fullmatch(str(note[0].get("id"))):
             return None
         problem = "its id is not a whole number, as OMOP's note_id must be"
-        return problem, "Name a column of such numbers with --id-column."
+        return ProblemAndFix(problem, "Name a column of such numbers with --id-column.")
 
     def note_id(self, note: Note) -> int:
         return int(note[0]["id"])

@@ -30,7 +30,10 @@ class Priority(NamedTuple):
 
     @property
     def sortable(self) -> str:
-        """A string that sorts as the priority does, and ends in ":" and the status. For Spark."""
+        """A string that sorts as the priority does, and ends in ":" and the status.
+
+        Spark finds the winner of a cell as the least of these strings.
+        """
         return f"{self.is_uninformative:d}{self.age:012}{self.rank}:{self.status}"
 
 

@@ -1,4 +1,8 @@
-"""The table with a row for each note, patient or encounter, and its status for each label."""
+"""The table with a row for each note, patient or encounter, and its status for each label.
+
+A status is one of `STATUSES`, such as "present". A key is what the notes of one row share, such as
+a patient's number. Where those notes give a label several statuses, `priority.py` chooses one.
+"""
 
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,7 +12,7 @@ from datetime import datetime
 from typing import Any
 
 from ...errors import NegnapWarning
-from ...formats.rows import is_placeholder_id
+from ...formats.rows import ProblemAndFix, is_placeholder_id
 from ...types import DEFAULT_LABEL, STATUSES, Row, status_of
 from ..dates import date_readings, find_date_order, read_date
 from ..notes import Note
@@ -82,28 +86,32 @@ class StatusTable(Table):
             return ""
         return note[0]["kept"][self.latest] or ""
 
-    def fault(self, note: Note) -> tuple[str, str] | None:
+    def fault(self, note: Note) -> ProblemAndFix | None:
         return self._key_fault(self.key(note)) or self._date_fault(self.date(note))
 
-    def _key_fault(self, key: str) -> tuple[str, str] | None:
+    def _key_fault(self, key: str) -> ProblemAndFix | None:
         # Notes with no true key would all land in one row, whoever they are about.
         if not key:
             missing = "no id" if self.by == BY_NOTE else f"nothing in column {self.by!r}"
-            return f"it has {missing}", "Fill that in."
+            return ProblemAndFix(f"it has {missing}", "Fill that in.")
         if self.by != BY_NOTE and is_placeholder_id(key):
             problem = f"column {self.by!r} holds a mark for no value, or a number that lost digits"
-            return problem, "Export that column again as text, with every id in full."
+            return ProblemAndFix(
+                problem, "Export that column again as text, with every id in full."
+            )
         return None
 
-    def _date_fault(self, date: str) -> tuple[str, str] | None:
+    def _date_fault(self, date: str) -> ProblemAndFix | None:
         if not self.latest:
             return None
         readings = date_readings(date)
         if not readings:
-            return f"column {self.latest!r} holds no date", "Write one such as 2024-01-31."
+            return ProblemAndFix(
+                f"column {self.latest!r} holds no date", "Write one such as 2024-01-31."
+            )
         if self.date_order and self.date_order not in readings:
             problem = f"its date in column {self.latest!r} is not in the order {self.date_order}"
-            return problem, "Check the date, and --date-order."
+            return ProblemAndFix(problem, "Check the date, and --date-order.")
         return None
 
     def with_dates(self, dates: Iterable[str]) -> "StatusTable":
@@ -137,6 +145,25 @@ class StatusTable(Table):
             item.append(self.date(note))
         return [item]
 
+    def labels_in(self, item: Sequence[Any]) -> Iterable[str]:
+        """The labels that one note gives a status.
+
+        item: The note's item.
+        """
+        return item[_RANKS].keys()
+
+    def mismatched_setting(self, item: Sequence[Any]) -> str | None:
+        """Check whether a stored item has the shape that this table needs.
+
+        item: A note's item from an earlier run.
+        RETURNS: The setting that the earlier run did not share, "keep" or "latest", or else None.
+        """
+        if len(item[_KEPT]) != len(self.keep):
+            return "keep"
+        if self.latest and len(item) <= _DATE:
+            return "latest"
+        return None
+
     def priorities(self, item: Sequence[Any]) -> dict[str, Priority]:
         """The priority of each label's status in one note. With `latest`, call `with_dates` first.
 
@@ -153,10 +180,10 @@ class StatusTable(Table):
         columns = with_text_columns({self.key_column: "string"}, self.keep, "input_")
         return with_text_columns(columns, labels, "label_")
 
-    def with_found(self, found: Iterable[str]) -> list[str]:
+    def labels_including(self, found: Iterable[str]) -> list[str]:
         """The table's own `labels`, and then any others in alphabetical order.
 
-        found: The labels of the mentions that were met.
+        found: The labels that mentions were found with.
         """
         return [*self.labels, *sorted(set(found) - set(self.labels))]
 
@@ -165,7 +192,7 @@ class StatusTable(Table):
 
         def keyed_items() -> Iterator[tuple[int | str, Any]]:
             for number, item in enumerate(items):
-                found_labels.update(item[_RANKS])
+                found_labels.update(self.labels_in(item))
                 # Two notes with one id stay two rows.
                 key = number if self.by == BY_NOTE else item[_KEY]
                 yield key, item
@@ -176,7 +203,7 @@ class StatusTable(Table):
         except BaseException:
             groups.close()
             raise
-        labels = self.with_found(found_labels)
+        labels = self.labels_including(found_labels)
         return self.columns(labels), dated_table._rows(groups, labels)
 
     def _rows(self, groups: ItemGroups, labels: list[str]) -> Iterator[list[Any]]:

@@ -20,7 +20,7 @@ from ..plan import Plan
 from ..summary import JobSummary
 from ..tables.base import TEXTS_MISSING
 from .base import Writer, rejects_file
-from .outputs import Output
+from .formatters import Formatter
 
 
 def texts_path(output: Path) -> Path:
@@ -34,23 +34,23 @@ def texts_path(output: Path) -> Path:
 class PipeWriter(Writer):
     """Writes to standard output, a batch at a time where the format allows.
 
-    output: What is written, and in which format.
+    formatter: Turns the labelled notes into the bytes that are written.
     summary: The run's counts so far.
     rejects: The file that bad rows go to. With None, a bad row stops the run.
     """
 
-    def __init__(self, output: Output, summary: JobSummary, rejects: Path | None) -> None:
+    def __init__(self, formatter: Formatter, summary: JobSummary, rejects: Path | None) -> None:
         super().__init__(rejects)
-        self._output = output
+        self._formatter = formatter
         self._summary = summary
 
     def begin(self, notes: NoteStream) -> Iterator[Batch]:
         return make_batches(notes, self._on_bad_row)
 
     def write(self, batches: Iterable[Batch]) -> None:
-        self._output.write(self._items(batches), sys.stdout.buffer)
+        self._formatter.write(self._items(batches), sys.stdout.buffer)
         sys.stdout.buffer.flush()
-        if self._output.needs_texts and self._summary.totals["converted"]:
+        if self._formatter.needs_texts and self._summary.totals["converted"]:
             warnings.warn(TEXTS_MISSING, NegnapWarning, stacklevel=1)
 
     def close(self) -> None:
@@ -59,7 +59,7 @@ class PipeWriter(Writer):
     def _items(self, batches: Iterable[Batch]) -> Iterator[Any]:
         with rejects_file(self._rejects) as set_aside:
             for batch in batches:
-                items = self._output.items(batch.notes)
+                items = self._formatter.items(batch.notes)
                 set_aside(batch.rejects)
                 yield from items
                 sys.stdout.buffer.flush()
@@ -68,10 +68,10 @@ class PipeWriter(Writer):
 class FileWriter(Writer):
     """Records each batch in a journal, and writes the file from the journal at the end.
 
-    So the file is whole or as it was, and a run that stops can be resumed.
+    A run that stops therefore leaves any earlier file as it was, and can be resumed.
 
     path: The file of results.
-    output: What is written, and in which format.
+    formatter: Turns the labelled notes into the bytes that are written.
     plan: The run's settings, which a resumed run must share.
     summary: The run's counts so far. The batches that are resumed are added to it here.
     rejects: The file that bad rows go to. With None, a bad row stops the run.
@@ -81,7 +81,7 @@ class FileWriter(Writer):
     def __init__(
         self,
         path: Path,
-        output: Output,
+        formatter: Formatter,
         plan: Plan,
         summary: JobSummary,
         rejects: Path | None,
@@ -90,10 +90,10 @@ class FileWriter(Writer):
     ) -> None:
         super().__init__(rejects)
         self._path = path
-        self._output = output
+        self._formatter = formatter
         self._summary = summary
         self._is_worth_resuming = True
-        fingerprint = f"{output.format.name}-{plan.fingerprint()}"
+        fingerprint = f"{formatter.format.name}-{plan.fingerprint()}"
         self._journal = Journal(journal_path(path), fingerprint, resume=resume)
 
     def begin(self, notes: NoteStream) -> Iterator[Batch]:
@@ -135,15 +135,15 @@ class FileWriter(Writer):
             digest=batch.digest,
             rejects=batch.rejects,
             tally=batch.tally,
-            kept=self._output.items(batch.notes),
-            texts=_converted_texts(batch.notes) if self._output.needs_texts else [],
+            kept=self._formatter.items(batch.notes),
+            texts=_converted_texts(batch.notes) if self._formatter.needs_texts else [],
         )
 
     def _write_from_journal(self) -> None:
         with replacing(self._path) as file:
-            self._output.write(self._items_in_journal(), file)
+            self._formatter.write(self._items_in_journal(), file)
             file.flush()
-            if self._output.needs_texts and self._summary.totals["converted"]:
+            if self._formatter.needs_texts and self._summary.totals["converted"]:
                 texts = (text for batch in self._journal.batches() for text in batch["texts"])
                 save_jsonl(texts_path(self._path), texts)
             else:

@@ -1,4 +1,4 @@
-"""Meeting an output format's limits as early as they can be known."""
+"""Refusing results that exceed an output format's limits, as early as that can be known."""
 
 from ...formats import excel
 from ...formats.limits import OutputLimitError

@@ -37,6 +37,7 @@ class OutputFormat:
     @property
     def most_rows(self) -> int | None:
         """How many rows a table may have, or None if there is no limit."""
+        # That limit is named for the usual table, which has a row for each mention.
         return self.limits.get("mentions")
 
 

@@ -1,4 +1,4 @@
-"""What a file or a pipe is given: a table, the labelled rows, or a review page."""
+"""Turning labelled notes into bytes: a table, the labelled rows, or a review page."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
@@ -22,10 +22,10 @@ from .limits import check_count, check_sheet_cells
 from .output_formats import OutputFormat
 
 
-class Output(ABC):
-    """One run's results in one format.
+class Formatter(ABC):
+    """Puts one run's results into one format.
 
-    They are made in two steps, so that what `items` gives can wait in a journal until `write`.
+    It works in two steps, so that what `items` gives can wait in a journal until `write`.
 
     format: The format of the results.
     summary: The run's counts so far, which show early that the results will not fit.
@@ -59,10 +59,12 @@ class Output(ABC):
             check_count(self.format.name, self._summary.totals[unit], limit, unit)
 
 
-def make_output(
+def make_formatter(
     format: OutputFormat, plan: Plan, summary: JobSummary, load_model: ModelLoader
-) -> Output:
-    """Choose what is written. A format that can hold the labelled rows gets those, and no table.
+) -> Formatter:
+    """Choose what is written.
+
+    Without --by or --omop, a format that can hold the labelled rows gets those, and no table.
 
     format: The format of the results.
     plan: The run's settings, with the table that the user asked for.
@@ -73,23 +75,23 @@ def make_output(
     table = plan.table
     if is_page_of_cells(format, table):
         assert isinstance(table, StatusTable)
-        return _CellPage(format, summary, table, plan.labelling)
+        return _CellPageFormatter(format, summary, table, plan.labelling)
     if format.write_rows and isinstance(table, MentionTable):
         if format.name == "html":
-            return _MentionPage(format, summary, plan.labelling, load_model)
+            return _MentionPageFormatter(format, summary, plan.labelling, load_model)
         if format.name == "docbin":
-            return _DocBinOutput(format, summary, load_model)
-        return _RowOutput(format, summary)
+            return _DocBinFormatter(format, summary, load_model)
+        return _RowFormatter(format, summary)
     if not format.write_table:
         raise NegnapError(
             f"--by and --omop give a table, which {format.name} output cannot hold. Write "
             "CSV, TSV, xlsx, Parquet or JSONL."
         )
-    return _TableOutput(format, summary, table)
+    return _TableFormatter(format, summary, table)
 
 
 def is_page_of_cells(format: OutputFormat, table: Table) -> bool:
-    """Whether the output is the review page of a table of statuses.
+    """Whether the output is the review page for --by, which lists the table's cells.
 
     format: The format of the results.
     table: The table that the user asked for.
@@ -101,7 +103,7 @@ def _origin(labelling: LabelSettings) -> Origin:
     return Origin(labelling.model_name(), labelling.overrides.get("threshold"), labelling.language)
 
 
-class _TableOutput(Output):
+class _TableFormatter(Formatter):
     """A table of mentions, of statuses or of OMOP's NOTE_NLP."""
 
     def __init__(self, format: OutputFormat, summary: JobSummary, table: Table) -> None:
@@ -144,7 +146,7 @@ class _TableOutput(Output):
             yield cells
 
 
-class _RowOutput(Output):
+class _RowFormatter(Formatter):
     """The labelled rows: as mention JSONL, as SemEval's labels, or as lines to be read."""
 
     def items(self, notes: list[Note]) -> list[Any]:
@@ -157,7 +159,7 @@ class _RowOutput(Output):
         self.format.write_rows(items, file)
 
 
-class _DocBinOutput(_RowOutput):
+class _DocBinFormatter(_RowFormatter):
     """The labelled rows as Docs, which are tokenized in the model's language."""
 
     def __init__(self, format: OutputFormat, summary: JobSummary, load_model: ModelLoader) -> None:
@@ -168,7 +170,7 @@ class _DocBinOutput(_RowOutput):
         docbin.write(items, file, self._load_model().language)
 
 
-class _MentionPage(_RowOutput):
+class _MentionPageFormatter(_RowFormatter):
     """The review page with a row for each mention, which shows the model's threshold."""
 
     def __init__(
@@ -186,7 +188,7 @@ class _MentionPage(_RowOutput):
         write_review(items, file, self._load_model().threshold, _origin(self._labelling))
 
 
-class _CellPage(Output):
+class _CellPageFormatter(Formatter):
     """The review page with a row for each cell of a table of statuses. Its items are the notes."""
 
     def __init__(
