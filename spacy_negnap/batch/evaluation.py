@@ -11,7 +11,7 @@ from typing import Any
 
 from ..datasets import corpora
 from ..errors import InputError, NegnapWarning
-from ..formats.files import read_records
+from ..formats.files import read_input
 from ..formats.rows import ReadOptions, gold_labels, good_rows
 from ..review.origin import PREDICTED, Origin, has_shown_labels
 from ..scoring.attributes import Comparison, Scores
@@ -62,7 +62,7 @@ def read_gold(name: str, data_dir: Path, options: ReadOptions) -> Iterator[Row]:
     corpus, _, split = name.partition(":")
     if corpus in _PUBLIC_CORPORA and re.fullmatch(r"\w+", split) and not Path(name).exists():
         return _PUBLIC_CORPORA[corpus](data_dir, split)
-    return good_rows(read_records(name, options))
+    return good_rows(read_input(name, options))
 
 
 class Evaluator:

@@ -43,8 +43,8 @@ class Columns:
     spans: The column that holds a list of spans, if there is one.
     mention: In a table with one labelled mention a row, the column of each field of the span.
     line: The column that numbers the rows of a split note, or None if rows are not to be joined.
-    identity: The columns in which the rows of one split note must agree.
-    rivals: Other columns that may hold the notes, where the column of text was only a guess.
+    must_agree: The columns in which all the rows of one split note must have the same cell.
+    text_candidates: Other columns that may hold the notes, if the column of text is a guess.
     date: The column of the notes' dates, if the user asked for dates and there is one.
     has_shared_ids: Whether the ids may be a patient's or a visit's, which several notes share.
     """
@@ -56,8 +56,8 @@ class Columns:
     spans: int | None
     mention: dict[str, int] = field(default_factory=dict)
     line: int | None = None
-    identity: Sequence[int] = ()
-    rivals: Sequence[int] = ()
+    must_agree: Sequence[int] = ()
+    text_candidates: Sequence[int] = ()
     date: int | None = None
     has_shared_ids: bool = False
 
@@ -82,10 +82,10 @@ class Columns:
             problem = "its offsets cannot index several columns or rows of text"
             raise InputError(source, None, problem, "Give one --text-column and no --line-column.")
         line = None if has_offsets else _line_column(names, id_column, options, source)
-        identity: set[int] = set()
+        must_agree: set[int] = set()
         if line is not None:
-            identity = {*matching_columns(names, [IDENTIFYING]), *kept.values()}
-            identity -= {line, *texts.values()}
+            must_agree = {*matching_columns(names, [IDENTIFYING]), *kept.values()}
+            must_agree -= {line, *texts.values()}
         return cls(
             names,
             texts,
@@ -94,8 +94,8 @@ class Columns:
             spans,
             mention=mention,
             line=line,
-            identity=sorted(identity),
-            rivals=_rival_columns(names, texts, options),
+            must_agree=sorted(must_agree),
+            text_candidates=_other_text_candidates(names, texts, options),
             date=first_matching_column(names, DATE_NAMES) if options.keep_date else None,
             has_shared_ids=id_column is not None and _is_shared_id(names[id_column], options),
         )
@@ -103,11 +103,18 @@ class Columns:
     @property
     def used(self) -> list[int]:
         """The only columns that need to be fetched, in order."""
-        columns = {self.id, self.spans, self.line, self.date, *self.identity, *self.rivals}
+        columns = {
+            self.id,
+            self.spans,
+            self.line,
+            self.date,
+            *self.must_agree,
+            *self.text_candidates,
+        }
         columns.update(self.texts.values(), self.kept.values(), self.mention.values())
         return sorted(column for column in columns if column is not None)
 
-    def announce(self, source: str) -> None:
+    def log_choice(self, source: str) -> None:
         """Log which columns were chosen, so that the user can check the choice.
 
         source: The input's name, which starts the message.
@@ -162,7 +169,9 @@ def _text_columns(names: Sequence[str], options: ReadOptions, source: str) -> di
     return {names[column].strip(): column}
 
 
-def _rival_columns(names: Sequence[str], texts: dict[str, int], options: ReadOptions) -> list[int]:
+def _other_text_candidates(
+    names: Sequence[str], texts: dict[str, int], options: ReadOptions
+) -> list[int]:
     if options.text_columns or matching_columns(names, SURE_TEXT_NAMES):
         return []
     any_text_name = "|".join(TEXT_NAMES)

@@ -32,10 +32,10 @@ def read_rows(path: str | Path, **options: Any) -> Iterator[Row]:
     **options: The fields of `ReadOptions`, such as `text_column` and `id_column`.
     YIELDS: The rows in order. Every row has `id` and `text`.
     """
-    return good_rows(read_records(path, ReadOptions(**options)))
+    return good_rows(read_input(path, ReadOptions(**options)))
 
 
-def read_records(path: str | Path, options: ReadOptions, *, name: str | None = None) -> RowStream:
+def read_input(path: str | Path, options: ReadOptions, *, name: str | None = None) -> RowStream:
     """Stream the rows and the bad rows of an input, in order.
 
     path: A file, a folder, a zip archive, or "-" for standard input.
@@ -123,22 +123,22 @@ def _read_source(source: Source, format_name: str, id_stem: str, options: ReadOp
             return PositionId(id_stem)
         return id_stem
 
-    records = FILE_FORMATS[format_name].read(source, options)
-    return finish_rows(records, options, source.name, make_id)
+    rows = FILE_FORMATS[format_name].read(source, options)
+    return finish_rows(rows, options, source.name, make_id)
 
 
 def _read_brat(folder: Folder, member: str, note_id: str, options: ReadOptions) -> RowStream:
-    record = read_brat(folder, member, note_id)
-    return finish_rows(iter([record]), options, str(folder.path), make_id=str)
+    row = read_brat(folder, member, note_id)
+    return finish_rows(iter([row]), options, str(folder.path), make_id=str)
 
 
 def _read_folder(folder: Folder, id_prefix: str, options: ReadOptions) -> RowStream:
     members = files_to_read(folder, options)
     has_notes = False
     files_without_notes = 0
-    for records in _records_by_file(folder, members, id_prefix, options):
+    for rows in _rows_by_file(folder, members, id_prefix, options):
         try:
-            yield from records
+            yield from rows
         except NoNotesError:
             files_without_notes += 1
         else:
@@ -150,10 +150,10 @@ def _read_folder(folder: Folder, id_prefix: str, options: ReadOptions) -> RowStr
         logger.info("%s: passed over %d files that hold no notes", folder.path, files_without_notes)
 
 
-def _records_by_file(
+def _rows_by_file(
     folder: Folder, members: list[str], id_prefix: str, options: ReadOptions
 ) -> Iterator[RowStream]:
-    """Yield each file's records. Read them before asking for the next, which closes the file.
+    """Yield each file's rows. Read them before asking for the next, which closes the file.
 
     The HL7 files come last, as one feed.
     """
@@ -195,5 +195,5 @@ def _read_hl7_files(
     def make_id(number: int) -> str:
         return PositionId(f"{id_stem}-{number}")
 
-    records = read_feed(open_in_turn(), options, str(folder.path))
-    return finish_rows(records, options, str(folder.path), make_id)
+    rows = read_feed(open_in_turn(), options, str(folder.path))
+    return finish_rows(rows, options, str(folder.path), make_id)

@@ -185,7 +185,7 @@ def _split_note_columns(names: list[str], options: ReadOptions, source: str) -> 
 
 def _join_split_objects(columns: Columns, values: JsonValues, source: str) -> JsonValues:
     """Yield one object for each note: its first object, with the text of all its objects."""
-    columns.announce(source)
+    columns.log_choice(source)
     for note in join_split_notes(columns, _as_table_records(columns, values, source), source):
         if isinstance(note, BadRow):
             yield str(note.error.place), note

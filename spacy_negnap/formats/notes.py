@@ -13,11 +13,11 @@ _REMEMBERED_IDS = 50_000
 
 
 def finish_rows(
-    records: RowStream, options: ReadOptions, source: str, make_id: Callable[[int], str]
+    rows: RowStream, options: ReadOptions, source: str, make_id: Callable[[int], str]
 ) -> RowStream:
     """Give each row an id, tidy the labels of the user's attributes, and make the text plain.
 
-    records: A reader's rows and bad rows. Bad rows are passed on as they are.
+    rows: A reader's rows and bad rows. Bad rows are passed on as they are.
     options: The user's reading options.
     source: The input's name, for errors and warnings.
     make_id: Makes the id of a note that has none from the note's position, counted from 1.
@@ -26,30 +26,30 @@ def finish_rows(
     repeated_ids = _RepeatedIdCheck(source)
     # A note with several columns of text has a row for each, and only its first row is counted.
     later_columns = options.text_columns[1:]
-    for record in records:
-        if isinstance(record, BadRow):
+    for row in rows:
+        if isinstance(row, BadRow):
             note_number += 1
-            yield record
+            yield row
             continue
-        if options.keep and "kept" not in record:
+        if options.keep and "kept" not in row:
             raise InputError(source, None, "it has no columns to keep", "Leave out --keep.")
-        starts_note = record.get("column") not in later_columns
+        starts_note = row.get("column") not in later_columns
         if starts_note:
             note_number += 1
-        if record.get("id") in (None, ""):
-            record.pop("id", None)
-            record = {"id": make_id(note_number), **record}
-        elif starts_note and "spans" not in record:
-            repeated_ids.check(str(record["id"]), note_number)
-        for span in record.get("spans", ()):
+        if row.get("id") in (None, ""):
+            row.pop("id", None)
+            row = {"id": make_id(note_number), **row}
+        elif starts_note and "spans" not in row:
+            repeated_ids.check(str(row["id"]), note_number)
+        for span in row.get("spans", ()):
             tidy_labels(span, options.attributes, source)
         # Converting a note that comes with spans would put their offsets out of place.
-        if not options.as_is and not record.get("spans"):
-            record = converted(record, source, f"note {note_number}")
-        yield record
+        if not options.as_is and not row.get("spans"):
+            row = with_plain_text(row, source, f"note {note_number}")
+        yield row
 
 
-def converted(row: Row, source: str, place: str | None) -> Row | BadRow:
+def with_plain_text(row: Row, source: str, place: str | None) -> Row | BadRow:
     """Turn a row's markup and escapes into plain text.
 
     row: The row, whose own text is not changed.

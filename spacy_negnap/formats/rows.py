@@ -242,15 +242,15 @@ def gold_labels(span: Row, attributes: Sequence[str] = ATTRIBUTES) -> dict[str, 
     return {name: span[name] for name in attributes if isinstance(span.get(name), bool)}
 
 
-def good_rows(records: RowStream) -> Iterator[Row]:
+def good_rows(rows: RowStream) -> Iterator[Row]:
     """Pass rows on, and raise the error of the first bad row.
 
-    records: A reader's rows and bad rows.
+    rows: A reader's rows and bad rows.
     """
-    for record in records:
-        if isinstance(record, BadRow):
-            raise record.error
-        yield record
+    for row in rows:
+        if isinstance(row, BadRow):
+            raise row.error
+        yield row
 
 
 def _row_fault(row: Row) -> ProblemAndFix | None:

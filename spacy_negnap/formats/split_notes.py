@@ -92,7 +92,7 @@ class _SplitNote:
         """Whether a record has a new line number, this note's patient, and all its other ids."""
         if line_number in self.cells_by_line or None in self.cells_by_line:
             return False
-        for column in self._columns.identity:
+        for column in self._columns.must_agree:
             cell = cells[column].strip()
             if allow_blanks and not cell:
                 continue

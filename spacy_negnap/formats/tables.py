@@ -43,12 +43,12 @@ def read_table(columns: Columns, records: Iterable[TableRecord | BadRow], source
     records: The records below the header. Bad rows among them are passed on.
     source: The input's name, for messages.
     """
-    if columns.rivals:
+    if columns.text_candidates:
         records = iter(records)
         sample = list(islice(records, _SAMPLE_RECORDS))
         _check_text_column(columns, sample, source)
         records = chain(sample, records)
-    columns.announce(source)
+    columns.log_choice(source)
     if columns.line is not None:
         yield from _read_split_notes(columns, records, source)
         return
@@ -63,7 +63,7 @@ def read_table(columns: Columns, records: Iterable[TableRecord | BadRow], source
 def _check_text_column(columns: Columns, sample: list[TableRecord | BadRow], source: str) -> None:
     """Refuse to take titles for notes, where another likely column holds far more text."""
     ((text_name, text_column),) = columns.texts.items()
-    sizes = dict.fromkeys([text_column, *columns.rivals], 0)
+    sizes = dict.fromkeys([text_column, *columns.text_candidates], 0)
     for record in sample:
         if not isinstance(record, BadRow):
             _, cells = record

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from fastapi import HTTPException
 from pydantic import BaseModel, ConfigDict, Field
 
-from ..formats.notes import converted
+from ..formats.notes import with_plain_text
 from ..formats.rows import BadRow, check_row
 from ..types import Row
 
@@ -103,7 +103,7 @@ def plain_rows(rows: list[Row]) -> list[Row]:
     """
     plain = []
     for number, row in enumerate(rows, 1):
-        result = row if row.get("spans") else converted(row, f"Note {number}", None)
+        result = row if row.get("spans") else with_plain_text(row, f"Note {number}", None)
         if isinstance(result, BadRow):
             fix = "Send it as plain text, or add ?as_is=true."
             raise HTTPException(422, f"Note {number}: {result.error.problem}. {fix}")

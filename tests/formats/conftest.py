@@ -1,6 +1,6 @@
 import pytest
 
-from spacy_negnap.formats.files import read_records
+from spacy_negnap.formats.files import read_input
 from spacy_negnap.formats.rows import BadRow, ReadOptions
 
 
@@ -10,7 +10,7 @@ def records(tmp_path):
 
     def read(content, name="notes.csv", **options):
         (tmp_path / name).write_bytes(content.encode())
-        return list(read_records(tmp_path / name, ReadOptions(**options)))
+        return list(read_input(tmp_path / name, ReadOptions(**options)))
 
     return read
 

@@ -6,7 +6,7 @@ import pytest
 
 from spacy_negnap.errors import InputError, NegnapWarning
 from spacy_negnap.formats import read_rows
-from spacy_negnap.formats.files import read_records
+from spacy_negnap.formats.files import read_input
 from spacy_negnap.formats.rows import ReadOptions
 
 
@@ -66,7 +66,7 @@ def test_a_folders_notes_whatever_their_names(tmp_path):
     for name, content in (files | {"LICENSE": "MIT", "f.css": "p {}"}).items():
         (tmp_path / name).write_text(content)
     with pytest.warns(NegnapWarning, match=r"\(1 with \.css\)"):
-        rows = list(read_records(tmp_path, ReadOptions()))
+        rows = list(read_input(tmp_path, ReadOptions()))
     bad = rows.pop(1)
     assert [(row["id"], row["text"]) for row in rows] == [
         ("a", "A"),

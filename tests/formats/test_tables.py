@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from spacy_negnap.errors import InputError
 from spacy_negnap.formats import read_rows
 from spacy_negnap.formats.delimited import read_delimited
-from spacy_negnap.formats.files import read_records
+from spacy_negnap.formats.files import read_input
 from spacy_negnap.formats.limits import MAX_NOTE_CHARS, MAX_ROW_CHARS
 from spacy_negnap.formats.rows import BadRow, ReadOptions
 from spacy_negnap.formats.sources import Source
@@ -127,7 +127,7 @@ def test_a_missing_header_does_not_put_a_cell_in_the_message(tmp_path, content):
 
 def test_a_bad_row_gives_its_line_and_does_not_swallow_the_next(tmp_path):
     (tmp_path / "a.csv").write_text('id,text\n1,"a\nb"\n2,x,y\n3,"open\n4,fine\n5\n6,"ok"\n')
-    records = list(read_records(tmp_path / "a.csv", ReadOptions()))
+    records = list(read_input(tmp_path / "a.csv", ReadOptions()))
     found = [each.error.place if isinstance(each, BadRow) else each["id"] for each in records]
     assert found == ["1", "line 4", "line 5", "4", "line 7", "6"]
 
@@ -159,7 +159,7 @@ def test_an_id_that_excel_has_rounded_is_a_bad_row(tmp_path):
     long = 123456789012345678
     rows = [["id", "mrn", "size", "text"], [str(long), 10**15 - 1, long, "a"], [long, 1, 1, "b"]]
     workbook(tmp_path / "a.xlsx", data=[*rows, [3, long, 1, "c"]])
-    good, *bad = read_records(tmp_path / "a.xlsx", ReadOptions(keep=["mrn"]))
+    good, *bad = read_input(tmp_path / "a.xlsx", ReadOptions(keep=["mrn"]))
     assert (good["id"], good["kept"]) == (str(long), {"mrn": "9" * 15})
     assert ["over 15 digits" in row.error.problem for row in bad] == [True, True]
 
