@@ -1,7 +1,7 @@
 """What `negnap annotate` does: read the notes, label their mentions, and write the results.
 
-Each step gives an iterator that the next step draws on, so only a few batches are in memory at once.
-The exceptions are a sample, and the formats that are written whole, such as the review page.
+Each step gives an iterator that the next step draws on, so only a few batches are in memory. The
+exceptions are a sample, and the formats that are written whole, such as the review page.
 """
 
 from contextlib import closing

@@ -103,14 +103,8 @@ class Columns:
     @property
     def used(self) -> list[int]:
         """The only columns that need to be fetched, in order."""
-        columns = {
-            self.id,
-            self.spans,
-            self.line,
-            self.date,
-            *self.must_agree,
-            *self.text_candidates,
-        }
+        columns = {self.id, self.spans, self.line, self.date}
+        columns.update(self.must_agree, self.text_candidates)
         columns.update(self.texts.values(), self.kept.values(), self.mention.values())
         return sorted(column for column in columns if column is not None)
 

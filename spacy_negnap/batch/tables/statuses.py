@@ -96,9 +96,8 @@ class StatusTable(Table):
             return ProblemAndFix(f"it has {missing}", "Fill that in.")
         if self.by != BY_NOTE and is_placeholder_id(key):
             problem = f"column {self.by!r} holds a mark for no value, or a number that lost digits"
-            return ProblemAndFix(
-                problem, "Export that column again as text, with every id in full."
-            )
+            fix = "Export that column again as text, with every id in full."
+            return ProblemAndFix(problem, fix)
         return None
 
     def _date_fault(self, date: str) -> ProblemAndFix | None:
@@ -106,9 +105,8 @@ class StatusTable(Table):
             return None
         readings = date_readings(date)
         if not readings:
-            return ProblemAndFix(
-                f"column {self.latest!r} holds no date", "Write one such as 2024-01-31."
-            )
+            problem = f"column {self.latest!r} holds no date"
+            return ProblemAndFix(problem, "Write one such as 2024-01-31.")
         if self.date_order and self.date_order not in readings:
             problem = f"its date in column {self.latest!r} is not in the order {self.date_order}"
             return ProblemAndFix(problem, "Check the date, and --date-order.")
@@ -183,7 +181,7 @@ class StatusTable(Table):
     def labels_including(self, found: Iterable[str]) -> list[str]:
         """The table's own `labels`, and then any others in alphabetical order.
 
-        found: The labels that mentions were found with.
+        found: The labels that the notes' mentions have.
         """
         return [*self.labels, *sorted(set(found) - set(self.labels))]
 
