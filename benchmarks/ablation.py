@@ -15,10 +15,10 @@ import srsly
 from systems import CASES, new_parser, table
 
 from spacy_negnap.adapt.examples import check_set
-from spacy_negnap.adapt.unlabelled.stage_choice import model_labeller, score_rows
 from spacy_negnap.datasets.corpora import read_maccrobat, read_negex
 from spacy_negnap.formats import read_rows
 from spacy_negnap.pipeline.loader import load_classifier
+from spacy_negnap.training.negation_labellers import model_labeller, score_rows
 from spacy_negnap.types import Row
 
 # The id of a training row starts with the name of its source.

@@ -45,7 +45,7 @@ def read_sets(cases: Path, data: Path, splits: list[str]) -> dict[str, list[Row]
     sets = {}
     for name in ("kinds", "reported", "notes"):
         sets[name] = list(read_rows(cases / f"{name}.jsonl"))
-    _, sets["Held-out written"] = read_written(ROOT / "assets/written")
+    sets["Held-out written"] = read_written(ROOT / "assets/written").held_out
     for split in splits:
         sets[f"NegEx {split}"] = list(read_negex(data, split))
         sets[f"MACCROBAT {split}"] = list(read_maccrobat(data, split))

@@ -58,7 +58,7 @@ def read_sets(cases: Path, data: Path, splits: list[str]) -> dict[str, list[Row]
         sets[name] = list(read_rows(cases / name))
     held_out = sorted((ROOT / "assets/held-out").glob("*.txt"))
     sets[OTHER_WORDINGS] = [row for path in held_out for row in read_markup(path)]
-    _, sets[STYLES] = read_styles(ROOT / "assets/styles")
+    sets[STYLES] = read_styles(ROOT / "assets/styles").held_out
     for split in splits:
         sets[f"ConText {split}"] = list(read_context(data, split))
     return sets

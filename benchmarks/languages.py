@@ -103,7 +103,7 @@ def assertion_scores(name: str, language: str, rows: list[Row]) -> TableRows:
 
 def assertion_results(data: Path) -> TableRows:
     for folder in LANGUAGE_FOLDERS:
-        _, held_out = read_styles(folder / "notes.txt")
+        held_out = read_styles(folder / "notes.txt").held_out
         yield from assertion_scores("Held-out notes", folder.name, held_out)
     disorders = only_spans_with(list(read_nubes(data)), "label", "DISO")
     yield from assertion_scores("NUBes disorders", "es", disorders)

@@ -14,11 +14,11 @@ from pathlib import Path
 import srsly
 from systems import MEDSPACY, ROOT, ask, new_parser, table
 
-from spacy_negnap.adapt.unlabelled.stage_choice import model_labeller
 from spacy_negnap.datasets.corpora import read_notes
 from spacy_negnap.lexicon.terms import TermMatcher
 from spacy_negnap.pipeline.classifier import MentionClassifier
 from spacy_negnap.pipeline.loader import load_classifier
+from spacy_negnap.training.negation_labellers import model_labeller
 from spacy_negnap.types import Row
 
 #: For each row, whether each of its spans is negated.

@@ -1,18 +1,20 @@
 """Teach a classifier a site's own labels: `negnap adapt` and `negnap teach`.
 
-Five words are used throughout:
+These words are used throughout:
 
 - The *source* is the model that teaching starts from.
 - An *answer* is the labels that the user gave to one mention.
 - A *correction* is an answer that contradicts the source.
 - A *wording* is a phrase before or after a mention, or the mention's own words.
 - The *pool* is the mentions that the source has read. Each is known by its index there.
+- To *replay* mentions is to mix them into training, so that the network does not forget them.
 
 Suppose that a user calls "wheeze" historical in "The wheeze has resolved". That correction goes
 this way:
 
 1. `inputs.record_inputs` has `answers` merge the user's file into the working folder's
-   answers.jsonl. The page in `teach` saves its answers to the same file.
+   answers.jsonl. A click on the page of `negnap teach` is saved to the same file, as
+   `teach/__init__.py` describes.
 2. `steps.run_through` runs each step whose inputs have changed. Every step is given a `Workspace`,
    which holds the source, the settings and the answers. `work_files` lists what the steps write.
 3. `asking.write_questions` gives the answers to a `QuickLearner`, which trains no network. It finds

@@ -55,13 +55,15 @@ def wording_features(
     wordings: The wordings that its corrections share.
     corrections: The indices of those corrections.
     RETURNS: A row for each mention, and two columns for each wording. The first is above zero if
-        the mention has the wording, and the second if it is as near as in some correction.
+        the mention has the wording. The second is above zero if the wording is also no farther from
+        the mention than it is in some correction.
     """
     columns = []
     for wording in wordings:
         distances = np.array([wording.distance(mention.context) for mention in pool.mentions])
         if attribute == OTHER_SENSE:
-            # A sense belongs to a term: "ST" gives "depression" another, and leaves "MI" as it is.
+            # A wording changes the sense of the corrected terms alone: "ST depression" is not
+            # depression, but "ST elevation MI" is still an MI.
             with_wording = [index for index in corrections if np.isfinite(distances[index])]
             distances[~_has_same_term(pool.mentions, with_wording)] = np.inf
         has_wording = np.isfinite(distances)

@@ -23,10 +23,11 @@ from .workspace import StepSummary, Workspace
 _PARTS = 5
 # A part with more than this share of the corrections is too much to hold back.
 _MOST_HELD_BACK = 0.5
-# How many more mentions with a corrected wording are read, from the notes and from our examples.
+# How many more mentions with a corrected wording are read, from the notes and the written examples.
 _MORE_FROM_NOTES = 400
 _MORE_FROM_EXAMPLES = 150
-# A few notes lack most wordings, so our examples fill the pool up to this many times `replay`.
+# A small set of notes lacks most wordings, so the written examples fill the pool up to this many
+# times the config's `replay`.
 _POOL_PER_REPLAYED = 4
 
 
@@ -39,6 +40,7 @@ def learn_from_answers(workspace: Workspace) -> StepSummary:
     """
     folder = workspace.new_folder(CORRECTED_FOLDER)
     answers = workspace.without_gold(workspace.answers)
+    # If the steps in `unlabelled` chose a trained copy, that copy serves as the source from here.
     source = chosen_model(workspace)
 
     notices = []
@@ -92,8 +94,8 @@ def _train(
     """
     settings = workspace.settings.corrections
     examples = _shuffled_examples(workspace)
-    lacking = max(0, _POOL_PER_REPLAYED * settings.replay - len(learner.pool))
-    learner.pool.add(mentions_of(examples.rows[:lacking], workspace.lexicon)[:lacking])
+    shortfall = max(0, _POOL_PER_REPLAYED * settings.replay - len(learner.pool))
+    learner.pool.add(mentions_of(examples.rows[:shortfall], workspace.lexicon)[:shortfall])
 
     held_back = _choose_held_back(workspace, learner.source, answers)
     _learn_and_widen_pool(learner, [row for row in answers if row not in held_back], examples)
@@ -104,6 +106,7 @@ def _train(
     if held_back:
         test_result = _test(workspace, learner.source, trainer.trial_model(), answers, held_back)
         _learn_and_widen_pool(learner, answers, examples)
+    # The second fit also undoes unwanted changes, so it runs even if nothing was held back.
     trainer.fit()
     model = trainer.finish()
     if isinstance(model.network, OnePassNetwork):
@@ -128,7 +131,7 @@ def _learn_and_widen_pool(
 
 
 def _choose_held_back(workspace: Workspace, source: GatedNetwork, answers: list[Row]) -> list[Row]:
-    """Choose the part of the answers whose share of the corrections is nearest to an even one.
+    """Choose the part of the answers whose share of the corrections is nearest to 1 / `_PARTS`.
 
     Nothing is held back if every part has either none of the corrections or most of them.
     """

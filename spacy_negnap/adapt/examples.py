@@ -34,13 +34,12 @@ def written_examples(language: str) -> WrittenExamples:
     for name in names:
         path = project_template() / "assets" / name
         if path.exists():
-            training, check = read_written(path)
-            examples.training.extend(training)
-            examples.check.extend(check)
+            split = read_written(path)
+            examples.training.extend(split.train)
+            examples.check.extend(split.held_out)
     return examples
 
 
 def check_set() -> list[Row]:
     """Read the part of the English check set that labels negation alone."""
-    _, check = read_written(project_template() / "assets" / "written")
-    return check
+    return read_written(project_template() / "assets" / "written").held_out

@@ -87,6 +87,7 @@ def record_inputs(
     _check_paths(inputs, labelled)
     settings = read_settings(Path(inputs.config))
     _check_gold(inputs.gold, attributes)
+    # An attribute that earlier answers have need not be named again.
     own_attributes = [*attributes, *answered_values(read_answers(work))]
     # Every file is read before any is added, so that a bad file leaves the folder as it was.
     answers_by_file = [read_labelled(path, own_attributes) for path in labelled]
@@ -120,7 +121,7 @@ def _check_gold(path: str, attributes: Sequence[str]) -> None:
 def _write_records(
     work: Path, inputs: Inputs, settings: AdaptSettings, attributes: Sequence[str]
 ) -> None:
-    """What concerns the answers is recorded apart, so that new answers repeat no pre-training."""
+    """There are two records, so that a new answer does not make the pre-training out of date."""
     paths = inputs.files() | inputs.models()
     inputs_record = {
         "version": __version__,

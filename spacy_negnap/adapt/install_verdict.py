@@ -34,6 +34,7 @@ def install_verdict(
     if chosen == TAUGHT:
         return _verdict_on_taught(stages, teaching["held_back"], unlearned)
     if chosen == SOURCE:
+        # `learn_from_answers` counts nothing unless there are answers.
         has_answers = bool(teaching["counts"])
         if has_answers:
             cause = "It gives all of your answers already"

@@ -1,4 +1,7 @@
-"""Choose the mentions whose answers would teach the most."""
+"""Choose the mentions whose answers would teach the most.
+
+A mention's *risk* is the chance that the quick learner's label for it is wrong.
+"""
 
 from collections.abc import Iterator, Mapping
 from itertools import zip_longest
@@ -111,8 +114,8 @@ def _by_usefulness(
         yield int(candidates[best])
         is_left[best] = False
         # Whatever the answer will be, it will take this much variance from similar mentions.
-        settled = covariance[best] / np.sqrt(variance[best] + _ANSWER_VARIANCE)
-        covariance = covariance - np.outer(settled, settled)
+        explained_by_answer = covariance[best] / np.sqrt(variance[best] + _ANSWER_VARIANCE)
+        covariance = covariance - np.outer(explained_by_answer, explained_by_answer)
 
 
 def _riskiest(
@@ -128,5 +131,5 @@ def _riskiest(
 
 
 def _risk(log_odds: np.ndarray, variance: np.ndarray) -> np.ndarray:
-    """The chance that each label is wrong. It is higher for a mention that is like no answer."""
+    """The chance that each label is wrong. It is higher for a mention far from every answer."""
     return sigmoid(-np.abs(log_odds) / np.sqrt(1 + np.pi * variance / 8))

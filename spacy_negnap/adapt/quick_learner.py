@@ -34,7 +34,7 @@ _MOST_FITTED_ANSWERS = 600
 _MOST_READ_PER_WORDING = 75
 # An attribute that the source lacks gets questions as if it had been corrected this many times.
 _NEW_ATTRIBUTE_WEIGHT = 10
-# Corrections count as varied if this many of them, and this share of them, share no wording.
+# An attribute's corrections are varied if at least this many, and this fraction, are isolated.
 _VARIED_COUNT = 5
 _VARIED_SHARE = 0.2
 
@@ -135,7 +135,9 @@ class QuickLearner:
         ]
 
     def has_varied_corrections(self, attribute: str) -> bool:
-        """Whether so many corrections share no wording that there must be more wordings to find.
+        """Whether so many corrections are isolated that there must be more wordings to find.
+
+        A correction is *isolated* if it shares no wording with other corrections.
 
         attribute: The attribute whose corrections are counted.
         """
@@ -197,8 +199,8 @@ class QuickLearner:
         labels = np.array([self.answers[index][attribute] for index in answered], bool)
         process = GaussianProcess.fit(similarity[answered], prior[answered], labels.astype(float))
 
-        # An answer can change a mention's label if it is a correction, and if the source gave the
-        # mention the label that was corrected.
+        # An answer can change a mention's label only if the answer is a correction, and the source
+        # gave the mention the label that was corrected. Rows are mentions, and columns answers.
         source_labels = prior > 0
         is_correction = source_labels[answered] != labels
         can_change = is_correction & (source_labels[:, None] != labels)
@@ -220,7 +222,7 @@ class QuickLearner:
         belief = self.beliefs[attribute]
         return np.where(belief.is_near_correction, belief.log_odds, self.prior(attribute)) > 0
 
-    def _label_table(self) -> np.ndarray:
+    def _answered_or_expected(self) -> np.ndarray:
         """The answer or else the expected label, by mention (rows) and attribute (columns)."""
         table = np.stack([self.expected_labels(name) for name in self.attributes], axis=1)
         for index, labels in self.answers.items():
@@ -234,7 +236,7 @@ class QuickLearner:
         mentions: Any mentions. They are added to the pool.
         """
         indices = self.pool.add(mentions)
-        rows = self._label_table()[indices].tolist()
+        rows = self._answered_or_expected()[indices].tolist()
         return [dict(zip(self.attributes, row, strict=True)) for row in rows]
 
     def changes(self, *, with_answers: bool = False) -> list[ChangeGroup]:
@@ -243,7 +245,7 @@ class QuickLearner:
         with_answers: Whether the corrections themselves are included.
         """
         before = np.stack([self.source_labels(name) for name in self.attributes], axis=1)
-        after = self._label_table()
+        after = self._answered_or_expected()
         if not with_answers:
             answered = list(self.answers)
             after[answered] = before[answered]
@@ -255,16 +257,16 @@ class QuickLearner:
         """Choose mentions that have no answer yet, with the most useful first.
 
         count: The most mentions to choose.
-        skipped: Mentions that the user has passed over, which are not to be asked about again.
+        skipped: Mentions that the user has skipped, which are not to be asked about again.
         """
-        closed = self.pool.add(list(skipped))
+        excluded = self.pool.add(list(skipped))
         # A mention is asked about again if its answer says nothing of a new attribute.
         new_attributes = set(self.new_attributes)
         for index, labels in self.answers.items():
             if new_attributes.issubset(labels):
-                closed.append(index)
+                excluded.append(index)
         may_ask = np.ones(len(self.pool), bool)
-        may_ask[closed] = False
+        may_ask[excluded] = False
 
         rng = np.random.default_rng([self.seed, len(self.answers)])
         weights = self._question_weights()
@@ -274,7 +276,7 @@ class QuickLearner:
     def _question_weights(self) -> dict[str, float]:
         """An attribute gets more questions the more corrections it has.
 
-        Once there are answers, one of the source's attributes that no answer has gets none.
+        If the user answers only about some of the source's attributes, the rest get no questions.
         """
         answered = {name for labels in self.answers.values() for name in labels}
         weights: dict[str, float] = {}

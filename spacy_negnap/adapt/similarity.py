@@ -1,8 +1,8 @@
 """How far an answer about one mention bears on another: the kernel of the Gaussian process.
 
 A site's labelling rule can turn on several things, so the similarity of two mentions is a sum of
-four. It compares the network's summaries of them, their own words, the words around them, and the
-meaning of the words around them.
+four parts. They compare the mentions' summaries (the hidden states that the source's heads read),
+their own words, the words around them, and the meaning of the words around them.
 """
 
 from collections import Counter
@@ -14,7 +14,7 @@ import numpy as np
 from ..ml.encoder.backbone import Encoder
 from ..text.contexts import Context
 
-# The weight of each of the four. It is the variance, in log-odds, that a site's rules may add.
+# The weight of each part. It is the variance, in log-odds, that a site's rules may add.
 _BY_SUMMARY = 25.0
 _BY_OWN_WORDS = 15.0
 _BY_WORDS_AROUND = 25.0
@@ -48,7 +48,9 @@ class _MentionPieces(NamedTuple):
 
 
 class Similarity:
-    """Compares the mentions of the pool. The first ones decide what is average and what is rare.
+    """Compares the mentions of the pool.
+
+    The averages and the rarity of words come from the first mentions, and `add` leaves them alone.
 
     encoder: The source's encoder, for its tokenizer and its word embeddings.
     contexts: The contexts of the first mentions, with one mention each.

@@ -55,7 +55,12 @@ def _write_results(workspace: Workspace) -> StepSummary:
 
 
 class _Step(NamedTuple):
-    """If a step `reads_answers`, it runs again whenever the answers change."""
+    """One step of the workflow.
+
+    folder: Where in the working folder the step's summary is saved.
+    function: Does the step, and gives its summary.
+    reads_answers: Whether the step is out of date whenever the answers change.
+    """
 
     folder: str
     function: Callable[[Workspace], StepSummary]
@@ -125,7 +130,7 @@ def _messages(summary: StepSummary) -> list[str]:
 def _is_out_of_date(workspace: Workspace, name: str) -> bool:
     summary = workspace.summary(_STEPS[name].folder)
     if summary.get("skipped") and not workspace.answers:
-        # A step is skipped only because there are answers, and these have since been deleted.
+        # Only a run with answers skips a step, so the answers must have been deleted since.
         return True
     return summary.get("read") != _fingerprint(workspace, name)
 

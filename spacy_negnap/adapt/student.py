@@ -3,6 +3,9 @@
 A student is a small network that answers first. It passes a mention on to the full network only
 if its log-odds are within a *band* around zero. A *slip* is a label in which the student differs
 from the full network, and the band must be wide enough to catch the slips.
+
+`training.distillation` and `training.bands` make a new student, and set its bands by F1 on labelled
+mentions. Here a student is only tuned, and most mentions have no labels, so bands are set by slips.
 """
 
 import random
@@ -77,6 +80,8 @@ def add_student(network: OnePassNetwork, learner: QuickLearner) -> None:
         band = max(band, answer_slips[:, column].max(initial=0) + _ANSWER_MARGIN)
         bands[name] = round(float(band), 2)
     student.settings["band"] = bands
+    # The student has learned calibrated log-odds, but the network will calibrate them again. So
+    # they are first multiplied by the network's temperatures.
     student.settings["scale"] = {name: network.temperature(name) for name in attributes}
     network.student = student
     network.projection = source.projection
@@ -134,7 +139,7 @@ class _Distillation:
     def train(self, student: MentionNetwork, bands: Sequence[float]) -> None:
         """Train on all the items, and then on the answers whose slips the `bands` would miss."""
         self._fit(student, self._items, epochs=_EPOCHS, learn_rate=_LEARN_RATE)
-        # One slip on an answer would widen a band for every note, so more training is cheaper.
+        # One slip on an answer would widen a band and slow every note. Training more is cheaper.
         for _ in range(_MOST_REVISIONS):
             is_missed = (self.answer_slips(student) + _ANSWER_MARGIN > bands).any(axis=1)
             if not is_missed.any():

@@ -1,4 +1,12 @@
-"""Train a copy of the source on the answers, and on what they imply for other mentions."""
+"""Train a copy of the source on the answers, and on what they imply for other mentions.
+
+There are three phases. `fit` tunes most of the network. `finish` first *settles* the network, which
+means rounding it to int8 and training its heads alone. It then tunes the network again, for a few
+last rounds, on any answers that are still wrong.
+
+A *stray* is an unanswered mention to which the network gives another label than its target.
+`replay` is the config's number of unanswered mentions in an epoch.
+"""
 
 import copy
 import random
@@ -18,39 +26,40 @@ from .targets import make_targets
 from .training_samples import TrainingSampler
 from .tuning import HeadTuning, Tuning
 
-# How many times an epoch has each answer, and each mention that the network has got wrong.
+# How many times an epoch has each answer, and in `finish` each mention that is still wrong.
 _ANSWER_COPIES = 2
 _MISSED_COPIES = 4
 
 # A later call of `fit` has these shares of the first call's epochs and learning rate.
 _LATER_EPOCHS_SHARE = 0.5
 _LATER_RATE_SHARE = 0.7
-# It checks this many times `replay` of the mentions most like a correction, for unwanted changes.
+# It looks for strays among this many times `replay` of the mentions most like a correction.
 _CHECKED_PER_REPLAYED = 3
 
-# Settling trains the heads alone, on about this many times `replay` mentions.
+# Settling trains on about this many times `replay` mentions.
 _SETTLED_PER_REPLAYED = 6
 _MOST_SETTLING_ROUNDS = 5
 _SETTLING_EPOCHS = 3
 _SETTLING_BATCH_SIZE = 32
 _SETTLING_RATE = 3e-4
-# How many of those sentences a round after the first has, beside the ones that were wrong.
+# After the first round, it trains on the answers, the strays and this many other sentences.
 _OTHERS_IN_LATER_SETTLING = 600
-# Settling may end with this share of the unanswered mentions still contradicting their targets.
+# Settling may end while this share of its unanswered mentions are strays.
 _ALLOWED_STRAY_SHARE = 0.002
 
-# The last rounds train the whole network on the answers that are still wrong, and on some others.
+# The last rounds train on the answers that are still wrong, and on some other mentions.
 _MOST_LAST_ROUNDS = 4
 _LAST_ROUND_EPOCHS = 2
 _OTHERS_IN_LAST_ROUNDS = 100
 
-# How far on the right side of zero an answer's log-odds must be to count as learned.
+# How far on the right side of zero an answer's log-odds must be to count as learned: while
+# settling, and in the final check of the network as it will be packaged.
 _SETTLING_MARGIN = 0.5
-_INT8_MARGIN = 0.05
+_PACKAGED_MARGIN = 0.05
 
 
 class Trainer:
-    """Holds the network in training. Call `fit`, again if more answers come, and then `finish`.
+    """Holds the network in training. Call `fit` once or more, and then `finish`.
 
     learner: The quick learner, which has the source, the pool and the answers.
     settings: The config's `[corrections]`.
@@ -71,8 +80,8 @@ class Trainer:
     def fit(self) -> None:
         """Train on the quick learner's answers, and on a sample of the pool's other mentions.
 
-        A later call is shorter, and also trains on mentions that have changed and should not have,
-        or should have changed and have not.
+        The quick learner may have got more answers since the last call. A later call is shorter,
+        and also trains on strays.
         """
         settings = self._settings
         sampler = self._new_sampler()
@@ -97,7 +106,7 @@ class Trainer:
             self._first_trained = self._network.clone()
 
     def _sample_strays(self, sampler: TrainingSampler) -> list[int]:
-        """Find some unanswered mentions whose labels now contradict their targets."""
+        """Find some mentions that have changed and should not have, or the other way round."""
         replay = self._settings.replay
         checked = sampler.staying[: _CHECKED_PER_REPLAYED * replay]
         checked += sampler.sample(sampler.changing, replay)
@@ -106,7 +115,7 @@ class Trainer:
 
     def trial_model(self) -> GatedNetwork:
         """Make the model that `finish` would give now. The network in training is not changed."""
-        # This is done before copying, so that the pool is read once for both trainers.
+        # This fills a cache that the copy shares. Otherwise each trainer would read the pool.
         self._first_trained_log_odds()
         trial = copy.copy(self)
         trial._network = self._network.clone()
@@ -127,7 +136,7 @@ class Trainer:
 
         for round_number in range(_MOST_LAST_ROUNDS):
             log_odds = self._log_odds(as_packaged(self._network), sampler.answered)
-            unlearned = sampler.unlearned_answers(log_odds, margin=_INT8_MARGIN)
+            unlearned = sampler.unlearned_answers(log_odds, margin=_PACKAGED_MARGIN)
             if not unlearned:
                 break
             copies = _MISSED_COPIES * 2**round_number

@@ -12,7 +12,8 @@ from .targets import DOUBTFUL_LOG_ODDS, Targets, contradicts
 
 _SampledT = TypeVar("_SampledT")
 
-# The most of a mixture that goes to changing mentions, and to those that the source is unsure of.
+# The largest shares of a mixture for changing mentions, and for doubtful ones. A staying mention is
+# doubtful if it is held at log-odds near zero.
 _CHANGING_SHARE = 0.45
 _DOUBTFUL_SHARE = 0.2
 
@@ -78,8 +79,8 @@ class TrainingSampler:
     def wide_sample(self, count: int) -> list[SharedSentence]:
         """Draw many sentences, with no repeats, for training the heads alone.
 
-        count: The size of the sample. Half as many staying mentions are taken, those most similar
-            to a correction, and a quarter as many each of changing, doubtful and other mentions.
+        count: Sets the size. The `count / 2` staying mentions most similar to a correction are
+            taken, and `count / 4` each of changing, doubtful and other staying mentions.
         """
         half = count // 2
         quarter = count // 4

@@ -17,7 +17,7 @@ from .targets import Targets
 
 # The head of a new attribute starts from nothing, so it learns this many times as fast.
 _NEW_HEAD_BOOST = 10
-# This share of the encoder's layers, the lowest, is not trained, which saves as much of the time.
+# The lowest third of the encoder's layers is not trained, which saves a third of the time.
 _FROZEN_SHARE = 1 / 3
 _SENTENCES_AT_ONCE = 512
 
@@ -56,7 +56,7 @@ class Tuning:
         batch_size: The number of sentences in a batch.
         learn_rate: The highest learning rate of all but the new heads.
         seed: Decides the batches.
-        title: Heads the progress bar.
+        title: The title of the progress bar.
         """
 
         def losses(batch: list[SharedSentence]) -> dict[str, torch.Tensor]:

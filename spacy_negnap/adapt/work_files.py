@@ -2,7 +2,8 @@
 
 #: The paths, settings and checksums that every step depends on.
 INPUTS_FILE = "inputs.json"
-#: The settings and checksum that only the steps which read the answers depend on.
+#: The answers' checksum, the user's own attributes, and the config's [corrections]. Only the steps
+#: that read the answers depend on these.
 CORRECTIONS_FILE = "corrections.json"
 #: Every answer so far, as mention JSONL.
 ANSWERS_FILE = "answers.jsonl"
@@ -30,7 +31,7 @@ READINGS_FILE = f"{NOTES_FOLDER}/readings.safetensors"
 #: Sentences whose nouns were labelled by rule, for pre-training.
 PSEUDO_FILE = f"{PSEUDO_FOLDER}/pseudo.jsonl"
 #: Notes with unlabelled mentions, for self-training.
-TARGETS_FILE = f"{PSEUDO_FOLDER}/targets.jsonl"
+UNLABELLED_FILE = f"{PSEUDO_FOLDER}/targets.jsonl"
 #: A marker model that imitates the source, if the config asks for one.
 MARKER_SOURCE_FOLDER = f"{PSEUDO_FOLDER}/marker-source"
 

@@ -63,7 +63,7 @@ class Workspace:
         self.lexicon = self.classifier.lexicon
 
         self.answers = read_answers(folder)
-        #: The attributes that the user cares about. The source may lack the user's own.
+        #: The attributes to ask about and report on. The source may lack the user's own.
         self.attributes = self._wanted_attributes(corrections_record.get("attributes", ()))
         self._check_attributes()
         #: The labelled mentions that models are scored on, and never trained on.
@@ -124,6 +124,7 @@ class Workspace:
         source: The model to be taught: the user's source, or what the unlabelled steps made of it.
         attributes: The attributes to teach.
         """
+        # The cache has the output of the user's source, and is of no use to another network.
         cache = self.folder / READINGS_FILE if source.network is self.source.network else None
         return QuickLearner(source, self.notes, attributes, seed=self.seed, cache=cache)
 

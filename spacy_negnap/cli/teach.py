@@ -82,9 +82,9 @@ def teaching(args: argparse.Namespace) -> Iterator["LoopbackServer"]:
         stack.enter_context(_locked(args.work))
         server = stack.enter_context(open_server(args.port))
         history = QuestionHistory(args.work)
-        new_files = history.not_yet_taken(args.labelled)
+        new_files = history.unread_files(args.labelled)
         adapt.record(args, labelled=new_files)
-        history.mark_taken(new_files)
+        history.mark_read(new_files)
 
         print("Reading the notes. The first time, this can take half a minute.", flush=True)
         workspace = Workspace(args.work)

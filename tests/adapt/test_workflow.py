@@ -11,11 +11,11 @@ import srsly
 from thinc.api import Config
 
 from spacy_negnap.adapt.examples import check_set
-from spacy_negnap.adapt.unlabelled.stage_choice import model_labeller, score_rows
 from spacy_negnap.cli import main
 from spacy_negnap.formats import read_rows
 from spacy_negnap.formats.rows import ranges_of
 from spacy_negnap.pipeline.loader import load_classifier
+from spacy_negnap.training.negation_labellers import model_labeller, score_rows
 
 SURNAME = "Quaxlethorpe"
 # How many of the example notes are adapted to.

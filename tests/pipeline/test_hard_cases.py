@@ -8,12 +8,12 @@ import pytest
 import srsly
 
 from spacy_negnap.adapt.examples import check_set
-from spacy_negnap.adapt.unlabelled.stage_choice import model_labeller, score_rows
 from spacy_negnap.datasets.corpora import read_negex
 from spacy_negnap.formats import read_rows
 from spacy_negnap.formats.rows import gold_labels, ranges_of
 from spacy_negnap.lexicon.terms import TermMatcher
 from spacy_negnap.pipeline.loader import load_classifier
+from spacy_negnap.training.negation_labellers import model_labeller, score_rows
 
 CASES = Path(__file__).parents[2] / "assets/cases"
 # Each row of these files is a test.

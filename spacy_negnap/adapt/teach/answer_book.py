@@ -56,9 +56,9 @@ class AnswerBook:
                 self.spans_by_key.setdefault(span_key(note, span), (note, span))
 
     def labels_by_key(self, rows: Sequence[Row]) -> dict[str, Labels]:
-        """List answers in the order of their notes, with only the attributes that the page has.
+        """Give each answer's labels by its key, with only the attributes that the page has.
 
-        rows: A value that `rows` has had. Another thread may have replaced it since.
+        rows: What the caller read from `self.rows`, which another thread may since have replaced.
         """
         answers = {}
         for row in rows:

@@ -40,7 +40,7 @@ class QuestionOutcome(NamedTuple):
     """What became of a question that has been answered.
 
     round: The round in which it was last asked.
-    was_foreseen: Whether the user accepted the labels that were proposed.
+    was_foreseen: Whether the user's answer was the labels that the page had proposed.
     """
 
     round: QuestionRound
@@ -58,12 +58,12 @@ class QuestionHistory:
         saved = json.loads(self._path.read_bytes()) if self._path.is_file() else {}
         #: The latest round is the last.
         self.rounds = [QuestionRound(**fields) for fields in saved.get("rounds", ())]
-        self._checksums_taken: list[str | None] = saved.get("files_taken", [])
+        self._checksums_read: list[str | None] = saved.get("files_taken", [])
 
     def _save(self) -> None:
         saved = {
             "rounds": [question_round._asdict() for question_round in self.rounds],
-            "files_taken": self._checksums_taken,
+            "files_taken": self._checksums_read,
         }
         write_whole(self._path, json.dumps(saved))
 
@@ -120,17 +120,17 @@ class QuestionHistory:
                 elif set(attributes).issubset(answer):
                     yield QuestionOutcome(question_round, was_foreseen=True)
 
-    def not_yet_taken(self, files: Sequence[str]) -> list[str]:
+    def unread_files(self, files: Sequence[str]) -> list[str]:
         """Leave out the files that were read before. They would undo later answers on the page.
 
         files: Files of answers, which are recognised by their checksums.
         """
-        return [path for path in files if checksum(path) not in self._checksums_taken]
+        return [path for path in files if checksum(path) not in self._checksums_read]
 
-    def mark_taken(self, files: Sequence[str]) -> None:
+    def mark_read(self, files: Sequence[str]) -> None:
         """Record that some files of answers have been read.
 
         files: The files.
         """
-        self._checksums_taken += [checksum(path) for path in files]
+        self._checksums_read += [checksum(path) for path in files]
         self._save()

@@ -19,7 +19,7 @@ _SCRIPTS = "server saving taught_row overview training main".split()
 
 
 class _QuestionsRequest(BaseModel):
-    pass_over: bool = False
+    skip: bool = False
 
 
 class _SearchRequest(BaseModel):
@@ -56,7 +56,7 @@ def make_routes(
         return training.report.read_bytes()
 
     def questions(body: Row) -> Row:
-        return session.questions(pass_over=_QuestionsRequest.model_validate(body).pass_over)
+        return session.questions(skip=_QuestionsRequest.model_validate(body).skip)
 
     def search(body: Row) -> Row:
         return session.search(_SearchRequest.model_validate(body).wording)

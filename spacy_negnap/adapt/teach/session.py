@@ -39,9 +39,9 @@ class TeachingSession:
     def __init__(self, workspace: Workspace, history: QuestionHistory) -> None:
         self._lexicon = workspace.lexicon
         self._history = history
-        #: A question counts as answered once it has a label for each of these.
+        #: A question counts as answered once it has a label for each of these attributes.
         self.attributes = list(workspace.attributes)
-        #: The page has controls for these.
+        #: The attributes that the page has controls for: those above, and usually `other_sense`.
         self.offered = _offered_attributes(workspace)
         self.book = AnswerBook(workspace.folder, workspace.notes.rows, self.offered)
         self._learner = workspace.new_learner(workspace.source, workspace.attributes)
@@ -52,15 +52,15 @@ class TeachingSession:
         self._answered_mentions: dict[str, MentionInContext] = {}
         self._mentions_by_note: dict[tuple[str, tuple[Range, ...]], list[MentionInContext]] = {}
 
-    def questions(self, *, pass_over: bool) -> Row:
+    def questions(self, *, skip: bool) -> Row:
         """List the latest round of questions. A new round starts if that one is done or outdated.
 
-        pass_over: Whether to start a new round even so, skipping the unanswered questions.
+        skip: Whether to start a new round even so, skipping the unanswered questions.
         """
         with self._up_to_date():
             stated = self._count_stated()
             latest = self._history.rounds[-1] if self._history.rounds else None
-            if latest is None or pass_over:
+            if latest is None or skip:
                 needs_new_round = True
             elif self._is_outdated(latest, stated):
                 # The user did not choose to skip these questions, so they may be asked again.
@@ -102,6 +102,8 @@ class TeachingSession:
 
     def overview(self, *, read_more: bool) -> Row:
         """Say what the answers change in other mentions, and which answers were foreseen.
+
+        An answer to a question is *foreseen* if the page had proposed the same labels.
 
         read_more: Whether to read more mentions with the corrected wordings first, which takes
             twice as long.
@@ -209,7 +211,7 @@ class TeachingSession:
         return keys
 
     def _count_stated(self) -> int:
-        """Count the corrections that were not asked for, with which the user states a rule."""
+        """Count the corrections made outside the questions, which is how a user states a rule."""
         return len(self._corrected_keys() - self._history.asked)
 
     # Listings
@@ -229,7 +231,10 @@ class TeachingSession:
         return self._listing(proposals)
 
     def _listing(self, proposals: Mapping[str, Labels]) -> Row:
-        """List the mentions that have `proposals`. The script `mentionsOf` reads the notes."""
+        """Make the listing of some mentions, from the labels to propose for each key.
+
+        Its `notes` are in the form that `mentionsOf` in review/scripts/mentions.js reads.
+        """
         rows_by_text: dict[str, Row] = {}
         for mention in self._mentions_with_keys(proposals):
             row = rows_by_text.setdefault(mention.note["text"], {**mention.note, "spans": []})
@@ -239,7 +244,7 @@ class TeachingSession:
             note = note_json(row, self._lexicon.language.code)
             note["key"] = text_key(text)
             for span in note["spans"]:
-                # The page takes each of a model's labels in a list, with no score after it here.
+                # The page expects a label first in a list. Here no score follows the label.
                 proposal = proposals[span_key(row, span)]
                 span["model"] = {name: [label] for name, label in proposal.items()}
             notes.append(note)

@@ -25,7 +25,7 @@ def loop_arguments(settings: TrainingSettings, seed: int, title: str) -> dict[st
 
     settings: The section.
     seed: Decides the batches and the dropout.
-    title: Heads the progress bar.
+    title: The title of the progress bar.
     """
     return {
         "epochs": settings.epochs,

@@ -12,6 +12,7 @@ from ...ml.mention.network import MentionNetwork
 from ...ml.optimizer import make_optimizer
 from ...training.loop import fit
 from ...training.mention_items import item_length, to_items
+from ...training.negation_labellers import model_labeller, rule_labeller, score_rows
 from ...types import NEGATED
 from ..settings import PretrainingSettings
 from ..work_files import PRETRAINED_FOLDER
@@ -19,7 +20,6 @@ from ..workspace import StepSummary, Workspace
 from .fitting import loop_arguments, trainable_copy
 from .items import class_counts, item_scores, negation_labels, relabelled
 from .masking import IGNORED, mask_batch
-from .stage_choice import model_labeller, rule_labeller, score_rows
 from .stage_data import StageData
 
 _WARM_UP_STEPS = 20

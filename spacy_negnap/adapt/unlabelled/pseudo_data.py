@@ -13,7 +13,7 @@ from ...types import NEGATED, Row
 from ..mentions import count_spans
 from ..note_sample import FEWEST_NOTES, can_find_mentions, first_mentions, sample_notes
 from ..nouns import NounFinder
-from ..work_files import MARKER_SOURCE_FOLDER, PSEUDO_FILE, PSEUDO_FOLDER, TARGETS_FILE
+from ..work_files import MARKER_SOURCE_FOLDER, PSEUDO_FILE, PSEUDO_FOLDER, UNLABELLED_FILE
 from ..workspace import StepSummary, Workspace
 from .items import has_both_classes, titled_class_counts, unlabelled_items
 from .marker_source import marker_copy, needs_marker_copy
@@ -72,7 +72,7 @@ def _sample_and_label(workspace: Workspace) -> StepSummary:
 
     workspace.new_folder(PSEUDO_FOLDER)
     save_jsonl(workspace.folder / PSEUDO_FILE, noun_rows.labelled)
-    save_jsonl(workspace.folder / TARGETS_FILE, unlabelled_rows)
+    save_jsonl(workspace.folder / UNLABELLED_FILE, unlabelled_rows)
     notices = []
     if not noun_finder.has_tagger:
         notices.append("No spaCy tagger is installed or named, so a simpler rule found the nouns.")

@@ -1,23 +1,20 @@
-"""The step that scores the stages, and keeps the source unless there is evidence for another."""
+"""The step that scores the stages, and keeps the source unless there is evidence for another.
+
+A *stage* is the source or one of its trained copies. A stage's change of a label is *defended* if
+the rule for scopes gives the new label too.
+"""
 
 import contextlib
-from collections.abc import Callable, Sequence
-from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...errors import NegnapError
-from ...formats.rows import ranges_of
-from ...lexicon import Lexicon
 from ...ml.mention.network import MentionNetwork
-from ...pipeline.classifier import MentionClassifier
-from ...scoring.mentions import MentionScore, score_labels
-from ...text.rule import rule_cue
+from ...scoring.mentions import score_labels
 from ...training.blending import blend
 from ...training.calibration import calibrate
-from ...training.mention_items import placed_contexts
-from ...types import ATTRIBUTES, NEGATED, Row
+from ...types import ATTRIBUTES, NEGATED
 from ..examples import written_examples
 from ..gated_network import GatedNetwork, as_packaged
 from ..note_groups import split_by_note
@@ -47,8 +44,6 @@ _DEFENDED_SHARE = 0.8
 
 #: A stage's results, as JSON: its `scores` by set, and what `RuleAgreement.count_changes` gave.
 Stage = dict[str, Any]
-#: Says of each span of each row whether it is negated.
-NegationLabeller = Callable[[Sequence[Row]], list[list[bool]]]
 
 
 class _Merit(NamedTuple):
@@ -185,47 +180,3 @@ def score_sets(workspace: Workspace, model: GatedNetwork) -> dict[str, dict[str,
             is_labelled = ~np.isnan(labels)
             scores[name] = score_labels(labels[is_labelled] > 0, predicted[is_labelled]).to_dict()
     return scores
-
-
-def model_labeller(classifier: MentionClassifier) -> NegationLabeller:
-    """Make a labeller that runs a classifier.
-
-    classifier: A `negation_classifier` or `assertion_classifier` component.
-    """
-
-    def label(rows: Sequence[Row]) -> list[list[bool]]:
-        labels = []
-        for assertions in classifier.decide([(row["text"], ranges_of(row)) for row in rows]):
-            labels.append([assertion.decisions[NEGATED].holds for assertion in assertions])
-        return labels
-
-    return label
-
-
-def rule_labeller(lexicon: Lexicon) -> NegationLabeller:
-    """Make a labeller that uses no model, only the positions of a lexicon's cues.
-
-    lexicon: The cues and headings of the rows' language.
-    """
-
-    def label_row(row: Row) -> list[bool]:
-        labels = [False] * len(row["spans"])
-        for placed in placed_contexts(row, lexicon, gate=True):
-            for position, index in enumerate(placed.mention_indices):
-                labels[index] = rule_cue(placed.context, position) is not None
-        return labels
-
-    def label(rows: Sequence[Row]) -> list[list[bool]]:
-        return [label_row(row) for row in rows]
-
-    return label
-
-
-def score_rows(label: NegationLabeller, rows: Sequence[Row]) -> MentionScore:
-    """Score a labeller against some rows' own labels of negation.
-
-    label: What `model_labeller` or `rule_labeller` gave.
-    rows: Rows whose spans all have `negated`.
-    """
-    gold = [span[NEGATED] for row in rows for span in row["spans"]]
-    return score_labels(gold, chain.from_iterable(label(rows)))

@@ -13,7 +13,7 @@ from ...training.mention_items import to_items
 from ...training.repeats import OverlapIndex
 from ...types import NEGATED, Row
 from ..examples import written_examples
-from ..work_files import MARKER_SOURCE_FOLDER, PSEUDO_FILE, TARGETS_FILE
+from ..work_files import MARKER_SOURCE_FOLDER, PSEUDO_FILE, UNLABELLED_FILE
 from ..workspace import Workspace
 from .items import unlabelled_items, with_present_scores
 
@@ -53,7 +53,7 @@ class StageData:
     @cached_property
     def unlabelled_rows(self) -> list[Row]:
         """The sampled notes, with their mentions."""
-        return list(srsly.read_jsonl(self._workspace.folder / TARGETS_FILE))
+        return list(srsly.read_jsonl(self._workspace.folder / UNLABELLED_FILE))
 
     @cached_property
     def items_with_cues(self) -> list[TrainingItem]:

@@ -21,12 +21,6 @@ from ...adapt.settings import AdaptSettings
 from ...adapt.unlabelled.pretraining import pretrain_source
 from ...adapt.unlabelled.pseudo_data import make_pseudo_data
 from ...adapt.unlabelled.self_training import self_train_source
-from ...adapt.unlabelled.stage_choice import (
-    NegationLabeller,
-    model_labeller,
-    rule_labeller,
-    score_rows,
-)
 from ...adapt.unlabelled.threshold_search import find_thresholds
 from ...adapt.work_files import PRETRAINED_FOLDER, SEARCH_FOLDER, SELF_TRAINED_FOLDER
 from ...adapt.workspace import Workspace
@@ -38,6 +32,12 @@ from ...ml.devices import use_gpu
 from ...ml.mention.network import MentionNetwork
 from ...pipeline.loader import load_classifier
 from ...project import project_template
+from ...training.negation_labellers import (
+    NegationLabeller,
+    model_labeller,
+    rule_labeller,
+    score_rows,
+)
 from ...types import NEGATED, Row
 from .adaptation_tables import SOURCE_ROW, ScoresBySet, stage_table, threshold_table
 

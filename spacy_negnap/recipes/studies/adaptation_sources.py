@@ -8,7 +8,6 @@ import torch
 
 from ...adapt.unlabelled.items import negation_labels
 from ...adapt.unlabelled.marker_source import without_tags
-from ...adapt.unlabelled.stage_choice import model_labeller, score_rows
 from ...datasets.corpora import read_maccrobat, split_chia
 from ...lexicon import default_lexicon
 from ...ml.devices import default_device
@@ -17,6 +16,7 @@ from ...ml.mention.one_pass import OnePassNetwork
 from ...pipeline.loader import NEGATION_FACTORY, classifier_of
 from ...scoring.mentions import MentionScore
 from ...training.mention_items import fine_tune, to_items
+from ...training.negation_labellers import model_labeller, score_rows
 from ...types import NEGATED, Row
 
 # The sources are small, so that two cores can repeat the comparison with several seeds.

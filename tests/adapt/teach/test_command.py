@@ -87,11 +87,11 @@ def test_rounds_and_their_record_outlast_a_restart(teach):
 
     seen = set(first)
     for size in (10, 10, 6):
-        questions = teacher.proposals("/questions", pass_over=True).keys()
+        questions = teacher.proposals("/questions", skip=True).keys()
         assert len(questions) == size
         assert questions.isdisjoint(seen)
         seen |= questions
-    again = teacher.proposals("/questions", pass_over=True).keys()
+    again = teacher.proposals("/questions", skip=True).keys()
     assert len(again) == 10
     assert again.isdisjoint(answers)
 

@@ -48,9 +48,9 @@ let latestRequest = 0;
 let isLoading = false;
 let overviewTimer;
 
-/** List the open questions. With `passOver`, leave them unanswered and list new ones. */
-function showQuestions({ passOver = false } = {}) {
-  loadListing("/questions", { pass_over: passOver }, (reply) => {
+/** List the open questions. With `skip`, leave them unanswered and list new ones. */
+function showQuestions({ skip = false } = {}) {
+  loadListing("/questions", { skip }, (reply) => {
     if (reply.keys.length === 0) {
       return { id: "questions", name: "There are no more questions.", task: "Train the model." };
     }
@@ -270,7 +270,7 @@ listenToKeys({
 byId("show-questions").addEventListener("click", () => showQuestions());
 byId("show-answers").addEventListener("click", showAnswers);
 byId("go-on").addEventListener("click", () => {
-  showQuestions({ passOver: listing.id === "questions" });
+  showQuestions({ skip: listing.id === "questions" });
 });
 byId("searching").addEventListener("submit", (event) => {
   event.preventDefault();
