@@ -95,6 +95,7 @@ workflows:
     - train-scope
     - label-note-scopes
     - train-note-scopes
+    - finish-scopes
     - distil-scopes
   bioscope:
     - fetch-bioscope
@@ -532,11 +533,22 @@ commands:
     deps: ["training/scope/first", "corpus/scope-notes.jsonl"]
     outputs: ["training/scope/second"]
 
+  - name: finish-scopes
+    help: "Train it gently without the teachers' labels, to undo some of their mistakes"
+    script:
+      - >-
+        python -m spacy_negnap scope train "${vars.cdsco}-training-09032012.txt"
+        --source training/scope/second --written-sem assets/scope/sem --written assets/scope
+        --labels assets/labels/scopes.tsv --epochs 1 --learn-rate 6e-5 --int8 --seed ${vars.seed}
+        --gpu-id ${vars.gpu_id} --output training/scope/third
+    deps: ["training/scope/second"]
+    outputs: ["training/scope/third"]
+
   - name: distil-scopes
     help: "Give it a student. training/scope/bundle is in the form that the package ships"
     script:
       - >-
-        python -m spacy_negnap scope distil training/scope/second --assets assets
+        python -m spacy_negnap scope distil training/scope/third --assets assets
         --evaluation "${vars.evaluation}" --seed ${vars.seed} --gpu-id ${vars.gpu_id}
         --output training/scope/final --bundle training/scope/bundle
       - >-
@@ -545,7 +557,7 @@ commands:
       - >-
         python -m spacy_negnap scope clinical data --labels assets/labels/scopes-dev.tsv
         --model training/scope/final --gpu-id ${vars.gpu_id}
-    deps: ["training/scope/second"]
+    deps: ["training/scope/third"]
     outputs: ["training/scope/final", "training/scope/bundle"]
 
   - name: fetch-bioscope

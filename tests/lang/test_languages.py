@@ -115,7 +115,7 @@ def test_another_language_is_reported_once_and_only_if_most_notes_are_in_it(root
 
 @pytest.mark.parametrize("code", OTHERS)
 def test_a_held_out_note_is_told_from_english(root, code):
-    notes = read_styles(root / f"assets/languages/{code}/notes.txt")[1]
+    notes = read_styles(root / f"assets/languages/{code}/notes.txt").held_out
     guess = LanguageGuesser("en")
     assert sum(guess(note["text"]) == code for note in notes) >= 0.98 * len(notes)
 

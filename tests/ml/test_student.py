@@ -12,7 +12,7 @@ from spacy_negnap.types import ATTRIBUTES
 
 @pytest.fixture(scope="module")
 def items(root) -> list[TrainingItem]:
-    rows = read_written(root / "assets/assertion")[1][::2]
+    rows = read_written(root / "assets/assertion").held_out[::2]
     return to_items(rows, Lexicon(), ATTRIBUTES, gate=False)
 
 

@@ -77,7 +77,7 @@ def test_a_heading_is_evidence_and_not_a_rule(nlp):
 
 
 def test_negated_is_the_negation_classifiers(nlp, bundled, root):
-    rows = read_written(root / "assets/assertion")[1][::3]
+    rows = read_written(root / "assets/assertion").held_out[::3]
     notes = [(row["text"], [(s["start"], s["end"]) for s in row["spans"]]) for row in rows]
     together = nlp.get_pipe("assertion_classifier").assess(notes)
     alone = bundled.get_pipe("negation_classifier").assess(notes)

@@ -72,7 +72,7 @@ def test_faults_that_were_reported(root, code):
 @pytest.mark.filterwarnings("error::spacy_negnap.NegnapWarning")
 @pytest.mark.parametrize("code", OTHERS)
 def test_all_five_attributes_of_notes_that_were_never_trained_on(root, code):
-    notes = read_styles(root / f"assets/languages/{code}/notes.txt")[1]
+    notes = read_styles(root / f"assets/languages/{code}/notes.txt").held_out
     classifier = pipeline(code, "assertion_classifier").get_pipe("assertion_classifier")
     results = classifier.assess((note["text"], ranges_of(note)) for note in notes)
     is_right = [

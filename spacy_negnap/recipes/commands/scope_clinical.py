@@ -47,7 +47,7 @@ def _clinical(args: argparse.Namespace) -> None:
     from ...formats import read_rows
     from ...scoring.starsem import format_scores
     from ..scope_data.notes import read_scope_labels
-    from ..studies.scope_mentions import agreement, score_mentions_by_scope, score_rows
+    from ..studies.scope_mentions import agreement, score_mentions_by_scope, score_scopes
 
     nlp = load_resolver(args.model, gold_cues=False, is_sem=False)
     rows_by_name = {
@@ -60,7 +60,7 @@ def _clinical(args: argparse.Namespace) -> None:
         print(name, _MENTION_SCORES.format_map(score_mentions_by_scope(nlp, rows)))
     if args.labels:
         labelled = read_scope_labels(args.data, args.labels)
-        print(format_scores(score_rows(nlp, labelled)))
+        print(format_scores(score_scopes(nlp, labelled)))
     if args.terms:
         for title, (count, total) in agreement(nlp, args.data, args.terms).items():
             print(f"{title}: {count} of {total}, {count / max(1, total):.3f}")

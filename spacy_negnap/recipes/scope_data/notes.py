@@ -126,8 +126,7 @@ def _classifier_examples(data: Path, assets: Path, pairs: int, seed: int) -> Ite
     augment = Augmenter(seed, read_terms(assets))
     for folder in (assets / "written", assets / "assertion"):
         if folder.is_dir():
-            training_rows, _ = read_written(folder)
-            yield from training_rows
+            yield from read_written(folder).train
     for pair in generate_pairs(pairs, seed=seed):
         for row in pair:
             yield augment(row, swap_terms=False)

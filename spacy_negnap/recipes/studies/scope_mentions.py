@@ -78,7 +78,7 @@ def _last_word(span: Span) -> Token:
     return words[-1] if words else span[-1]
 
 
-def score_rows(nlp: Language, rows: Sequence[Row]) -> dict[str, dict[str, Any]]:
+def score_scopes(nlp: Language, rows: Sequence[Row]) -> dict[str, dict[str, Any]]:
     """Score a pipeline's negations by the *SEM measures.
 
     nlp: A pipeline with `negation_scope`, which finds its own cues.
