@@ -539,7 +539,7 @@ commands:
       - >-
         python -m spacy_negnap scope train "${vars.cdsco}-training-09032012.txt"
         --source training/scope/second --written-sem assets/scope/sem
-        --written assets/scope assets/scope-mends --labels assets/labels/scopes.tsv --epochs 2
+        --written assets/scope assets/scope-mends --labels assets/labels/scopes.tsv --epochs 1
         --learn-rate 6e-5 --int8 --seed ${vars.seed} --gpu-id ${vars.gpu_id}
         --output training/scope/third
     deps: ["training/scope/second", "assets/scope-mends"]
