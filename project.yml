@@ -550,6 +550,7 @@ commands:
     script:
       - >-
         python -m spacy_negnap scope distil training/scope/third --assets assets
+        --texts corpus/scope-notes.jsonl
         --evaluation "${vars.evaluation}" --seed ${vars.seed} --gpu-id ${vars.gpu_id}
         --output training/scope/final --bundle training/scope/bundle
       - >-
@@ -558,7 +559,7 @@ commands:
       - >-
         python -m spacy_negnap scope clinical data --labels assets/labels/scopes-dev.tsv
         --model training/scope/final --gpu-id ${vars.gpu_id}
-    deps: ["training/scope/third"]
+    deps: ["training/scope/third", "corpus/scope-notes.jsonl"]
     outputs: ["training/scope/final", "training/scope/bundle"]
 
   - name: fetch-bioscope

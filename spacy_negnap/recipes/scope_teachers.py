@@ -116,24 +116,30 @@ def label_notes(
 
 
 def note_passages(
-    teacher: ScopeTransformer, data: Path, *, count: int, kept_out: Iterable[str], seed: int
+    teacher: ScopeTransformer,
+    data: Path,
+    more_texts: Iterable[str],
+    *,
+    count: int,
+    kept_out: Iterable[str],
+    seed: int,
 ) -> list[Passage]:
     """Collect passages of public notes that have a candidate, for a student to learn from.
 
     teacher: A one-pass network that finds cues.
     data: The folder of public corpora.
-    count: The most passages to take.
+    more_texts: Other texts, such as written examples in styles that the public notes lack.
+    count: The most passages to take from the public notes.
     kept_out: Evaluation texts. A passage that nearly repeats one is left out.
     seed: Decides the order in which the notes are read.
     RETURNS: The passages as the teacher reads them, with no negations.
     """
     evaluation = OverlapIndex(kept_out)
-    rows = (
-        {"text": row["text"], "negations": []}
-        for row in unlabelled_passages(data, _labeller(teacher), seed)
-        if row["text"] not in evaluation
-    )
-    return as_network_input(teacher, islice(rows, count))
+    public = (row["text"] for row in unlabelled_passages(data, _labeller(teacher), seed))
+    texts = list(islice((text for text in public if text not in evaluation), count))
+    texts += [text for text in more_texts if text not in evaluation]
+    rows = [{"text": text, "negations": []} for text in dict.fromkeys(texts)]
+    return as_network_input(teacher, rows)
 
 
 def _prose_lines(folder: Path) -> Iterator[str]:

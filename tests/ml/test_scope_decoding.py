@@ -22,6 +22,7 @@ def test_the_crf_agrees_with_listing_every_path(seed):
     lengths = [4, 1, 3]
     is_word = torch.arange(4) < torch.tensor(lengths)[:, None]
     losses = crf.loss(transitions, emissions, torch.ones(3, 4, dtype=torch.long), is_word)
+    best_by_tag = crf.max_marginals(transitions.numpy(), emissions.numpy(), lengths)
     for row, path in enumerate(crf.decode(transitions.numpy(), emissions.numpy(), lengths)):
         scores = {}
         for tags in product(range(3), repeat=lengths[row]):
@@ -33,6 +34,12 @@ def test_the_crf_agrees_with_listing_every_path(seed):
         assert tuple(path) == max(scores, key=scores.get)
         expected = torch.stack(list(scores.values())).logsumexp(0) - scores[(1,) * lengths[row]]
         assert losses[row].item() == pytest.approx(expected.item(), abs=1e-4)
+        for word, tag in product(range(lengths[row]), range(3)):
+            through = [score.item() for tags, score in scores.items() if tags[word] == tag]
+            if through:
+                assert best_by_tag[row, word, tag] == pytest.approx(max(through), abs=1e-4)
+            else:
+                assert best_by_tag[row, word, tag] < -1000
 
 
 @pytest.mark.parametrize(

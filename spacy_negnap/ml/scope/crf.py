@@ -86,3 +86,29 @@ class CRF:
             path.reverse()
             paths.append(path)
         return paths
+
+    def max_marginals(
+        self, transitions: np.ndarray, emissions: np.ndarray, lengths: list[int]
+    ) -> np.ndarray:
+        """For each row, word and tag, the score of the best path that gives the word that tag.
+
+        transitions: The learned score of going from each tag (row) to each tag (column).
+        emissions: A score for each row, word and tag.
+        lengths: How many words each row has. The scores of the padding mean nothing.
+        """
+        transitions = transitions + self._transition_penalties
+        _, width, _ = emissions.shape
+        # The best score of the words up to each word and including it, and of those after it.
+        up_to = np.empty(emissions.shape)
+        after = np.empty(emissions.shape)
+        up_to[:, 0] = self._first_penalties + emissions[:, 0]
+        for step in range(1, width):
+            up_to[:, step] = (up_to[:, step - 1, :, None] + transitions).max(1) + emissions[:, step]
+
+        last_steps = np.array(lengths) - 1
+        after[:, -1] = self._last_penalties
+        for step in reversed(range(width - 1)):
+            from_next = emissions[:, step + 1] + after[:, step + 1]
+            after[:, step] = (transitions + from_next[:, None, :]).max(2)
+            after[last_steps == step, step] = self._last_penalties
+        return up_to + after

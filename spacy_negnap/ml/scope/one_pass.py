@@ -34,7 +34,6 @@ from .inputs import (
     pad,
     respelled,
 )
-from .tags import IS_INSIDE
 from .transformer import ScopeTransformer, WordScores
 
 if TYPE_CHECKING:
@@ -236,9 +235,12 @@ class OnePassScope(WithStudent, ScopeTransformer):
         negations: What `decode_candidates` gave. Where there is no cue, only the decisions about
             the cue count.
         """
-        inside_margins = scores.tags[..., IS_INSIDE].max(-1) - scores.tags[..., ~IS_INSIDE].max(-1)
+        decided = [
+            (passage, negation) for (passage, _), negation in zip(batch, negations, strict=True)
+        ]
+        inside_margins = self._inside_margins(decided, scores.tags)
         least_margins = []
-        for row, ((passage, _), negation) in enumerate(zip(batch, negations, strict=True)):
+        for row, (passage, negation) in enumerate(decided):
             margins = [scores.cue[row, : len(passage.words)]]
             if negation.cue:
                 not_punctuation = [i for i, word in enumerate(passage.words) if word[0].isalnum()]

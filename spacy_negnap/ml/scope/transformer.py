@@ -265,15 +265,18 @@ class ScopeTransformer(ScopeNetwork):
     def _best_tags(self, batch: Sequence[Instance], emissions: np.ndarray) -> list[list[int]]:
         if self.settings["decoder"] == "tokens":
             return emissions.argmax(-1).tolist()
-        row_count, width, _ = emissions.shape
-        is_cue = np.zeros((row_count, width), bool)
-        for row, (_, negation) in enumerate(batch):
-            is_cue[row, list(negation.cue)] = True
-        # The words of a cue always count as inside.
-        is_ruled_out = is_cue[..., None] & ~IS_INSIDE
-        emissions = emissions + np.where(is_ruled_out, _IMPOSSIBLE, 0.0)
         lengths = [len(sentence.words) for sentence, _ in batch]
+        emissions = _with_cues_inside(emissions, [negation.cue for _, negation in batch])
         return self.crf.decode(self.arrays["crf.transitions"], emissions, lengths)
+
+    def _inside_margins(self, batch: Sequence[Instance], emissions: np.ndarray) -> np.ndarray:
+        """For each word, by how much the best scope with it beats the best scope without it."""
+        scores = emissions
+        if self.settings["decoder"] == "crf":
+            lengths = [len(sentence.words) for sentence, _ in batch]
+            emissions = _with_cues_inside(emissions, [negation.cue for _, negation in batch])
+            scores = self.crf.max_marginals(self.arrays["crf.transitions"], emissions, lengths)
+        return scores[..., IS_INSIDE].max(-1) - scores[..., ~IS_INSIDE].max(-1)
 
     def _encode(self, batch: Sequence[Instance]) -> EncodedInstances:
         return as_batch([self._encode_one(sentence, negation.cue) for sentence, negation in batch])
@@ -299,3 +302,13 @@ def ensemble(members: Sequence[ScopeTransformer]) -> ScopeTransformer:
     joined.other_members = members[1:]
     joined.max_words = min(member.max_words for member in members)
     return joined
+
+
+def _with_cues_inside(emissions: np.ndarray, cues: Sequence[Cells]) -> np.ndarray:
+    """Rule out the tags that would put a word of a row's cue outside its scope."""
+    row_count, width, _ = emissions.shape
+    is_cue = np.zeros((row_count, width), bool)
+    for row, cue in enumerate(cues):
+        is_cue[row, list(cue)] = True
+    is_ruled_out = is_cue[..., None] & ~IS_INSIDE
+    return emissions + np.where(is_ruled_out, _IMPOSSIBLE, 0.0)

@@ -30,12 +30,15 @@ def add_step(steps: "argparse._SubParsersAction[Any]", common: argparse.Argument
         "--evaluation", nargs="+", default=[], help="more files or folders of rows to keep out"
     )
     parser.add_argument(
+        "--texts", type=Path, nargs="+", default=[], help="JSONL files of more texts to learn from"
+    )
+    parser.add_argument(
         "--note-sentences", type=int, default=30000, help="how many sentences from notes"
     )
     parser.add_argument(
-        "--tolerance", type=float, default=0.01, help="the share of answers that it may change"
+        "--tolerance", type=float, default=0.03, help="the share of answers that it may change"
     )
-    parser.add_argument("--epochs", type=int, default=5, help="passes over the sentences")
+    parser.add_argument("--epochs", type=int, default=8, help="passes over the sentences")
     parser.add_argument("--seed", type=int, default=0, help="the random seed")
     parser.add_argument(
         "--bundle", type=Path, help="also write the model here, as the package ships it"
@@ -44,6 +47,7 @@ def add_step(steps: "argparse._SubParsersAction[Any]", common: argparse.Argument
 
 
 def _distil(args: argparse.Namespace) -> None:
+    from ...formats import read_rows
     from ...ml.devices import default_device
     from ...ml.scope.one_pass import OnePassScope
     from ...pipeline.export import save_bundle
@@ -55,8 +59,9 @@ def _distil(args: argparse.Namespace) -> None:
     # The teacher answers in int8, which runs only on the CPU. The student may train on a GPU.
     teacher = load_network(args.model).to("cpu")
     kept_out = evaluation_sentences(args.data, args.assets, args.evaluation)
+    more_texts = [row["text"] for path in args.texts for row in read_rows(path)]
     passages = note_passages(
-        teacher, args.data, count=args.note_sentences, kept_out=kept_out, seed=args.seed
+        teacher, args.data, more_texts, count=args.note_sentences, kept_out=kept_out, seed=args.seed
     )
     # `note_passages` has refused any other kind of network.
     assert isinstance(teacher, OnePassScope)
