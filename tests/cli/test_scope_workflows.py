@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import pytest
 import spacy
+from spacy.training import Example
 
 from spacy_negnap.cli import main
 from spacy_negnap.datasets.corpora import is_reserved
@@ -157,6 +158,21 @@ def test_one_model_learns_both_conventions(story, story_file, small_encoder, tmp
     assert read_starsem(output)[0].negations[0].scope == story[0].negations[0].scope
     with pytest.raises(NegnapError, match="Give 'notes' or 'sem'"):
         spacy.blank("en").add_pipe("negation_scope", config={"convention": "fiction"})
+
+
+def test_the_bundled_model_follows_the_one_convention_that_it_is_trained_further_on(tmp_path):
+    text = "There is no change in the mass."
+    nlp = spacy.blank("en")
+    pipe = nlp.add_pipe("negation_scope")
+    as_a_note = nlp(text)
+    pipe.convention = "sem"
+    assert negations_as_json(nlp(text)) != negations_as_json(as_a_note)
+
+    pipe.convention = "notes"
+    nlp.initialize(lambda: [Example(nlp.make_doc(text), as_a_note)])
+    nlp.to_disk(tmp_path)
+    trained = spacy.load(tmp_path, config={"components.negation_scope.convention": "sem"})
+    assert negations_as_json(trained(text)) == negations_as_json(as_a_note)
 
 
 def test_teachers_find_the_cues_of_prose_that_repeats_no_test(

@@ -59,6 +59,7 @@ class CandidateFinder:
         for words in sorted(map(str.split, phrases), key=len, reverse=True):
             self._phrases_by_first_word.setdefault(words[0], []).append(words)
         self._cached_affix = lru_cache(_WORDS_REMEMBERED)(self._find_affix)
+        self._may_start_cue = lru_cache(_WORDS_REMEMBERED)(self._starts_phrase_or_has_affix)
 
     def __call__(self, passage: Passage) -> list[Cells]:
         """Find the candidates, in order.
@@ -97,6 +98,8 @@ class CandidateFinder:
 
     def _by_spelling(self, words: list[str]) -> Iterator[Cells]:
         """For each word, the learned phrase that starts there, or else the word's affix."""
+        if not any(map(self._may_start_cue, words)):
+            return
         lowered = [normalized(word) for word in words]
         for i, word in enumerate(lowered):
             for phrase in self._phrases_by_first_word.get(word, ()):
@@ -107,6 +110,10 @@ class CandidateFinder:
             else:
                 if affix_slice := self._cached_affix(word):
                     yield {i: words[i][affix_slice]}
+
+    def _starts_phrase_or_has_affix(self, word: str) -> bool:
+        lowered = normalized(word)
+        return lowered in self._phrases_by_first_word or self._cached_affix(lowered) is not None
 
     def _find_affix(self, word: str) -> slice | None:
         """The characters of a normalized word that may be a negating affix."""

@@ -67,22 +67,15 @@ class CRF:
         lengths: How many words each row has.
         """
         transitions = transitions + self._transition_penalties
-        emissions_by_step = emissions.transpose(1, 0, 2)
-        # For each step, row and tag: the score of the best path that ends there, and the tag
-        # that the path has one step earlier.
-        best_scores = [self._first_penalties + emissions_by_step[0]]
-        backpointers = []
-        for emission in emissions_by_step[1:]:
-            moves = best_scores[-1][:, :, None] + transitions
-            backpointers.append(moves.argmax(1))
-            best_scores.append(moves.max(1) + emission)
-
+        best_scores = self._best_scores_up_to(transitions, emissions, lengths)
         paths = []
         for row, length in enumerate(lengths):
-            last_tag = int(np.argmax(best_scores[length - 1][row] + self._last_penalties))
-            path = [last_tag]
-            for previous_tags in reversed(backpointers[: length - 1]):
-                path.append(int(previous_tags[row, path[-1]]))
+            scores = best_scores[row, :length]
+            # For each word and each tag of the next word, this word's tag on the best path there.
+            backpointers = (scores[:-1, :, None] + transitions).argmax(1).tolist()
+            path = [int(np.argmax(scores[-1] + self._last_penalties))]
+            for previous_tags in reversed(backpointers):
+                path.append(previous_tags[path[-1]])
             path.reverse()
             paths.append(path)
         return paths
@@ -97,18 +90,25 @@ class CRF:
         lengths: How many words each row has. The scores of the padding mean nothing.
         """
         transitions = transitions + self._transition_penalties
-        _, width, _ = emissions.shape
-        # The best score of the words up to each word and including it, and of those after it.
-        up_to = np.empty(emissions.shape)
-        after = np.empty(emissions.shape)
-        up_to[:, 0] = self._first_penalties + emissions[:, 0]
-        for step in range(1, width):
-            up_to[:, step] = (up_to[:, step - 1, :, None] + transitions).max(1) + emissions[:, step]
+        # The best score of the words after each word, for each tag that the word may have.
+        after = np.zeros(emissions.shape) + self._last_penalties
+        row_lengths = np.array(lengths)
+        for step in reversed(range(1, max(lengths))):
+            (rows,) = np.nonzero(row_lengths > step)
+            from_here = emissions[rows, step] + after[rows, step]
+            after[rows, step - 1] = (transitions + from_here[:, None, :]).max(2)
+        return self._best_scores_up_to(transitions, emissions, lengths) + after
 
-        last_steps = np.array(lengths) - 1
-        after[:, -1] = self._last_penalties
-        for step in reversed(range(width - 1)):
-            from_next = emissions[:, step + 1] + after[:, step + 1]
-            after[:, step] = (transitions + from_next[:, None, :]).max(2)
-            after[last_steps == step, step] = self._last_penalties
-        return up_to + after
+    def _best_scores_up_to(
+        self, transitions: np.ndarray, emissions: np.ndarray, lengths: list[int]
+    ) -> np.ndarray:
+        """For each row, word and tag, the score of the best path from the start to there."""
+        scores = np.zeros(emissions.shape)
+        scores[:, 0] = self._first_penalties + emissions[:, 0]
+        row_lengths = np.array(lengths)
+        for step in range(1, max(lengths)):
+            # Most rows are much shorter than the longest, so padding is skipped.
+            (rows,) = np.nonzero(row_lengths > step)
+            moves = scores[rows, step - 1, :, None] + transitions
+            scores[rows, step] = moves.max(1) + emissions[rows, step]
+        return scores

@@ -79,7 +79,7 @@ class ScopeNetwork(Network):
         sentences: Sentences of any length. They are not changed.
         own_cues: Whether the network finds the cues. If False, it resolves the cues of the
             negations that the sentences have.
-        RETURNS: A copy of each sentence, with the predicted negations.
+        RETURNS: Each sentence with the predicted negations, as a copy if they differ from its own.
         """
         return finish(self.predicting(sentences, own_cues=own_cues))
 

@@ -54,8 +54,9 @@ class OnePassScope(WithStudent, ScopeTransformer):
     Every sentence that it is given must be a `Passage`. The base class promises only a `Sentence`,
     which is why some of the methods here take `Any`.
 
-    A network that was trained on both conventions follows the one that each passage names. The
-    settings of a `student` have the `band` of log-odds within which it doubts a word.
+    A network that was trained on both conventions follows the one that each passage names. Once
+    it is trained further on just one, it always follows that one. The settings of a `student` have
+    the `band` of log-odds within which it doubts a word.
     """
 
     kind = "scope_one_pass"
@@ -96,8 +97,13 @@ class OnePassScope(WithStudent, ScopeTransformer):
 
     def prepared(self, sentences: Sequence[Any], vocab: Vocab) -> "OnePassScope":
         self.learn_cues(sentences)
-        if {passage.convention for passage in sentences} == set(CONVENTIONS):
+        conventions = {passage.convention for passage in sentences}
+        if conventions == set(CONVENTIONS):
             self.encoder.grow_features(_SEM_FEATURE + 1)
+            self.settings.pop("only_convention", None)
+        elif self.knows_both_conventions and conventions:
+            # Asking for the other convention would bypass what this training teaches.
+            (self.settings["only_convention"],) = conventions
         return self
 
     def learn_cues(self, sentences: Sequence[Any]) -> None:
@@ -177,7 +183,9 @@ class OnePassScope(WithStudent, ScopeTransformer):
         predicted = []
         for passage, candidates in zip(sentences, candidates_by_passage, strict=True):
             negations = _distinct_negations(next(remaining).negations) if candidates else []
-            predicted.append(replace(passage, negations=negations))
+            # Most passages have no negation before or after, and a copy takes time.
+            is_changed = negations != passage.negations
+            predicted.append(replace(passage, negations=negations) if is_changed else passage)
         return predicted
 
     def judging(self, batch: Sequence[Any]) -> Pausable[list[NegationCells]]:
@@ -285,7 +293,8 @@ class OnePassScope(WithStudent, ScopeTransformer):
         marks = np.array(cue_marks(passage.words, cue))[word_of_piece] + _FIRST_MARK
         columns = [pieces.features, marks]
         if self.knows_both_conventions:
-            convention_feature = _SEM_FEATURE if passage.convention == SEM else 0
+            convention = self.settings.get("only_convention", passage.convention)
+            convention_feature = _SEM_FEATURE if convention == SEM else 0
             columns.append(np.full_like(marks, convention_feature))
         features = np.column_stack(columns)
         return fit_to_encoder(self.encoder, pieces.ids, features, word_of_piece, len(passage.words))
