@@ -40,7 +40,8 @@ def pipeline(**config):
         (TEXTS[1], [(["un"], ["The room was", "tidy"])]),
         (TEXTS[2], [(["neither", "nor"], ["It was", "red", "green"])]),
         (TEXTS[3], [(["No"], [])]),
-        (TEXTS[4], [(["less"], ["The pain is harm"]), (["n’t"], ["He does", "smoke"])]),
+        # The patient has the pain, so it is outside the scope.
+        (TEXTS[4], [(["less"], ["is harm"]), (["n’t"], ["He does", "smoke"])]),
         (
             "I do not say that he never came.",
             [(["not"], ["I do", "say that he never came"]), (["never"], ["he", "came"])],
