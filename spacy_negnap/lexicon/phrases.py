@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any, Generic, TypeVar
 
-from .words import indices_of, split_at_symbols
+from .words import places_of, split_at_symbols
 
 Value = TypeVar("Value")
 
@@ -63,13 +63,8 @@ class PhraseTrie(Generic[Value]):
         root = self._root
         first_atoms: list[tuple[int, int, _TrieNode | None]] = []
         words = split_at_symbols(text)
-        start = 0
-        previous_index = 0
         # Most words start no phrase, and this loop never sees them.
-        for index in indices_of(root, words):
-            passed = words[previous_index:index]
-            start += len("".join(passed)) + len(passed)  # One separator follows each word.
-            previous_index = index
+        for index, start in places_of(root, words):
             word = words[index]
             first_atoms.append((start, start + len(word), root[word]))
         if self._first_symbol:

@@ -27,7 +27,7 @@ from .atoms import (
     with_plain_dashes,
 )
 from .plurals import Plurals
-from .words import indices_of, split_at_symbols
+from .words import places_of, split_at_symbols
 
 # The ".5" of "19.5", and the "/80" of "120/80".
 _REST_OF_A_NUMBER = re.compile(r"[.,/:]\d")
@@ -127,13 +127,8 @@ class WordingIndex:
         words = split_at_symbols(text)
         opening_words = set(filter(self._opening_forms, set(words)))
         starts = []
-        start = 0
-        previous_index = 0
         # Most words start no term, and this loop never sees them.
-        for index in indices_of(opening_words, words):
-            passed = words[previous_index:index]
-            start += len("".join(passed)) + len(passed)  # One separator follows each word.
-            previous_index = index
+        for index, start in places_of(opening_words, words):
             word = words[index]
             end = start + len(word)
             separator = text[end : end + 1]

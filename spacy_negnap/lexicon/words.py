@@ -24,11 +24,17 @@ def split_at_symbols(text: str) -> list[str]:
     return text.encode().translate(_ASCII_SYMBOLS_TO_SPACES).decode().split(" ")
 
 
-def indices_of(wanted: Container[object], words: list[str]) -> Iterator[int]:
-    """Find some words among many. The loop runs in C, so the other words cost almost nothing.
+def places_of(wanted: Container[object], words: list[str]) -> Iterator[tuple[int, int]]:
+    """Find some words among many. The search runs in C, so the other words cost almost nothing.
 
     wanted: The words to find, as a set or the keys of a dict.
-    words: The words of a text.
-    YIELDS: The index in `words` of each wanted word, in order.
+    words: The words of a text, as `split_at_symbols` gives them.
+    YIELDS: The index in `words` of each wanted word, and its offset in the text, in order.
     """
-    return compress(count(), map(wanted.__contains__, words))
+    start = 0
+    previous_index = 0
+    for index in compress(count(), map(wanted.__contains__, words)):
+        passed = words[previous_index:index]
+        start += len("".join(passed)) + len(passed)  # One separator follows each word.
+        previous_index = index
+        yield index, start
